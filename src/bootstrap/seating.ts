@@ -2,6 +2,7 @@ import { podLabelsOf, podSpecOf } from '../manifests/workloads.ts';
 import { dig, isMapping } from '../model/data.ts';
 import { idOf, isTrue, type KubeObject } from '../model/objects.ts';
 import type { Node, Taint } from '../model/pods.ts';
+import { FUTURE_NODE } from '../model/pods.ts';
 import { hostPortsOf } from './host-ports.ts';
 import { fits, type Listener, type Objections, schedulerFor, UNREACHABLE } from './placement.ts';
 import type { Actor, Scene } from './scene.ts';
@@ -20,9 +21,6 @@ export interface Seat {
   /** The taints that hold it back until then. */
   passing: Taint[];
 }
-
-/** Stands for the nodes of a cluster that has none yet. */
-export const FUTURE_NODE: Node = { apiVersion: 'v1', kind: 'Node', metadata: { name: '' } };
 
 /** A node's taints, with the one that its condition is about to bring. A silent node may yet come back. */
 function taintsOf(node: Node): Taint[] {

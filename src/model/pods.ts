@@ -1,5 +1,6 @@
 import type { Values } from './data.ts';
 import type { Condition, KubeObject } from './objects.ts';
+import { someOf } from './text.ts';
 
 export interface Taint {
   key: string;
@@ -88,4 +89,13 @@ export function slimNode(node: Node): Node {
       },
     },
   };
+}
+
+/** Stands for the nodes of a cluster that has none yet. */
+export const FUTURE_NODE: Node = { apiVersion: 'v1', kind: 'Node', metadata: { name: '' } };
+
+/** As in `node a` or `nodes a, b, c and 2 more`. */
+export function nameNodes(nodes: readonly Node[]): string {
+  if (nodes[0] === FUTURE_NODE) return 'the first node';
+  return `${nodes.length === 1 ? 'node' : 'nodes'} ${someOf(nodes.map(({ metadata }) => metadata.name))}`;
 }

@@ -4,8 +4,8 @@ import { dig, formatPath, type PathStep, type Values } from '../model/data.ts';
 import type { Constraint, Profile } from '../model/profile.ts';
 import { EVERY, stepsOf } from '../values/paths.ts';
 import { describeValue } from '../values/secrets.ts';
-import { checkEndpoint } from './endpoint-rules.ts';
 import { contains, familyOf, parseRange, parseRanges } from './ranges.ts';
+import { checkEndpoint } from './rules/endpoint.ts';
 
 const ANY_VALUE = 'a value';
 

@@ -8,7 +8,7 @@ import { stepsOf } from '../values/paths.ts';
 import { readValues } from '../values/read.ts';
 import { PROFILE_KEYS, ProfileFile } from './format.ts';
 import { isProfileFile, unknownProfileHint } from './names.ts';
-import { shapeAt } from './shapes.ts';
+import { shapeAt } from './shapes/build.ts';
 import { nearest } from './suggest.ts';
 
 /** Where profiles come from. */

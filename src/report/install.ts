@@ -1,6 +1,7 @@
-import type { InstallResult, StatusResult } from '../model/install-result.ts';
+import type { InstallResult } from '../model/install-result.ts';
 import type { HandOver } from '../model/record.ts';
 import { printable } from '../model/text.ts';
+import { table } from './table.ts';
 import { formatFindings } from './text.ts';
 
 const HEADLINES = {
@@ -12,14 +13,7 @@ const HEADLINES = {
   'timed-out': 'Timed out. Nothing was undone.',
 };
 
-/** Rows in aligned columns. */
-export function table(rows: readonly (readonly string[])[]): string[] {
-  const cells = rows.map((row) => row.map(printable));
-  const width = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
-  return cells.map((row) => `  ${row.map((cell, column) => cell.padEnd(width(column))).join('  ')}`.trimEnd());
-}
-
-function ownerLines({ owners }: HandOver): string[] {
+export function ownerLines({ owners }: HandOver): string[] {
   return ['', 'Who owns what:', ...owners.map(({ owner, owns }) => printable(`  ${owner} owns ${owns}.`))];
 }
 
@@ -47,34 +41,4 @@ export function formatInstall(result: InstallResult, options: { colour: boolean 
   const problems = formatFindings({ findings, notChecked: [] }, options);
   const lines = [HEADLINES[outcome], ...(ok && handOver ? [...ownerLines(handOver), ...nextSteps(result)] : [])];
   return `${problems ? `${problems.trimEnd()}\n\n` : ''}${lines.join('\n')}\n`;
-}
-
-export function formatStatus(status: StatusResult, options: { colour: boolean }): string {
-  const { release, handOver, components, outcome } = status;
-  const pause = handOver?.paused ? `; operator paused since ${handOver.paused.since}` : '';
-  const summary = [
-    ['Release', `${release.name} in namespace ${release.namespace}, revision ${release.revision}, ${release.status}`],
-    ['Chart', `${release.chart} ${release.chartVersion}`],
-    ['Plugin', `${status.plugin}${status.version ? ` ${status.version}` : ''}, profile ${status.profile}`],
-    ['Kubernetes', status.kubernetesVersion],
-    ['Hand-over', handOver ? `${handOver.state}, by cnistrap ${handOver.toolVersion}${pause}` : 'no record'],
-  ];
-  const rows = components.map(({ ready, optional, object, state }) => [
-    ready ? 'ok' : optional ? 'optional' : 'WAITING',
-    object,
-    state,
-  ]);
-  const unlisted = status.findings.filter(
-    ({ message }) => !components.some(({ object }) => message.startsWith(`${object}: `)),
-  );
-  const problems = formatFindings({ findings: unlisted, notChecked: [] }, options).trimEnd();
-  const lines = [
-    `Network: ${outcome}`,
-    ...table(summary),
-    '',
-    ...table(rows),
-    ...(handOver?.owners.length ? ownerLines(handOver) : []),
-  ];
-  const hint = outcome === 'not-ready' ? ['', '`cnistrap doctor` explains why.'] : [];
-  return `${[...lines, ...(problems ? ['', problems] : []), ...hint].join('\n')}\n`;
 }

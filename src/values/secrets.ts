@@ -1,7 +1,7 @@
 import { isMapping, type PathStep } from '../model/data.ts';
+import { HIDDEN } from '../model/redact.ts';
 import { withoutCredentials } from '../model/text.ts';
 
-export const HIDDEN = '***';
 const LONGEST_SHOWN = 80;
 
 const SECRET_KEY =

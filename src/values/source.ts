@@ -1,5 +1,6 @@
 import type { PathStep } from '../model/data.ts';
-import { HIDDEN, isSecretPath, looksSecret } from './secrets.ts';
+import { HIDDEN } from '../model/redact.ts';
+import { isSecretPath, looksSecret } from './secrets.ts';
 
 /** Where one value stands in a file, as offsets. */
 export interface Entry {

@@ -1,5 +1,4 @@
 import { causesOf, explain } from '../bootstrap/diagnosis/causes.ts';
-import { redact, redactAll } from '../bootstrap/redact.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { CnistrapError, ExitCode, hasStatus } from '../model/errors.ts';
 import type { Verdict } from '../model/findings.ts';
@@ -8,11 +7,12 @@ import type { Observation } from '../model/observation.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Profile } from '../model/profile.ts';
 import type { HandOver } from '../model/record.ts';
+import { redact, redactAll } from '../model/redact.ts';
 import type { Runtime } from '../model/runtime.ts';
 import { plugins } from '../plugins/registry.ts';
 import { readLog, secretsOf } from './diagnose/logs.ts';
 import { type Lead, observe } from './diagnose/observe.ts';
-import { readRecord } from './record.ts';
+import { readRecord } from './release/record.ts';
 
 const SEARCHED_LINES = 40;
 

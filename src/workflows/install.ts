@@ -3,16 +3,16 @@ import type { Values } from '../model/data.ts';
 import { CnistrapError, ExitCode, hasStatus } from '../model/errors.ts';
 import { joinVerdicts, type Verdict } from '../model/findings.ts';
 import type { InstallResult } from '../model/install-result.ts';
-import { announce } from './announce.ts';
-import { applyAll, hasWrites } from './apply/index.ts';
-import { nextRevision } from './apply/release.ts';
-import { type Adoption, adoptionOf } from './apply/take-over.ts';
-import { conclude, type Ending } from './conclude.ts';
-import { connect } from './connect.ts';
-import { withLease } from './lease.ts';
+import { connect } from './api/connect.ts';
+import { announce } from './install/announce.ts';
+import { applyAll, hasWrites } from './install/apply.ts';
+import { conclude, type Ending } from './install/conclude.ts';
+import { nextRevision } from './install/deploy.ts';
+import { type Adoption, adoptionOf } from './install/take-over.ts';
 import type { Request, Tools } from './prepare/request.ts';
 import { isApproved, type Prepared, prepare } from './prepare.ts';
-import { type Inventory, takeInventory } from './running.ts';
+import { withLease } from './release/lease.ts';
+import { type Inventory, takeInventory } from './release/running.ts';
 
 export interface InstallOptions extends Ending {
   /** Shown what `adopt` will do; throws to stop it. */

@@ -8,12 +8,12 @@ import type { ProfileSource } from '../model/profile.ts';
 import type { HandOver } from '../model/record.ts';
 import type { Runtime } from '../model/runtime.ts';
 import { count } from '../model/text.ts';
-import { connect } from './connect.ts';
-import { withLease } from './lease.ts';
-import { timestamp, writeRecord } from './record.ts';
-import { profileOf, requireRunning, type Wanted } from './running.ts';
+import { connect } from './api/connect.ts';
+import { pollUntil } from './api/poll.ts';
+import { withLease } from './release/lease.ts';
+import { timestamp, writeRecord } from './release/record.ts';
+import { profileOf, requireRunning, type Wanted } from './release/running.ts';
 import { isOperator } from './wait/assess.ts';
-import { pollUntil } from './wait/poll.ts';
 
 interface Operator {
   ref: ObjectRef;

@@ -1,9 +1,9 @@
 import { readObjects } from '../manifests/stream.ts';
 import { passes } from '../model/findings.ts';
 import type { Audit, Plan } from '../model/plan.ts';
-import { knownSecrets, patchNotes, releaseChanges } from './audit/diffs.ts';
-import { hostAccessOf, imagesOf } from './audit/footprint.ts';
-import { grantsIn } from './audit/rbac.ts';
+import { knownSecrets, patchNotes, releaseChanges } from './plan/diffs.ts';
+import { hostAccessOf, imagesOf } from './plan/footprint.ts';
+import { grantsIn } from './plan/rbac.ts';
 import type { Deployment } from './prepare/deployment.ts';
 import type { Request, Subject, Tools } from './prepare/request.ts';
 import { type Prepared, prepare } from './prepare.ts';

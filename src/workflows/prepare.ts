@@ -2,7 +2,7 @@ import { factsOf } from '../bootstrap/facts.ts';
 import type { ClusterFacts } from '../model/facts.ts';
 import { blocks, joinVerdicts, passes, type Verdict } from '../model/findings.ts';
 import type { Graph } from '../model/graph.ts';
-import { joinChecks } from './check.ts';
+import { joinChecks } from './check/join.ts';
 import { fetchNamed, namedChart, pinned } from './prepare/chart.ts';
 import { analyseDeployment, checkChosenValues, checkDeployment } from './prepare/checks.ts';
 import { type Comparison, compare } from './prepare/compare.ts';

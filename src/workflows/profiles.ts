@@ -4,11 +4,12 @@ import type { ClusterFacts } from '../model/facts.ts';
 import { blocks } from '../model/findings.ts';
 import type { Constraint, Profile, VersionStatus } from '../model/profile.ts';
 import { pluginNamed } from '../plugins/registry.ts';
-import { toJsonSchema } from '../profiles/json-schema.ts';
 import { defaultVersion, knownVersion, STATUSES, versionsWith } from '../profiles/served-versions.ts';
+import { toJsonSchema } from '../profiles/shapes/json-schema.ts';
 import { mergeLayers } from '../values/layers.ts';
-import { type RuleOptions, resolveVersion } from './check.ts';
-import { defaultLayers } from './defaults.ts';
+import { defaultLayers } from './check/defaults.ts';
+import { resolveVersion } from './check/version.ts';
+import type { RuleOptions } from './check/waivers.ts';
 
 export interface ProfileSummary {
   name: string;

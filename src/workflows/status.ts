@@ -5,7 +5,7 @@ import type { StatusResult } from '../model/install-result.ts';
 import type { ProfileSource } from '../model/profile.ts';
 import type { Runtime } from '../model/runtime.ts';
 import { versionOfChart } from './prepare/chart.ts';
-import { profileOf, type Running, requireRunning, targetsOf, type Wanted } from './running.ts';
+import { profileOf, type Running, requireRunning, targetsOf, type Wanted } from './release/running.ts';
 import { assess, type Goal, queriesFor } from './wait/assess.ts';
 import { listView } from './wait/view.ts';
 import { componentFindings, waitFor } from './wait/wait.ts';

@@ -1,18 +1,15 @@
-import { isMapping, type Values } from '../model/data.ts';
 import { CnistrapError, ExitCode } from '../model/errors.ts';
 import type { ClusterFacts } from '../model/facts.ts';
 import { type Finding, joinVerdicts, passes, type Verdict } from '../model/findings.ts';
-import type { Plugin } from '../model/plugin.ts';
 import type { ProfileSource } from '../model/profile.ts';
-import type { Shape } from '../model/shape.ts';
-import { defaultPlugin, pluginNamed, plugins } from '../plugins/registry.ts';
-import { knownVersion } from '../profiles/served-versions.ts';
-import { hasFields } from '../profiles/shapes.ts';
-import { nearest } from '../profiles/suggest.ts';
+import { pluginNamed } from '../plugins/registry.ts';
 import { mergeLayers, type ValuesLayer } from '../values/layers.ts';
+import { defaultLayers } from './check/defaults.ts';
+import { pluginOfValues } from './check/plugin-of-values.ts';
 import { subjectOf } from './check/rules.ts';
-import { checkValues, type RuleOptions, resolveVersion } from './check.ts';
-import { defaultLayers } from './defaults.ts';
+import { checkValues } from './check/values.ts';
+import { resolveVersion } from './check/version.ts';
+import type { RuleOptions } from './check/waivers.ts';
 
 /** Values that are checked together. */
 export interface ValuesSet {
@@ -41,27 +38,6 @@ export interface Checked {
 export interface Validation extends Verdict {
   ok: boolean;
   checked: Checked[];
-}
-
-const KEYS_TO_JUDGE_BY = 300;
-
-/** How many keys a shape has a place for; a misspelt key counts for half. */
-function resemblance(values: Values, shape: Shape | undefined): number {
-  if (!hasFields(shape)) return 0;
-  const sample = Object.entries(values).slice(0, KEYS_TO_JUDGE_BY);
-  return sample.reduce((sum, [key, value]) => {
-    if (!Object.hasOwn(shape.fields, key)) return sum + (nearest(key, Object.keys(shape.fields), 1) ? 0.5 : 0);
-    return sum + 1 + (isMapping(value) ? resemblance(value, shape.fields[key]) : 0);
-  }, 0);
-}
-
-/** The plugin whose chart has most of these keys; the default plugin when none stands out. */
-export function pluginOfValues(values: Values): Plugin {
-  const shapeOf = ({ configuration }: Plugin): Shape => configuration.shape(knownVersion(configuration, undefined));
-  const usual = shapeOf(defaultPlugin);
-  if (hasFields(usual) && Object.keys(values).every((key) => Object.hasOwn(usual.fields, key))) return defaultPlugin;
-  const scores = plugins.map((plugin) => resemblance(values, shapeOf(plugin)));
-  return plugins[scores.indexOf(Math.max(...scores))] ?? defaultPlugin;
 }
 
 async function validateSet(

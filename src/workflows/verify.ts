@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { factsOf } from '../bootstrap/facts.ts';
-import { nameNodes } from '../bootstrap/graph/places.ts';
 import { DNS_SERVICES } from '../bootstrap/snapshot/parts.ts';
 import { textAt } from '../model/data.ts';
 import { joinVerdicts, type Verdict } from '../model/findings.ts';
 import { isTrue, refOf } from '../model/objects.ts';
 import type { Pod } from '../model/observation.ts';
+import { nameNodes } from '../model/pods.ts';
 import { findNamed, type Snapshot } from '../model/snapshot.ts';
 import { count } from '../model/text.ts';
 import { type Check, type Verification, verdictOn } from '../model/verification.ts';

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { COMMAND_TABLE } from '../../src/cli/command-table.ts';
+import { COMMAND_TABLE } from '../../src/cli/specs/table.ts';
 import { cnistrap } from '../support/cnistrap.ts';
 import { suiteFolder } from '../support/index.ts';
 import { needsProgram } from '../support/programs.ts';

@@ -2,7 +2,7 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { COMMAND_TABLE } from '../../src/cli/command-table.ts';
+import { COMMAND_TABLE } from '../../src/cli/specs/table.ts';
 import { cnistrap } from '../support/cnistrap.ts';
 import { blocksIn, cnistrapCommandsIn, fileIn, pages } from '../support/docs.ts';
 import { clientEnvironment, labnetChart, labnetProfile, suiteFolder } from '../support/index.ts';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { COMMAND_TABLE } from '../../src/cli/command-table.ts';
-import { GROUP_SUMMARIES } from '../../src/cli/commands/index.ts';
+import { GROUP_SUMMARIES } from '../../src/cli/specs/spec.ts';
+import { COMMAND_TABLE } from '../../src/cli/specs/table.ts';
 import { calicoChartVersion } from '../support/calico-chart.ts';
 import { cnistrap, cnistrapJson } from '../support/cnistrap.ts';
 import { projectRoot } from '../support/docs.ts';

@@ -1,4 +1,5 @@
 // One checking path: what `validate` says of some values, `post-render` must say of the chart that Helm renders from them.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
@@ -7,7 +8,7 @@ import { describe, expect, test } from 'vitest';
 import { factsFromFlags } from '../../src/cli/inputs/facts.ts';
 import { readObjects } from '../../src/manifests/stream.ts';
 import { pluginNamed } from '../../src/plugins/registry.ts';
-import { checkRendered } from '../../src/workflows/check.ts';
+import { checkRendered } from '../../src/workflows/check/rendered.ts';
 import { check, profileNamed } from '../support/checking.ts';
 import { helmPath, needsShared, sharedFolder, upstreamChart } from '../support/index.ts';
 

@@ -1,11 +1,12 @@
 // After a change to the command table: npx vitest run test/unit/command-reference --update
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { COMMAND_TABLE } from '../../src/cli/command-table.ts';
-import { settingsOf } from '../../src/cli/commands/index.ts';
 import { flagName, variableName } from '../../src/cli/settings/setting.ts';
 import { SETTINGS } from '../../src/cli/settings/table.ts';
+import { settingsOf } from '../../src/cli/specs/spec.ts';
+import { COMMAND_TABLE } from '../../src/cli/specs/table.ts';
 import { ExitCode } from '../../src/model/errors.ts';
 import { projectRoot } from '../support/docs.ts';
 

@@ -5,8 +5,8 @@ import { pluginNamed } from '../../src/plugins/registry.ts';
 import { toJson } from '../../src/report/json.ts';
 import { mergeLayers } from '../../src/values/layers.ts';
 import { readValues } from '../../src/values/read.ts';
-import { resolveVersion } from '../../src/workflows/check.ts';
-import { defaultLayers } from '../../src/workflows/defaults.ts';
+import { defaultLayers } from '../../src/workflows/check/defaults.ts';
+import { resolveVersion } from '../../src/workflows/check/version.ts';
 import { valuesSchema } from '../../src/workflows/profiles.ts';
 import { brief, builtIn, check, ownProfile, profileNamed } from '../support/checking.ts';
 

@@ -1,13 +1,16 @@
 // Our shapes and rules against upstream's own CRDs, default values and rendered charts.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readObjects } from '../../src/manifests/stream.ts';
 import { pluginNamed, pluginOfManifests } from '../../src/plugins/registry.ts';
-import { shapeAt } from '../../src/profiles/shapes.ts';
+import { shapeAt } from '../../src/profiles/shapes/build.ts';
 import { layerOf } from '../../src/values/layers.ts';
+import { joinChecks } from '../../src/workflows/check/join.ts';
+import { checkRendered } from '../../src/workflows/check/rendered.ts';
 import { checkAgainstCrds } from '../../src/workflows/check/resources.ts';
-import { checkRendered, checkValues, joinChecks } from '../../src/workflows/check.ts';
+import { checkValues } from '../../src/workflows/check/values.ts';
 import { brief, check, profileNamed } from '../support/checking.ts';
 import { needsShared, sharedFolder } from '../support/index.ts';
 

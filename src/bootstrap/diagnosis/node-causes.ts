@@ -3,7 +3,7 @@ import { conditionOf, idOf, isTrue } from '../../model/objects.ts';
 import type { Cause, Observation } from '../../model/observation.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { Node } from '../../model/pods.ts';
-import { nameNodes } from '../graph/places.ts';
+import { nameNodes } from '../../model/pods.ts';
 import { fits, schedulerFor } from '../placement.ts';
 import { hardTaints, NETWORK_UNAVAILABLE } from '../taints.ts';
 import { nodeOf } from './workload-causes.ts';

@@ -1,8 +1,8 @@
 import { isTrue } from '../../model/objects.ts';
 import type { Node } from '../../model/pods.ts';
-import { someOf } from '../../model/text.ts';
+import { nameNodes } from '../../model/pods.ts';
 import type { Actor, Scene } from '../scene.ts';
-import { FUTURE_NODE, passingTaintKeys, type Seat } from '../seating.ts';
+import { passingTaintKeys, type Seat } from '../seating.ts';
 import { hardTaints, NOT_READY } from '../taints.ts';
 import type { Step } from './steps.ts';
 
@@ -13,11 +13,6 @@ export interface Place {
   name: string;
   ready: Step;
   network: Step;
-}
-
-export function nameNodes(nodes: readonly Node[]): string {
-  if (nodes[0] === FUTURE_NODE) return 'the first node';
-  return `${nodes.length === 1 ? 'node' : 'nodes'} ${someOf(nodes.map(({ metadata }) => metadata.name))}`;
 }
 
 function standingOf(node: Node, scene: Scene): { ready: boolean; network: boolean } {

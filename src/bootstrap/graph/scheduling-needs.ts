@@ -1,10 +1,11 @@
 import type { Problem } from '../../model/errors.ts';
+import { nameNodes } from '../../model/pods.ts';
 import { count } from '../../model/text.ts';
 import { formatPort } from '../host-ports.ts';
 import type { Actor, Scene } from '../scene.ts';
 import type { Seat } from '../seating.ts';
 import { CORDON, formatTaint } from '../taints.ts';
-import { nameNodes, type Place } from './places.ts';
+import type { Place } from './places.ts';
 import { type Fix, FixCost, type Need } from './steps.ts';
 
 /** A cloud controller or the kubelet lifts these by itself. */

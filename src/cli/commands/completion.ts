@@ -1,9 +1,9 @@
 import { badInput, ExitCode } from '../../model/errors.ts';
-import type { CommandSpec, Invocation } from '../command.ts';
 import { bashScript } from '../completion/bash.ts';
 import { fishScript } from '../completion/fish.ts';
 import { places } from '../completion/model.ts';
 import { zshScript } from '../completion/zsh.ts';
+import type { CommandSpec, Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
 
 const SCRIPTS = new Map(Object.entries({ bash: bashScript, zsh: zshScript, fish: fishScript }));

@@ -4,9 +4,9 @@ import { passes } from '../../model/findings.ts';
 import { formatDiagnosis } from '../../report/diagnosis.ts';
 import { formatReport } from '../../report/formats.ts';
 import { examine } from '../../workflows/diagnose.ts';
-import type { Invocation } from '../command.ts';
 import { writePrivate } from '../files.ts';
 import { withCluster } from '../session.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';
 
 export async function runDoctor({ settings, format }: Invocation): Promise<ExitCode> {

@@ -9,12 +9,12 @@ import { exportFlux } from '../../workflows/export/flux.ts';
 import { exportManifests } from '../../workflows/export/manifests.ts';
 import type { ExportRequest } from '../../workflows/export/prepare.ts';
 import { writeObjects } from '../../workflows/export/write.ts';
-import type { Invocation } from '../command.ts';
 import { offlineFacts } from '../inputs/facts.ts';
 import { createTools, readRequest } from '../inputs/request.ts';
 import { readSnapshotFile } from '../inputs/snapshot.ts';
 import { withRuntime } from '../runtime.ts';
 import type { Settings } from '../settings/table.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { print, printAside, wantsColour } from '../terminal.ts';
 
 const EXPORTERS = { flux: exportFlux, capi: exportCapi, manifests: exportManifests };

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { PLUGIN_NAME, pluginsFolder, writePlugin } from '../../helm/plugin.ts';
 import { helmVersion } from '../../helm/version.ts';
 import { ExitCode, failure } from '../../model/errors.ts';
-import type { Invocation } from '../command.ts';
 import { reasonOf } from '../files.ts';
 import { helmProcess } from '../helm.ts';
 import { withRuntime } from '../runtime.ts';
 import { rendererCommand } from '../self.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
 
 function changing<T>(plugins: string, change: () => T): T {

@@ -1,11 +1,11 @@
 import { badInput, CnistrapError, type ExitCode } from '../../model/errors.ts';
 import type { InstallResult } from '../../model/install-result.ts';
-import { formatInstall, table } from '../../report/install.ts';
+import { formatInstall } from '../../report/install.ts';
+import { table } from '../../report/table.ts';
 import { writeValues } from '../../values/write.ts';
 import { install, stopped } from '../../workflows/install.ts';
 import type { Request } from '../../workflows/prepare/request.ts';
 import { verify } from '../../workflows/verify.ts';
-import type { Invocation } from '../command.ts';
 import { confirm } from '../confirm.ts';
 import { writePrivate } from '../files.ts';
 import { parseCount } from '../inputs/numbers.ts';
@@ -13,6 +13,7 @@ import { createTools, readRequest } from '../inputs/request.ts';
 import { verifyOptions } from '../inputs/verify.ts';
 import { printResult } from '../result.ts';
 import { withCluster } from '../session.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { printAside, wantsColour } from '../terminal.ts';
 
 async function run(mode: Request['mode'], { settings, args: [revision] }: Invocation): Promise<InstallResult> {

@@ -1,20 +1,20 @@
 import { ExitCode } from '../../model/errors.ts';
 import { count, printable } from '../../model/text.ts';
-import { formatStatus } from '../../report/install.ts';
+import { formatStatus } from '../../report/status.ts';
 import { formatFindings } from '../../report/text.ts';
-import { checkAllowed } from '../../workflows/guards/index.ts';
-import { describeRelease } from '../../workflows/ownership.ts';
+import { checkAllowed } from '../../workflows/guards/overrides.ts';
 import { pause, resume } from '../../workflows/pause.ts';
+import { describeRelease } from '../../workflows/release/ownership.ts';
 import { status } from '../../workflows/status.ts';
-import { uninstall } from '../../workflows/uninstall/index.ts';
 import type { Removal } from '../../workflows/uninstall/plan.ts';
-import type { Invocation } from '../command.ts';
+import { uninstall } from '../../workflows/uninstall.ts';
 import { confirm } from '../confirm.ts';
 import { createHelm } from '../helm.ts';
 import { parseCount } from '../inputs/numbers.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import { printResult } from '../result.ts';
 import { withCluster } from '../session.ts';
+import type { Invocation } from '../specs/spec.ts';
 
 const DONE = { ok: true, exitCode: ExitCode.done, findings: [], notChecked: [] };
 

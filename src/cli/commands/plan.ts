@@ -5,10 +5,10 @@ import { formatJson } from '../../report/json.ts';
 import { formatPlan } from '../../report/plan.ts';
 import { formatFindings } from '../../report/text.ts';
 import { plan } from '../../workflows/plan.ts';
-import type { Invocation } from '../command.ts';
 import { createTools, readRequest } from '../inputs/request.ts';
 import { withRuntime } from '../runtime.ts';
 import type { Settings } from '../settings/table.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { print, printAside, wantsColour } from '../terminal.ts';
 
 async function makePlan(settings: Settings): Promise<Plan> {

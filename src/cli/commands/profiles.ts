@@ -13,10 +13,10 @@ import {
   summarise,
   valuesSchema,
 } from '../../workflows/profiles.ts';
-import type { Invocation } from '../command.ts';
 import { offlineFacts } from '../inputs/facts.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import { ruleOptions } from '../inputs/rules.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
 
 const PASSED = { ok: true, findings: [], notChecked: [] };

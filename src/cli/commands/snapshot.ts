@@ -3,8 +3,8 @@ import { listOf } from '../../bootstrap/snapshot/list.ts';
 import { ExitCode } from '../../model/errors.ts';
 import { toJson } from '../../report/json.ts';
 import { readSnapshot } from '../../workflows/snapshot.ts';
-import type { Invocation } from '../command.ts';
 import { withCluster } from '../session.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
 
 export async function runSnapshot({ settings, format }: Invocation): Promise<ExitCode> {

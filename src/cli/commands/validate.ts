@@ -6,7 +6,6 @@ import { formatReport } from '../../report/formats.ts';
 import { countFindings } from '../../report/text.ts';
 import type { ValuesLayer } from '../../values/layers.ts';
 import { type Validation, type ValuesSet, validate } from '../../workflows/validate.ts';
-import type { Invocation } from '../command.ts';
 import { STDIN } from '../files.ts';
 import { offlineFacts } from '../inputs/facts.ts';
 import { profileSource } from '../inputs/profiles.ts';
@@ -14,6 +13,7 @@ import { namedChoices, ruleOptions } from '../inputs/rules.ts';
 import { readFileLayers, readFlagLayers, readValuesFile } from '../inputs/values.ts';
 import { valuesFilesIn } from '../inputs/values-paths.ts';
 import type { Settings } from '../settings/table.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';
 
 /** Each PATH goes over the `-f` files and under the `--set` family. */

@@ -4,9 +4,9 @@ import { passes } from '../../model/findings.ts';
 import { formatJson } from '../../report/json.ts';
 import { formatVerification, formatVerificationJunit } from '../../report/verification.ts';
 import { verify } from '../../workflows/verify.ts';
-import type { Invocation } from '../command.ts';
 import { verifyOptions } from '../inputs/verify.ts';
 import { withCluster } from '../session.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';
 
 export async function runVerify({ settings, format }: Invocation): Promise<ExitCode> {

@@ -8,9 +8,9 @@ import type { ChartMetadata } from '../../model/helm.ts';
 import type { VersionStatus } from '../../model/profile.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
 import { statusOf } from '../../profiles/served-versions.ts';
-import { table } from '../../report/install.ts';
 import { formatJson } from '../../report/json.ts';
-import type { Invocation } from '../command.ts';
+import { table } from '../../report/table.ts';
+import type { Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
 
 interface Supported {

@@ -1,4 +1,4 @@
-import { GROUP_SUMMARIES } from '../commands/index.ts';
+import { GROUP_SUMMARIES } from '../specs/spec.ts';
 import { type Choices, type Place, spellingsOf } from './model.ts';
 
 function offer({ words, files }: Choices): string {

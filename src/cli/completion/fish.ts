@@ -1,4 +1,4 @@
-import { GROUP_SUMMARIES } from '../commands/index.ts';
+import { GROUP_SUMMARIES } from '../specs/spec.ts';
 import type { Choices, Flag, Place } from './model.ts';
 
 const quoted = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;

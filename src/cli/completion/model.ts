@@ -1,8 +1,8 @@
 import { builtInProfiles } from 'cnistrap:profiles';
-import type { CommandSpec } from '../command.ts';
-import { GROUP_SUMMARIES, settingsOf } from '../commands/index.ts';
 import { flagName, type Setting } from '../settings/setting.ts';
 import { SETTINGS, type SettingName } from '../settings/table.ts';
+import type { CommandSpec } from '../specs/spec.ts';
+import { GROUP_SUMMARIES, settingsOf } from '../specs/spec.ts';
 
 /** What can stand as a flag's value or as an argument. */
 export interface Choices {

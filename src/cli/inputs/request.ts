@@ -2,7 +2,7 @@ import { bundledCharts } from 'cnistrap:charts';
 import { existsSync } from 'node:fs';
 import type { Target } from '../../cluster/kubeconfig.ts';
 import { badInput } from '../../model/errors.ts';
-import { checkAllowed } from '../../workflows/guards/index.ts';
+import { checkAllowed } from '../../workflows/guards/overrides.ts';
 import type { Request, Tools } from '../../workflows/prepare/request.ts';
 import { createHelm } from '../helm.ts';
 import { commandWords, runUserRenderer } from '../post-render/user-renderer.ts';

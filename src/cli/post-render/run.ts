@@ -6,7 +6,7 @@ import { LIMITS } from '../../model/limits.ts';
 import type { RenderJob } from '../../model/render-job.ts';
 import { withLineFeeds } from '../../model/text.ts';
 import { formatFindings } from '../../report/text.ts';
-import { patchStream, readStream } from '../../workflows/patch-stream.ts';
+import { patchStream, readStream } from '../../workflows/post-render/patch-stream.ts';
 import { type PostRenderResult, postRender } from '../../workflows/post-render.ts';
 import { asCnistrapError } from '../failure.ts';
 import { readBytes, readText, STDIN, textOf } from '../files.ts';

@@ -1,14 +1,14 @@
 import type { Outcomes, PodRange, Subject } from '../../model/configuration.ts';
 import { dig, mappingsAt, textAt, type Values } from '../../model/data.ts';
-import { checkImageVersion } from '../../profiles/image-rules.ts';
+import type { Family } from '../../profiles/ranges.ts';
+import { checkImageVersion } from '../../profiles/rules/image.ts';
 import {
   checkInsideCluster,
   checkNodesHaveRanges,
   checkPodRanges,
   parsed,
   wrongFamily,
-} from '../../profiles/range-rules.ts';
-import type { Family } from '../../profiles/ranges.ts';
+} from '../../profiles/rules/pod-ranges.ts';
 
 export const ENV = 'node.env';
 export const poolVariable = (family: Family): string => `CALICO_${family.toUpperCase()}POOL_CIDR`;

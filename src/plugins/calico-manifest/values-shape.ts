@@ -1,7 +1,7 @@
 import type { Values } from '../../model/data.ts';
 import type { Shape } from '../../model/shape.ts';
-import { podShapes } from '../../profiles/pod-shapes.ts';
-import { each, fields, type Keys, mapOf, oneOf } from '../../profiles/shapes.ts';
+import { each, fields, type Keys, mapOf, oneOf } from '../../profiles/shapes/build.ts';
+import { podShapes } from '../../profiles/shapes/pods.ts';
 
 export function valuesShape(): Shape {
   const { env } = podShapes();

@@ -2,7 +2,7 @@ import { formatTaint, NETWORK_UNAVAILABLE, NOT_READY, untolerated } from '../../
 import type { Issue } from '../../model/configuration.ts';
 import { dig, mappingsAt, textAt } from '../../model/data.ts';
 import { atLeast } from '../../model/versions.ts';
-import { quantityOf } from '../../profiles/pod-rules.ts';
+import { quantityOf } from '../../profiles/rules/pod-settings.ts';
 import type { Setup } from './setup.ts';
 import { hasChange } from './versions.ts';
 

@@ -1,9 +1,9 @@
 import type { Configuration, Outcomes, Subject } from '../../model/configuration.ts';
 import { dig } from '../../model/data.ts';
-import { checkImageVersion } from '../../profiles/image-rules.ts';
-import { rangesToTake } from '../../profiles/pod-ranges.ts';
-import { checkPodSettings } from '../../profiles/pod-rules.ts';
-import { byVersion } from '../../profiles/shapes.ts';
+import { rangesToTake } from '../../profiles/ranges-to-take.ts';
+import { checkImageVersion } from '../../profiles/rules/image.ts';
+import { checkPodSettings } from '../../profiles/rules/pod-settings.ts';
+import { byVersion } from '../../profiles/shapes/build.ts';
 import { checkComponents } from './component-rules.ts';
 import { fallbackPool } from './effective.ts';
 import { checkNetwork } from './network-rules.ts';

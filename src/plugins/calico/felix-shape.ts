@@ -1,5 +1,5 @@
 import { atLeast } from '../../model/versions.ts';
-import { each, type Keys, listOf, mapOf } from '../../profiles/shapes.ts';
+import { each, type Keys, listOf, mapOf } from '../../profiles/shapes/build.ts';
 
 const BOOLEANS = `allowIPIPPacketsFromWorkloads allowVXLANPacketsFromWorkloads bpfConnectTimeLoadBalancingEnabled
   bpfDisableUnprivileged bpfEnabled bpfHostConntrackBypass bpfKubeProxyIptablesCleanupEnabled

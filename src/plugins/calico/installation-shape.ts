@@ -1,6 +1,6 @@
 import type { Shape } from '../../model/shape.ts';
 import { atLeast } from '../../model/versions.ts';
-import { each, fields, type Keys, listOf, oneOf } from '../../profiles/shapes.ts';
+import { each, fields, type Keys, listOf, oneOf } from '../../profiles/shapes/build.ts';
 import { crdPodShapes, overrides, replicatedPod, rollingUpdate } from './workload-shapes.ts';
 
 type Since = (first: string) => boolean;

@@ -2,10 +2,10 @@ import { isLoopback } from '../../bootstrap/hosts.ts';
 import type { Issue, Outcomes } from '../../model/configuration.ts';
 import { dig, isMapping, textAt } from '../../model/data.ts';
 import { atLeast } from '../../model/versions.ts';
-import { checkEndpoint } from '../../profiles/endpoint-rules.ts';
-import { checkMtu, OVERHEAD } from '../../profiles/mtu-rules.ts';
-import { invalidRange } from '../../profiles/range-rules.ts';
 import { familyOf, parseRange } from '../../profiles/ranges.ts';
+import { checkEndpoint } from '../../profiles/rules/endpoint.ts';
+import { checkMtu, OVERHEAD } from '../../profiles/rules/mtu.ts';
+import { invalidRange } from '../../profiles/rules/pod-ranges.ts';
 import { ENDPOINT, NETWORK, type Setup } from './setup.ts';
 
 function hasIpv6({ pools }: Setup): boolean {

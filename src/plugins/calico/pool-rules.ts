@@ -1,8 +1,8 @@
 import type { Issue, Outcomes } from '../../model/configuration.ts';
 import { textAt } from '../../model/data.ts';
 import { atLeast } from '../../model/versions.ts';
-import { checkInsideCluster, checkPodRanges } from '../../profiles/range-rules.ts';
 import { familyOf, parseRange } from '../../profiles/ranges.ts';
+import { checkInsideCluster, checkPodRanges } from '../../profiles/rules/pod-ranges.ts';
 import { nearest } from '../../profiles/suggest.ts';
 import { describeValue } from '../../values/secrets.ts';
 import type { Pool } from './effective.ts';

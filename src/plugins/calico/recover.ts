@@ -3,7 +3,7 @@ import type { Recovered } from '../../model/configuration.ts';
 import { dig, isMapping, type Values } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { atLeast } from '../../model/versions.ts';
-import { CHART_VERSION_UNKNOWN, tagOf } from '../../profiles/image-rules.ts';
+import { CHART_VERSION_UNKNOWN, tagOf } from '../../profiles/rules/image.ts';
 import { isOperator } from './recognition.ts';
 import { versionOfOperator } from './versions.ts';
 

@@ -1,6 +1,6 @@
 import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { tagOf } from '../../profiles/image-rules.ts';
+import { tagOf } from '../../profiles/rules/image.ts';
 import { isOperator } from './recognition.ts';
 import { OPERATOR_VERSIONS } from './versions.ts';
 

@@ -1,7 +1,7 @@
 import type { Shape } from '../../model/shape.ts';
 import { atLeast } from '../../model/versions.ts';
-import { podShapes } from '../../profiles/pod-shapes.ts';
-import { each, fields, type Keys, lazyFields, listOf, oneOf } from '../../profiles/shapes.ts';
+import { each, fields, type Keys, lazyFields, listOf, oneOf } from '../../profiles/shapes/build.ts';
+import { podShapes } from '../../profiles/shapes/pods.ts';
 
 const COUNT = { min: 0, max: 2 ** 31 - 1 };
 

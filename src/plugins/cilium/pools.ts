@@ -1,9 +1,9 @@
 import type { Issue, PodRange, PoolSettings, Subject } from '../../model/configuration.ts';
 import { dig, textAt, type Values } from '../../model/data.ts';
 import type { Taken } from '../../model/record.ts';
-import { rangesToTake } from '../../profiles/pod-ranges.ts';
-import { parsed, wrongFamily } from '../../profiles/range-rules.ts';
 import { type Family, familyOf, parseRanges } from '../../profiles/ranges.ts';
+import { rangesToTake } from '../../profiles/ranges-to-take.ts';
+import { parsed, wrongFamily } from '../../profiles/rules/pod-ranges.ts';
 import { valueAt } from '../../values/paths.ts';
 import { chartDefaults } from './values-shape.ts';
 

@@ -2,7 +2,7 @@ import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
 import type { Recovered } from '../../model/configuration.ts';
 import { dig, mappingsAt, textAt, type Values } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { CHART_VERSION_UNKNOWN, tagOf, versionOfImage } from '../../profiles/image-rules.ts';
+import { CHART_VERSION_UNKNOWN, tagOf, versionOfImage } from '../../profiles/rules/image.ts';
 import { mergeInto } from '../../values/layers.ts';
 import { valuesWith } from '../../values/paths.ts';
 import { listKey, maskKey } from './pools.ts';

@@ -1,8 +1,9 @@
 import type { Issue, Outcomes, Subject } from '../../model/configuration.ts';
 import { textAt, type Values } from '../../model/data.ts';
-import { checkEndpoint } from '../../profiles/endpoint-rules.ts';
-import { checkImageVersion } from '../../profiles/image-rules.ts';
-import { checkMtu } from '../../profiles/mtu-rules.ts';
+import { contains, parseRange } from '../../profiles/ranges.ts';
+import { checkEndpoint } from '../../profiles/rules/endpoint.ts';
+import { checkImageVersion } from '../../profiles/rules/image.ts';
+import { checkMtu } from '../../profiles/rules/mtu.ts';
 import {
   checkInsideCluster,
   checkNodesHaveRanges,
@@ -10,8 +11,7 @@ import {
   invalidRange,
   nameOf,
   parsed,
-} from '../../profiles/range-rules.ts';
-import { contains, parseRange } from '../../profiles/ranges.ts';
+} from '../../profiles/rules/pod-ranges.ts';
 import { valueAt } from '../../values/paths.ts';
 import { describeValue } from '../../values/secrets.ts';
 import { checkPools, familiesOn, ipamMode, podRanges } from './pools.ts';

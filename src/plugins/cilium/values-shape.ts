@@ -1,8 +1,8 @@
 import type { MovedKey } from '../../model/configuration.ts';
 import type { Values } from '../../model/data.ts';
 import type { Shape } from '../../model/shape.ts';
-import { shapeOfOutline } from '../../profiles/outline.ts';
-import { hasFields, oneOf, shapeAt } from '../../profiles/shapes.ts';
+import { hasFields, oneOf, shapeAt } from '../../profiles/shapes/build.ts';
+import { shapeOfOutline } from '../../profiles/shapes/outline.ts';
 import { KEYS } from './keys.ts';
 
 export const movedKeys: MovedKey[] = [

@@ -2,7 +2,7 @@ import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
 import type { Issue, Recovered } from '../../model/configuration.ts';
 import { dig, mappingsAt, textAt } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { tagOf, versionOfImage } from '../../profiles/image-rules.ts';
+import { tagOf, versionOfImage } from '../../profiles/rules/image.ts';
 import { recognition } from './recognition.ts';
 import { parseJson } from './rules.ts';
 

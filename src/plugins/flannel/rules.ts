@@ -2,9 +2,9 @@ import type { Issue, Outcomes, PodRange, Subject } from '../../model/configurati
 import { dig, textAt, type Values } from '../../model/data.ts';
 import type { ClusterFacts } from '../../model/facts.ts';
 import { someOf } from '../../model/text.ts';
-import { checkImageVersion } from '../../profiles/image-rules.ts';
-import { checkMtu } from '../../profiles/mtu-rules.ts';
-import { checkPodSettings } from '../../profiles/pod-rules.ts';
+import { contains, overlaps, parseRanges } from '../../profiles/ranges.ts';
+import { checkImageVersion } from '../../profiles/rules/image.ts';
+import { checkMtu } from '../../profiles/rules/mtu.ts';
 import {
   checkNodesHaveRanges,
   checkPodRanges,
@@ -13,8 +13,8 @@ import {
   type ParsedRange,
   parsed,
   wrongFamily,
-} from '../../profiles/range-rules.ts';
-import { contains, overlaps, parseRanges } from '../../profiles/ranges.ts';
+} from '../../profiles/rules/pod-ranges.ts';
+import { checkPodSettings } from '../../profiles/rules/pod-settings.ts';
 import { chartDefaults, RANGE_KEYS } from './values-shape.ts';
 
 /** The backends for which the chart renders each option. */

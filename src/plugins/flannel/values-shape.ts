@@ -2,8 +2,8 @@ import type { MovedKey } from '../../model/configuration.ts';
 import type { Values } from '../../model/data.ts';
 import type { Shape } from '../../model/shape.ts';
 import { atLeast } from '../../model/versions.ts';
-import { podShapes } from '../../profiles/pod-shapes.ts';
-import { each, fields, listOf, mapOf, oneOf } from '../../profiles/shapes.ts';
+import { each, fields, listOf, mapOf, oneOf } from '../../profiles/shapes/build.ts';
+import { podShapes } from '../../profiles/shapes/pods.ts';
 
 export const RANGE_KEYS = { IPv4: 'podCidr', IPv6: 'podCidrv6' } as const;
 export const movedKeys: MovedKey[] = [{ from: 'flannel.image_cni', to: 'flannel.flannel_cni.image', since: 'v0.28.3' }];

@@ -5,13 +5,14 @@ import type { Finding, NotChecked } from '../../model/findings.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { Profile } from '../../model/profile.ts';
 import { compareVersions, parseVersion } from '../../model/versions.ts';
-import { checkShape, type ShapeCheck } from '../../profiles/check-shape.ts';
 import { checkProfile } from '../../profiles/constraints.ts';
 import { knownVersion } from '../../profiles/served-versions.ts';
-import { explainUnknownKey, nearMisses } from '../../profiles/unknown-keys.ts';
+import { checkShape, type ShapeCheck } from '../../profiles/shapes/check.ts';
+import { explainUnknownKey, nearMisses } from '../../profiles/shapes/unknown-keys.ts';
 import { overDefaults } from '../../values/layers.ts';
 import { stepsOf } from '../../values/paths.ts';
 import { startsWith } from '../../values/source.ts';
+import type { RuleOptions } from './waivers.ts';
 
 export interface RuleRun {
   plugin: Plugin;
@@ -86,4 +87,12 @@ export function* runRules(run: RuleRun): Outcomes {
     if ('path' in outcome && issues.some(({ path }) => startsWith(stepsOf(outcome.path), stepsOf(path)))) continue;
     yield outcome;
   }
+}
+
+export interface Check {
+  plugin: Plugin;
+  profile: Profile;
+  version?: string;
+  facts: ClusterFacts;
+  rules: RuleOptions;
 }

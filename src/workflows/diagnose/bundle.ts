@@ -1,11 +1,11 @@
 import { gzipSync } from 'node:zlib';
 import { Header } from 'tar';
-import { redact, redactAll } from '../../bootstrap/redact.ts';
 import { listOf } from '../../bootstrap/snapshot/list.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { Verdict } from '../../model/findings.ts';
 import { isTrue } from '../../model/objects.ts';
 import type { LogSource, Observation, Watched } from '../../model/observation.ts';
+import { redact, redactAll } from '../../model/redact.ts';
 import type { Runtime } from '../../model/runtime.ts';
 import { printable } from '../../model/text.ts';
 import { toJson } from '../../report/json.ts';

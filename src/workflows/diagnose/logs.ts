@@ -1,5 +1,5 @@
-import { secretsIn } from '../../bootstrap/redact.ts';
 import { referencesOf } from '../../bootstrap/references.ts';
+import { secretsIn } from '../../manifests/secrets.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { CnistrapError, ExitCode, hasStatus } from '../../model/errors.ts';
 import { Kinds } from '../../model/kinds.ts';

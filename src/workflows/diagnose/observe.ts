@@ -12,7 +12,7 @@ import type { Observation, Pod, WarningEvent, Watched } from '../../model/observ
 import type { Profile } from '../../model/profile.ts';
 import type { Release } from '../../model/release.ts';
 import { plugins } from '../../plugins/registry.ts';
-import { findReleases } from '../releases.ts';
+import { findReleases } from '../release/revisions.ts';
 import { readSnapshot } from '../snapshot.ts';
 
 export interface Lead {

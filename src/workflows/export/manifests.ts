@@ -1,8 +1,8 @@
+import { defines, isCrd, isPlaceholder } from '../../manifests/crds.ts';
 import { textAt } from '../../model/data.ts';
 import { type Finding, joinVerdicts } from '../../model/findings.ts';
 import { hookEvents, idOf, type KubeObject } from '../../model/objects.ts';
 import { someOf } from '../../model/text.ts';
-import { defines, isCrd, isPlaceholder } from '../prepare/crds.ts';
 import type { Tools } from '../prepare/request.ts';
 import {
   type Exportable,

@@ -1,8 +1,9 @@
-import { isSecretName, secretsIn } from '../../bootstrap/redact.ts';
 import { leavesOf } from '../../manifests/merge-patch.ts';
+import { secretsIn } from '../../manifests/secrets.ts';
 import { formatPath, isMapping, type PathStep, type Values } from '../../model/data.ts';
 import type { Finding } from '../../model/findings.ts';
 import { idOf, type KubeObject } from '../../model/objects.ts';
+import { isSecretName } from '../../model/redact.ts';
 import { withoutCredentials } from '../../model/text.ts';
 import { copyOf } from '../../values/layers.ts';
 import { valueAt } from '../../values/paths.ts';

@@ -29,7 +29,3 @@ export interface ProposedChange extends ReleaseName {
   changesRelease: boolean;
   now: number;
 }
-
-export function overrideHint(rule: string): string {
-  return `To go ahead regardless, add --allow ${rule}.`;
-}

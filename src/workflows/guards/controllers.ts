@@ -4,8 +4,8 @@ import { hasStatus } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { ReleaseName } from '../../model/helm.ts';
 import type { KubeObject, ResourceType } from '../../model/objects.ts';
-import { controllerOf } from '../ownership.ts';
-import { overrideHint } from './change.ts';
+import { controllerOf } from '../release/ownership.ts';
+import { overrideHint } from './overrides.ts';
 
 const HELM_CHART: ResourceType = { apiVersion: 'helm.cattle.io/v1', kind: 'HelmChart' };
 const HELM_RELEASE: ResourceType = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };

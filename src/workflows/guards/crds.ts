@@ -1,9 +1,10 @@
+import { defines, isCrd } from '../../manifests/crds.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { Finding } from '../../model/findings.ts';
 import { isCustomResource } from '../../model/objects.ts';
 import { versionOfChart } from '../prepare/chart.ts';
-import { defines, isCrd } from '../prepare/crds.ts';
-import { overrideHint, type ProposedChange } from './change.ts';
+import type { ProposedChange } from './change.ts';
+import { overrideHint } from './overrides.ts';
 
 /** Custom resources that nothing defines, and a new version whose CRDs are not at hand. */
 export async function missingCrds(cluster: Cluster, change: ProposedChange): Promise<Finding[]> {

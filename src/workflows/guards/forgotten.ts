@@ -3,7 +3,8 @@ import { dig, formatPath, isMapping, type PathStep } from '../../model/data.ts';
 import type { Finding } from '../../model/findings.ts';
 import { isCustomResource, type KubeObject } from '../../model/objects.ts';
 import { someOf } from '../../model/text.ts';
-import { overrideHint, type ProposedChange } from './change.ts';
+import type { ProposedChange } from './change.ts';
+import { overrideHint } from './overrides.ts';
 import { isEstablished } from './state.ts';
 
 const MACHINERY =

@@ -5,10 +5,11 @@ import { idOf } from '../../model/objects.ts';
 import { isPending } from '../../model/release.ts';
 import { someOf } from '../../model/text.ts';
 import { genericPlugin } from '../../plugins/registry.ts';
-import { describeRelease, isSameRelease, releaseOwning } from '../ownership.ts';
-import { MOVED_FROM, noteOn } from '../revision-labels.ts';
-import { workloadsOf } from '../running.ts';
-import { overrideHint, type ProposedChange } from './change.ts';
+import { describeRelease, isSameRelease, releaseOwning } from '../release/ownership.ts';
+import { MOVED_FROM, noteOn } from '../release/revision-labels.ts';
+import { workloadsOf } from '../release/running.ts';
+import type { ProposedChange } from './change.ts';
+import { overrideHint } from './overrides.ts';
 
 const error = (finding: Omit<Finding, 'severity'>): Finding[] => [{ ...finding, severity: 'error' }];
 

@@ -3,9 +3,9 @@ import type { Finding } from '../../model/findings.ts';
 import { Kinds } from '../../model/kinds.ts';
 import { groupOf, type ObjectRef } from '../../model/objects.ts';
 import { someOf } from '../../model/text.ts';
-import { LEASE } from '../lease.ts';
-import { inBatches } from '../prepare/live.ts';
-import { RECORD } from '../record.ts';
+import { inBatches } from '../api/batches.ts';
+import { LEASE } from '../release/lease.ts';
+import { RECORD } from '../release/record.ts';
 import type { ProposedChange } from './change.ts';
 
 function describe({ verb, group, resource, namespace }: Access): string {

@@ -1,13 +1,14 @@
+import { isCrd } from '../../manifests/crds.ts';
 import { dig, mappingsAt } from '../../model/data.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { NetworkSetting, Transition } from '../../model/lifecycle.ts';
 import { idOf } from '../../model/objects.ts';
-import { isKept } from '../ownership.ts';
-import { isCrd } from '../prepare/crds.ts';
 import { predicted } from '../prepare/live.ts';
-import { targetsOf } from '../running.ts';
+import { isKept } from '../release/ownership.ts';
+import { targetsOf } from '../release/running.ts';
 import { isAgent } from '../wait/assess.ts';
-import { overrideHint, type ProposedChange } from './change.ts';
+import type { ProposedChange } from './change.ts';
+import { overrideHint } from './overrides.ts';
 
 /** A first install that the operator rejected has nothing to lose, and mending its values must stay easy. */
 export function isEstablished(change: ProposedChange): boolean {

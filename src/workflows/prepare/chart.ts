@@ -5,7 +5,7 @@ import type { ChartIdentity } from '../../model/record.ts';
 import { withoutCredentials } from '../../model/text.ts';
 import { compareVersions, parseVersion } from '../../model/versions.ts';
 import { pluginOfChart } from '../../plugins/registry.ts';
-import type { Running } from '../running.ts';
+import type { Running } from '../release/running.ts';
 import type { Request, Tools } from './request.ts';
 import { isWhole, storedChart } from './stored-chart.ts';
 import type { Survey } from './survey.ts';

@@ -1,11 +1,11 @@
+import { isCrd, isPlaceholder } from '../../manifests/crds.ts';
 import { type Finding, joinVerdicts, type Verdict } from '../../model/findings.ts';
 import type { Chart } from '../../model/helm.ts';
 import { genericPlugin, pluginNamed } from '../../plugins/registry.ts';
-import { type Analysis, analyse } from '../analyse.ts';
-import { checkValues } from '../check.ts';
-import { checkPatched } from '../post-render.ts';
+import { type Analysis, analyse } from '../check/bootstrap.ts';
+import { checkPatched } from '../check/patched.ts';
+import { checkValues } from '../check/values.ts';
 import { type ChosenChart, versionOfChart } from './chart.ts';
-import { isCrd, isPlaceholder } from './crds.ts';
 import type { Deployment } from './deployment.ts';
 import type { Situation } from './intent.ts';
 import type { Tools } from './request.ts';

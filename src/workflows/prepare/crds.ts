@@ -1,28 +1,12 @@
 import { dirname, join } from 'node:path';
+import { isCrd } from '../../manifests/crds.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import { dig, mappingsAt, textAt } from '../../model/data.ts';
 import { badInput, refusal } from '../../model/errors.ts';
 import type { Chart, ReleaseName } from '../../model/helm.ts';
-import { groupOf, type KubeObject } from '../../model/objects.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import { type ChosenChart, meetsVersion, versionOfChart } from './chart.ts';
 import type { Request, Tools } from './request.ts';
-
-export function isCrd({ kind }: KubeObject): boolean {
-  return kind === 'CustomResourceDefinition';
-}
-
-export function defines(crd: KubeObject, object: KubeObject): boolean {
-  return textAt(crd, 'spec', 'group') === groupOf(object) && textAt(crd, 'spec', 'names', 'kind') === object.kind;
-}
-
-/** It only lets Helm create a custom resource until the operator brings the real CRD. */
-export function isPlaceholder(crd: KubeObject): boolean {
-  const schemaless = mappingsAt(crd, 'spec', 'versions').every(
-    (each) => !dig(each, 'schema', 'openAPIV3Schema', 'properties'),
-  );
-  return crd.metadata.annotations?.['cnistrap/placeholder'] === 'true' && schemaless;
-}
 
 /** The CRD chart that lies beside the main chart: in its folder, its repository or its registry. */
 function siblingOf(

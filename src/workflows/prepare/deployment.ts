@@ -1,8 +1,9 @@
+import { isCrd } from '../../manifests/crds.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
 import type { ChosenChart } from './chart.ts';
-import { isCrd, separateCrds } from './crds.ts';
+import { separateCrds } from './crds.ts';
 import type { Situation } from './intent.ts';
 import { fingerprintOf, type PatchedChart, patchChart } from './render.ts';
 import type { Tools } from './request.ts';

@@ -4,10 +4,9 @@ import type { Cluster } from '../../model/cluster.ts';
 import type { Values } from '../../model/data.ts';
 import { Kinds } from '../../model/kinds.ts';
 import { groupOf, idOf, isCustomResource, type KubeObject, type ObjectRef, refOf } from '../../model/objects.ts';
-import { readRevision } from '../releases.ts';
-import type { Running } from '../running.ts';
-
-const MOST_AT_ONCE = 16;
+import { inBatches } from '../api/batches.ts';
+import { readRevision } from '../release/revisions.ts';
+import type { Running } from '../release/running.ts';
 
 /** One object of the release: as Helm last applied it, as it is now, and as it is to be. */
 export interface Entry {
@@ -21,17 +20,6 @@ export interface Entry {
    * changed it): what it is taken to hold. Helm would not send the difference, so cnistrap does.
    */
   assumed?: Values;
-}
-
-export async function inBatches<Item, Result>(
-  items: readonly Item[],
-  work: (item: Item) => Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  for (let start = 0; start < items.length; start += MOST_AT_ONCE) {
-    results.push(...(await Promise.all(items.slice(start, start + MOST_AT_ONCE).map(work))));
-  }
-  return results;
 }
 
 export function contentOf(object: KubeObject | undefined): Values {

@@ -4,7 +4,7 @@ import { type Document, readObjects } from '../../manifests/stream.ts';
 import type { Values } from '../../model/data.ts';
 import type { Chart, Rendered } from '../../model/helm.ts';
 import { hookEvents, idOf, type KubeObject } from '../../model/objects.ts';
-import { type Patched, type PatchOptions, patchStream, readStream } from '../patch-stream.ts';
+import { type Patched, type PatchOptions, patchStream, readStream } from '../post-render/patch-stream.ts';
 import type { Request } from './request.ts';
 
 export interface PatchedChart extends Patched {

@@ -5,7 +5,7 @@ import type { Profile, ProfileSource } from '../../model/profile.ts';
 import type { Runtime } from '../../model/runtime.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { ValuesLayer } from '../../values/layers.ts';
-import type { RuleOptions } from '../check.ts';
+import type { RuleOptions } from '../check/waivers.ts';
 
 /** What the user asked for. Whatever is absent is taken from the running release, the profile or the cluster. */
 export interface Request {

@@ -2,7 +2,7 @@ import { badInput } from '../../model/errors.ts';
 import type { Chart, ChartFiles, Helm } from '../../model/helm.ts';
 import type { Revision, StoredRelease } from '../../model/release.ts';
 import { writeValues } from '../../values/write.ts';
-import { noteOn } from '../revision-labels.ts';
+import { noteOn } from '../release/revision-labels.ts';
 
 /** Helm stores a release's chart, but not the charts inside it. */
 export function isWhole({ chart, manifest = '' }: StoredRelease): boolean {

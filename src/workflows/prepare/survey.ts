@@ -6,8 +6,8 @@ import type { Plugin } from '../../model/plugin.ts';
 import type { Revision, StoredRelease } from '../../model/release.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { plugins } from '../../plugins/registry.ts';
-import { readRevision } from '../releases.ts';
-import { noteOn } from '../revision-labels.ts';
+import { noteOn } from '../release/revision-labels.ts';
+import { readRevision } from '../release/revisions.ts';
 import {
   findRunning,
   type Inventory,
@@ -16,7 +16,7 @@ import {
   takeInventory,
   type Wanted,
   workloadsOf,
-} from '../running.ts';
+} from '../release/running.ts';
 import { readSnapshot } from '../snapshot.ts';
 import type { Request, Subject } from './request.ts';
 

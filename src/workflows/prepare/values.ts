@@ -1,15 +1,15 @@
-import { redact } from '../../bootstrap/redact.ts';
 import { leavesOf } from '../../manifests/merge-patch.ts';
 import type { Values } from '../../model/data.ts';
 import type { Chart, HelmValues } from '../../model/helm.ts';
 import type { Taken } from '../../model/record.ts';
+import { redact } from '../../model/redact.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
 import { integerFlags, layerOf, mergeLayers, type ValuesLayer } from '../../values/layers.ts';
 import { readValues } from '../../values/read.ts';
 import { isSecretPath } from '../../values/secrets.ts';
 import { spellKey } from '../../values/set-flags.ts';
 import { writeValues } from '../../values/write.ts';
-import { defaultLayers } from '../defaults.ts';
+import { defaultLayers } from '../check/defaults.ts';
 import type { Situation } from './intent.ts';
 
 export interface ChosenValues {

@@ -1,3 +1,4 @@
+import { isCrd } from '../../manifests/crds.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { dig } from '../../model/data.ts';
@@ -10,14 +11,13 @@ import type { ProfileSource } from '../../model/profile.ts';
 import { type HandOver, RECORD_FORMAT_VERSION } from '../../model/record.ts';
 import type { Runtime } from '../../model/runtime.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
+import { inBatches } from '../api/batches.ts';
 import { otherControllers } from '../guards/controllers.ts';
-import { isKept, isSameRelease } from '../ownership.ts';
 import { identityOf } from '../prepare/chart.ts';
-import { isCrd } from '../prepare/crds.ts';
-import { inBatches } from '../prepare/live.ts';
-import { readRecord, timestamp } from '../record.ts';
-import { findReleases } from '../releases.ts';
-import { profileOf, type Running, requireRunning, type Wanted } from '../running.ts';
+import { isKept, isSameRelease } from '../release/ownership.ts';
+import { readRecord, timestamp } from '../release/record.ts';
+import { findReleases } from '../release/revisions.ts';
+import { profileOf, type Running, requireRunning, type Wanted } from '../release/running.ts';
 import { isOperator } from '../wait/assess.ts';
 
 /** What an uninstall is going to remove. */

@@ -1,8 +1,8 @@
 // Small clusters and charts for the tests of snapshots, the analysis and the diagnosis.
 import { factsOf } from '../../../src/bootstrap/facts.ts';
 import { snapshotOf } from '../../../src/bootstrap/snapshot/parts.ts';
-import { analyse } from '../../../src/workflows/analyse.ts';
-import { patchStream, readStream } from '../../../src/workflows/patch-stream.ts';
+import { analyse } from '../../../src/workflows/check/bootstrap.ts';
+import { patchStream, readStream } from '../../../src/workflows/post-render/patch-stream.ts';
 
 export const NOT_READY = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
 export const CONTROL_PLANE = { key: 'node-role.kubernetes.io/control-plane', effect: 'NoSchedule' };

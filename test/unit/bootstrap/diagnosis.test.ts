@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { causesOf, explain } from '../../../src/bootstrap/diagnosis/causes.ts';
 import { rolesAmong } from '../../../src/bootstrap/diagnosis/scope.ts';
-import { redact } from '../../../src/bootstrap/redact.ts';
 import { snapshotOf } from '../../../src/bootstrap/snapshot/parts.ts';
+import { redact } from '../../../src/model/redact.ts';
 import { plugins } from '../../../src/plugins/registry.ts';
 import { sampleNodes } from '../../../src/workflows/verify/sample.ts';
 import { CNI_FOLDER, kubeProxy, node, ON_HOST, object, workload } from './builders.ts';

@@ -4,7 +4,7 @@ import { parseAllDocuments, stringify } from 'yaml';
 import { fullParse } from '../../../src/manifests/full-parse.ts';
 import { quickParse } from '../../../src/manifests/quick-parse.ts';
 import { splitStream } from '../../../src/manifests/split.ts';
-import { patchStream, readStream } from '../../../src/workflows/patch-stream.ts';
+import { patchStream, readStream } from '../../../src/workflows/post-render/patch-stream.ts';
 import { fullRun } from '../../support/conditions.ts';
 import { canBootstrap, objectsIn, podSpec, withoutPatchedFields } from '../../support/manifests.ts';
 

@@ -1,0 +1,44 @@
+import { EXAMPLE } from '../../plugins/examples.ts';
+import { checkingSettings } from '../settings/checking.ts';
+import { chartSettings, releaseSettings } from '../settings/installing.ts';
+import { namesIn, type SettingName } from '../settings/table.ts';
+import type { CommandSpec } from './spec.ts';
+
+const ON_EXPORT: SettingName[] = [
+  ...namesIn({ ...checkingSettings, ...chartSettings, ...releaseSettings }),
+  'timeout',
+  'includeSecrets',
+];
+const formats = ['yaml', 'json'];
+
+export const exportingCommands: CommandSpec[] = [
+  {
+    name: 'export flux',
+    summary: 'Print a Flux HelmRelease that carries the patch as Kustomize patches',
+    settings: [...ON_EXPORT, 'valuesSecret', 'kubeconfigSecret'],
+    formats,
+    examples: [
+      'cnistrap export flux --chart upstream -f values.yaml --pod-cidr 10.244.0.0/16',
+      'cnistrap export flux --chart ./my-cni --repo oci://registry.example/charts --kubeconfig-secret edge-kubeconfig',
+    ],
+    run: async (invocation) => (await import('../commands/export.ts')).runExport('flux', invocation),
+  },
+  {
+    name: 'export capi',
+    summary: 'Print a Cluster API HelmChartProxy that carries the patch as values',
+    settings: [...ON_EXPORT, 'clusterLabel'],
+    formats,
+    examples: ['cnistrap export capi --chart upstream --pod-cidr 10.244.0.0/16 --cluster-label fleet=edge'],
+    run: async (invocation) => (await import('../commands/export.ts')).runExport('capi', invocation),
+  },
+  {
+    name: 'export manifests',
+    summary: 'Print the patched objects in the order to apply them, for hosts with no Helm',
+    settings: ON_EXPORT,
+    formats,
+    examples: [
+      `cnistrap export manifests --profile ${EXAMPLE.platformProfile} --pod-cidr 10.244.0.0/16 > network.yaml`,
+    ],
+    run: async (invocation) => (await import('../commands/export.ts')).runExport('manifests', invocation),
+  },
+];

@@ -1,0 +1,132 @@
+import { POST_RENDER_SETTINGS } from '../post-render/settings.ts';
+import { factSettings, ruleSettings, valuesSettings } from '../settings/checking.ts';
+import { verifySettings } from '../settings/diagnosis.ts';
+import { chartSettings, connectionSettings, guardSettings, releaseSettings } from '../settings/installing.ts';
+import { namesIn, type SettingName } from '../settings/table.ts';
+import type { CommandSpec } from './spec.ts';
+
+const ON_RELEASE = namesIn({ ...connectionSettings, ...releaseSettings });
+const ON_DEPLOY: SettingName[] = [
+  ...ON_RELEASE,
+  'noWait',
+  'maxUnreadyNodes',
+  'writeValues',
+  'verify',
+  ...namesIn(verifySettings),
+  'yes',
+];
+const ON_INSTALL: SettingName[] = [
+  ...namesIn({ ...valuesSettings, ...ruleSettings, ...chartSettings, ...guardSettings }),
+  ...namesIn(factSettings).filter((name) => name !== 'cluster'),
+  ...ON_DEPLOY,
+];
+const formats = ['text', 'json'];
+
+export const installingCommands: CommandSpec[] = [
+  {
+    name: 'install',
+    summary: 'Check, install or upgrade, wait for the network, and hand over. Safe to run again',
+    settings: ON_INSTALL,
+    formats,
+    examples: [
+      'cnistrap install',
+      'cnistrap install -f values.yaml --timeout 10m',
+      'cnistrap install --chart ./my-cni --target Deployment/my-operator',
+    ],
+    run: async (invocation) => (await import('../commands/install.ts')).runInstall('install', invocation),
+  },
+  {
+    name: 'upgrade',
+    summary: 'The same as install, but only where there is a release already',
+    settings: ON_INSTALL,
+    formats,
+    examples: ['cnistrap upgrade -f values.yaml', 'cnistrap upgrade --reuse-values --set podLabels.team=net'],
+    run: async (invocation) => (await import('../commands/install.ts')).runInstall('upgrade', invocation),
+  },
+  {
+    name: 'post-render',
+    summary: 'Patch and check the manifests on stdin, as a Helm post-renderer',
+    settings: POST_RENDER_SETTINGS,
+    examples: [
+      'helm install net ./chart --post-renderer cnistrap-post-render',
+      'helm template net ./chart | cnistrap post-render --target Deployment/my-operator',
+    ],
+    run: async ({ settings }) => (await import('../post-render/run.ts')).runPostRender(async () => settings),
+  },
+  {
+    name: 'helm-plugin install',
+    summary: 'Register the post-renderer with Helm 4, under the name cnistrap',
+    settings: ['helm'],
+    examples: ['cnistrap helm-plugin install && helm install net ./chart --post-renderer cnistrap'],
+    run: async (invocation) => (await import('../commands/helm-plugin.ts')).installPlugin(invocation),
+  },
+  {
+    name: 'helm-plugin uninstall',
+    summary: 'Remove that registration',
+    settings: ['helm'],
+    examples: ['cnistrap helm-plugin uninstall'],
+    run: async (invocation) => (await import('../commands/helm-plugin.ts')).uninstallPlugin(invocation),
+  },
+  {
+    name: 'status',
+    summary: 'Show the release, its components and the nodes; exits 0 only when the network is ready',
+    settings: [...ON_RELEASE, 'wait', 'maxUnreadyNodes'],
+    formats,
+    examples: ['cnistrap status', 'cnistrap status --wait --timeout 10m -o json'],
+    run: async (invocation) => (await import('../commands/lifecycle.ts')).runStatus(invocation),
+  },
+];
+
+export const lifecycleCommands: CommandSpec[] = [
+  {
+    name: 'adopt',
+    summary: 'Take over a plugin that kubectl applied, or move it to another chart or release name',
+    settings: ON_INSTALL,
+    formats,
+    examples: ['cnistrap adopt', 'cnistrap adopt --chart bundled --yes', 'cnistrap adopt --release network --yes'],
+    run: async (invocation) => (await import('../commands/install.ts')).runInstall('adopt', invocation),
+  },
+  {
+    name: 'rollback',
+    summary: "Return to an earlier revision's chart and values, under the same guards as an upgrade",
+    arguments: ['[revision]'],
+    settings: [
+      ...ON_DEPLOY,
+      'helm',
+      'chart',
+      'repo',
+      'postRenderer',
+      'postRendererArgs',
+      'allow',
+      'acceptVersion',
+      'profile',
+    ],
+    formats,
+    examples: ['cnistrap rollback', 'cnistrap rollback 3'],
+    run: async (invocation) => (await import('../commands/install.ts')).runInstall('rollback', invocation),
+  },
+  {
+    name: 'pause',
+    summary: 'Stop the operator for maintenance; the network keeps running',
+    settings: ON_RELEASE,
+    formats,
+    examples: ['cnistrap pause'],
+    run: async (invocation) => (await import('../commands/lifecycle.ts')).runPause('paused', invocation),
+  },
+  {
+    name: 'resume',
+    summary: 'Start the paused operator again',
+    settings: ON_RELEASE,
+    formats,
+    examples: ['cnistrap resume'],
+    run: async (invocation) => (await import('../commands/lifecycle.ts')).runPause('resumed', invocation),
+  },
+  {
+    name: 'uninstall',
+    summary: 'Remove the pod network in good order, after asking',
+    settings: [...ON_RELEASE, 'helm', 'yes', 'deleteCrds', 'allow'],
+    formats,
+    examples: ['cnistrap uninstall', 'cnistrap uninstall --yes --delete-crds'],
+    run: async (invocation) => (await import('../commands/lifecycle.ts')).runUninstall(invocation),
+  },
+];

@@ -1,0 +1,38 @@
+import type { ExitCode } from '../../model/errors.ts';
+import { commonSettings } from '../settings/installing.ts';
+import type { SettingName, Settings } from '../settings/table.ts';
+import { namesIn } from '../settings/table.ts';
+
+export interface Invocation {
+  args: string[];
+  /** Only those that the command lists, and the common ones. */
+  settings: Settings;
+  /** One of the command's `formats`. */
+  format: string;
+}
+
+/** A command as data, from which parsing, help and completion are all made. */
+export interface CommandSpec {
+  /** One word, or two for a subcommand, as in `profiles list`. */
+  name: string;
+  summary: string;
+  /** Positional arguments in commander's notation, as in `[path...]`. */
+  arguments?: string[];
+  settings: SettingName[];
+  /** What `-o` takes; the first is the default. */
+  formats?: string[];
+  examples: string[];
+  /** Imports its implementation on demand, so that each command pays only for itself. */
+  run(invocation: Invocation): Promise<ExitCode>;
+}
+
+export const GROUP_SUMMARIES: Record<string, string> = {
+  'helm-plugin': 'Register the post-renderer with Helm 4',
+  profiles: 'The supported profiles and versions',
+  export: 'Write the install out for hosts that cannot run a post-renderer',
+};
+
+/** Every setting that a command takes. */
+export function settingsOf({ settings, formats }: CommandSpec): SettingName[] {
+  return [...new Set([...settings, ...(formats ? ['output' as const] : []), ...namesIn(commonSettings)])];
+}

@@ -1,0 +1,53 @@
+import { defines, isCrd, isPlaceholder } from '../../manifests/crds.ts';
+import type { Cluster } from '../../model/cluster.ts';
+import { mappingsAt, textAt } from '../../model/data.ts';
+import { unlessItExists } from '../../model/errors.ts';
+import type { ReleaseName } from '../../model/helm.ts';
+import type { KubeObject, ResourceType } from '../../model/objects.ts';
+import type { Runtime } from '../../model/runtime.ts';
+import { count } from '../../model/text.ts';
+import { pollUntil } from '../api/poll.ts';
+import type { Comparison } from '../prepare/compare.ts';
+import { withOwnership } from '../release/ownership.ts';
+
+function servedTypes(crd: KubeObject): ResourceType[] {
+  const [group, kind = ''] = [textAt(crd, 'spec', 'group'), textAt(crd, 'spec', 'names', 'kind')];
+  return mappingsAt(crd, 'spec', 'versions').flatMap(({ name, served }) =>
+    served ? { apiVersion: `${group}/${name}`, kind } : [],
+  );
+}
+
+async function write(cluster: Cluster, crd: KubeObject): Promise<void> {
+  const { resourceVersion: _guard, creationTimestamp: _unset, ...metadata } = crd.metadata;
+  const clean = { ...crd, metadata, status: undefined };
+  if (!isPlaceholder(crd)) return cluster.apply(clean);
+  // A placeholder is only ever created, so that it cannot replace a real CRD that has appeared meanwhile.
+  await cluster.create(clean).catch(unlessItExists);
+}
+
+/** Server-side, because large CRDs do not fit in the annotation that a client-side apply leaves. */
+export async function applyCrds(
+  cluster: Cluster,
+  name: ReleaseName,
+  { crds, entries }: Comparison,
+  runtime: Runtime,
+): Promise<void> {
+  const wanted = entries.flatMap((entry) => entry.wanted ?? []);
+  // Helm cannot create a CRD and an object of it in one go, so such a CRD goes ahead, marked as the release's.
+  const ahead = wanted.filter((crd) => isCrd(crd) && wanted.some((object) => defines(crd, object)));
+  const all = [...crds, ...ahead.map((crd) => withOwnership(crd, name))];
+  if (all.length === 0) return;
+
+  runtime.progress.waiting(`applying ${count(all.length, 'CRD')}`);
+  // Those that Helm needs go first, since a large one takes the server seconds to establish.
+  const isUsed = (crd: KubeObject): number => Number(wanted.some((object) => defines(crd, object)));
+  await Promise.all(all.toSorted((a, b) => isUsed(b) - isUsed(a)).map((crd) => write(cluster, crd)));
+  // A kind appears in discovery, which Helm goes by, once its CRD is established.
+  await pollUntil(runtime, async () => {
+    for (const type of all.flatMap(servedTypes)) {
+      if (!(await cluster.resource(type))) return `for the cluster to serve ${type.kind} in ${type.apiVersion}`;
+    }
+    return undefined;
+  });
+  runtime.progress.done(`Applied ${count(all.length, 'CRD')}`);
+}

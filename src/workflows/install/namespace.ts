@@ -1,0 +1,44 @@
+import type { Cluster } from '../../model/cluster.ts';
+import { ApiError, unlessItExists } from '../../model/errors.ts';
+import type { ReleaseName } from '../../model/helm.ts';
+import { Kinds } from '../../model/kinds.ts';
+import type { Progress } from '../../model/runtime.ts';
+import type { Entry } from '../prepare/live.ts';
+import { ownershipMarks } from '../release/ownership.ts';
+
+const ENFORCE = 'pod-security.kubernetes.io/enforce';
+const PRIVILEGED = { [ENFORCE]: 'privileged' };
+
+/** Asks admission itself, since a cluster's default level and its exemptions cannot be read. */
+async function admitsHostNetwork(cluster: Cluster, namespace: string): Promise<boolean> {
+  const spec = { hostNetwork: true, containers: [{ name: 'probe', image: 'none' }] };
+  try {
+    await cluster.create({ ...Kinds.pod, metadata: { name: 'cnistrap-dry-run', namespace }, spec }, { dryRun: true });
+    return true;
+  } catch (error) {
+    if (error instanceof ApiError) return false;
+    throw error;
+  }
+}
+
+/** Makes sure that the namespace exists and admits host-network pods. A level that someone chose is never changed. */
+export async function prepareNamespace(
+  cluster: Cluster,
+  name: ReleaseName,
+  entries: readonly Entry[],
+  progress: Progress,
+): Promise<void> {
+  const ref = { ...Kinds.namespace, name: name.namespace };
+  const inChart = entries.some(({ wanted }) => wanted?.kind === ref.kind && wanted.metadata.name === ref.name);
+  const marks = inChart ? ownershipMarks(name) : { labels: {} };
+  const metadata = { ...marks, labels: { ...marks.labels, ...PRIVILEGED } };
+
+  const live = await cluster.get(ref);
+  if (!live) {
+    await cluster.create({ ...Kinds.namespace, metadata: { ...metadata, name: ref.name } }).catch(unlessItExists);
+    progress.done(`Created namespace ${ref.name}, with Pod Security level privileged`);
+  } else if (!live.metadata.labels?.[ENFORCE] && !(await admitsHostNetwork(cluster, ref.name))) {
+    await cluster.patch(ref, { metadata });
+    progress.done(`Gave namespace ${ref.name} the Pod Security level privileged`);
+  } else if (inChart) await cluster.patch(ref, { metadata: marks });
+}

@@ -1,0 +1,41 @@
+import type { Cluster } from '../../model/cluster.ts';
+import { unlessItExists } from '../../model/errors.ts';
+import type { ReleaseName } from '../../model/helm.ts';
+import { inBatches } from '../api/batches.ts';
+import type { Entry } from '../prepare/live.ts';
+import { isSameRelease, KEEP_POLICY, ownershipMarks, releaseOwning } from '../release/ownership.ts';
+import { MOVED_FROM } from '../release/revision-labels.ts';
+import { copyRevision } from '../release/revisions.ts';
+import type { Running } from '../release/running.ts';
+
+export interface Adoption {
+  object: string;
+  action: 'take over' | 'keep' | 'create' | 'leave behind';
+}
+
+/** What `adopt` does with each object. None is deleted or made again. */
+export function adoptionOf(name: ReleaseName, entries: readonly Entry[]): Adoption[] {
+  return entries.flatMap(({ id, live, wanted }): Adoption[] => {
+    if (!live) return wanted ? [{ object: id, action: 'create' }] : [];
+    if (!wanted) return [{ object: id, action: 'leave behind' }];
+    return [{ object: id, action: isSameRelease(releaseOwning(live), name) ? 'keep' : 'take over' }];
+  });
+}
+
+/** Each step can be repeated, and until the last one the old name is still found. */
+export async function takeOver(
+  cluster: Cluster,
+  name: ReleaseName,
+  entries: readonly Entry[],
+  running: Running | undefined,
+): Promise<void> {
+  const renamed = running && !isSameRelease(running, name) ? running : undefined;
+  for (const revision of renamed?.revisions ?? []) {
+    await copyRevision(cluster, revision, name.release, { [MOVED_FROM]: revision.release }).catch(unlessItExists);
+  }
+  await inBatches(entries, async ({ ref, live, wanted }) => {
+    if (live) await cluster.patch(ref, { metadata: wanted ? ownershipMarks(name) : { annotations: KEEP_POLICY } });
+  });
+  // Left in place, the old records would let `helm uninstall` of the old name delete the network.
+  for (const { secret } of renamed?.revisions ?? []) await cluster.delete(secret);
+}

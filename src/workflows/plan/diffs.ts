@@ -1,0 +1,93 @@
+import { structuredPatch } from 'diff';
+import { stringify } from 'yaml';
+import type { Change } from '../../bootstrap/patch.ts';
+import { secretsIn } from '../../manifests/secrets.ts';
+import { dig, isMapping, type PathStep, type Values } from '../../model/data.ts';
+import { hookEvents, idOf, type KubeObject } from '../../model/objects.ts';
+import type { PatchNote, ReleaseChange } from '../../model/plan.ts';
+import { HIDDEN, isSecretName, redact } from '../../model/redact.ts';
+import { isSecretPath } from '../../values/secrets.ts';
+
+/** Their `key` and `value` are no secrets, and the patch is made of them. */
+const SCHEDULING = /tolerations|affinity|selector/i;
+/** Names of Secrets, and switches about tokens. */
+const ONLY_REFERS = /(Name|Ref|Secrets)$|^automount/;
+const MOST_EDITS = 2000;
+
+function secretValues(value: unknown, path: PathStep[] = []): string[] {
+  if (typeof value === 'object' && value !== null) {
+    return Object.entries(value).flatMap(([key, each]) =>
+      SCHEDULING.test(key) ? [] : secretValues(each, [...path, key]),
+    );
+  }
+  if (typeof value !== 'string' || !isSecretPath(path)) return [];
+  return [value, Buffer.from(value).toString('base64'), ...value.split('\n').map((line) => line.trim())];
+}
+
+/** Every string that is known to be secret, wherever a template may have copied it to. */
+export function knownSecrets(objects: readonly KubeObject[], values: readonly (Values | undefined)[]): string[] {
+  return [...new Set([...objects.flatMap(secretsIn), ...values.flatMap((each) => secretValues(each))])];
+}
+
+/** An object with its secrets hidden. One that differs from its counterpart in `earlier` says so. */
+function masked(object: KubeObject, secrets: readonly string[], earlier?: KubeObject): unknown {
+  const visit = (value: unknown, path: PathStep[]): unknown => {
+    if (Array.isArray(value)) return value.map((each, index) => visit(each, [...path, index]));
+    if (isMapping(value))
+      return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, visit(each, [...path, key])]));
+    const key = String(path.at(-1));
+    const name = key === 'value' ? String(dig(object, ...path.slice(0, -1), 'name')) : key;
+    const inSecret = object.kind === 'Secret' && (path[0] === 'data' || path[0] === 'stringData');
+    const named = typeof value === 'string' && (key === 'caBundle' || (isSecretName(name) && !ONLY_REFERS.test(name)));
+    const shown = inSecret || named ? HIDDEN : typeof value === 'string' ? redact(value, secrets) : value;
+    const before = dig(earlier, ...path);
+    return shown !== value && before !== undefined && before !== value ? `${shown} (changed)` : shown;
+  };
+  return visit(object, []);
+}
+
+function diffOf(before: KubeObject, after: KubeObject, secrets: readonly string[]): string {
+  const [from = '', to = ''] = [masked(before, secrets), masked(after, secrets, before)].map((each) =>
+    stringify(each, { lineWidth: 0, sortMapEntries: true }),
+  );
+  const patch = structuredPatch('', '', from, to, '', '', { context: 2, maxEditLength: MOST_EDITS });
+  if (!patch) return `More than ${MOST_EDITS} lines differ.`;
+  return patch.hunks.map(({ lines }) => lines.join('\n')).join('\n ...\n');
+}
+
+/** What the post-renderer changes, and why. `before` and `after` hold the same objects in the same order. */
+export function patchNotes(
+  before: readonly KubeObject[],
+  after: readonly KubeObject[],
+  changes: readonly Change[],
+  secrets: readonly string[],
+): PatchNote[] {
+  return after.flatMap((patched, index) => {
+    const own = changes.filter(({ object }) => object === idOf(patched));
+    const diff = own.length > 0 && diffOf(before[index] ?? patched, patched, secrets);
+    return diff ? { object: idOf(patched), changes: own.map(({ field, reason }) => ({ field, reason })), diff } : [];
+  });
+}
+
+/** How the objects of a release would change. Hooks are no part of it. */
+export function releaseChanges(
+  running: readonly KubeObject[],
+  wanted: readonly KubeObject[],
+  secrets: readonly string[],
+): ReleaseChange[] {
+  const byId = (objects: readonly KubeObject[]): Map<string, KubeObject> =>
+    new Map(objects.filter((object) => hookEvents(object).length === 0).map((object) => [idOf(object), object]));
+  const [before, after] = [byId(running), byId(wanted)];
+  return [...new Set([...after.keys(), ...before.keys()])].flatMap((object): ReleaseChange[] => {
+    const [old, next] = [before.get(object), after.get(object)];
+    if (!old || !next) return [{ object, change: old ? 'removed' : 'added' }];
+    const diff = diffOf(withoutEmptyAnnotations(old), withoutEmptyAnnotations(next), secrets);
+    return diff ? [{ object, change: 'changed', diff }] : [];
+  });
+}
+
+/** Helm 4 leaves an empty mapping where it took its own annotation out. */
+function withoutEmptyAnnotations(object: KubeObject): KubeObject {
+  const { annotations, ...metadata } = object.metadata;
+  return Object.keys(annotations ?? {}).length > 0 ? object : { ...object, metadata };
+}

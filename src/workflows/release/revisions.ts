@@ -1,0 +1,83 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import type { Cluster } from '../../model/cluster.ts';
+import { textAt } from '../../model/data.ts';
+import { failure } from '../../model/errors.ts';
+import { Kinds } from '../../model/kinds.ts';
+import { idOf, type KubeObject, refOf } from '../../model/objects.ts';
+import type { Release, Revision, StoredRelease } from '../../model/release.ts';
+
+function revisionIn(secret: KubeObject): Revision {
+  const { labels = {}, namespace = '', creationTimestamp = '' } = secret.metadata;
+  return {
+    release: labels.name ?? '',
+    namespace,
+    number: Number(labels.version),
+    status: labels.status ?? 'unknown',
+    writtenAt: Number(labels.modifiedAt) * 1000 || Date.parse(creationTimestamp),
+    labels,
+    secret: refOf(secret),
+  };
+}
+
+/** Every Helm release, from the labels of Helm's own records; their content is not fetched. */
+export async function findReleases(cluster: Cluster, namespace?: string): Promise<Release[]> {
+  const secrets = await cluster.list({ ...Kinds.secret, namespace, labelSelector: 'owner=helm', metadataOnly: true });
+  const releases = new Map<string, Release>();
+  for (const latest of secrets.map(revisionIn).sort((a, b) => a.number - b.number)) {
+    const key = `${latest.namespace}/${latest.release}`;
+    const revisions = [...(releases.get(key)?.revisions ?? []), latest];
+    releases.set(key, { release: latest.release, namespace: latest.namespace, revisions, latest });
+  }
+  return [...releases.values()];
+}
+
+/** The revision that Helm takes to be in the cluster: the last that was deployed, else the last that was tried. */
+export function currentRevision({ revisions, latest }: Release): Revision {
+  return revisions.findLast(({ status }) => status === 'deployed') ?? latest;
+}
+
+export async function readRevision(cluster: Cluster, { secret }: Revision): Promise<StoredRelease> {
+  const data = textAt(await cluster.get(secret), 'data', 'release') ?? '';
+  try {
+    // Helm encodes once, and the Secret once more.
+    const packed = Buffer.from(Buffer.from(data, 'base64').toString(), 'base64');
+    return JSON.parse(gunzipSync(packed).toString()) as StoredRelease;
+  } catch {
+    const hint = 'Look at the release with `helm history`, then run the command again.';
+    throw failure({ rule: 'release-unreadable', message: "Helm's record cannot be read.", hint, object: idOf(secret) });
+  }
+}
+
+function encoded(stored: StoredRelease): { release: string } {
+  return { release: Buffer.from(gzipSync(JSON.stringify(stored)).toString('base64')).toString('base64') };
+}
+
+/** Changes Helm's record of a revision, and nothing that runs in the cluster. */
+export async function rewriteRevision(
+  cluster: Cluster,
+  revision: Revision,
+  change: (stored: StoredRelease) => void,
+): Promise<void> {
+  const stored = await readRevision(cluster, revision);
+  change(stored);
+  await cluster.patch(revision.secret, { metadata: { labels: { status: stored.info.status } }, data: encoded(stored) });
+}
+
+/** Writes Helm's record of a revision again under another release name. */
+export async function copyRevision(
+  cluster: Cluster,
+  revision: Revision,
+  name: string,
+  labels: Record<string, string>,
+): Promise<void> {
+  await cluster.create({
+    ...Kinds.secret,
+    type: 'helm.sh/release.v1',
+    metadata: {
+      name: `sh.helm.release.v1.${name}.v${revision.number}`,
+      namespace: revision.namespace,
+      labels: { ...revision.labels, ...labels, name },
+    },
+    data: encoded({ ...(await readRevision(cluster, revision)), name }),
+  });
+}

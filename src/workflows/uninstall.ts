@@ -1,0 +1,122 @@
+import { hardTaints, NETWORK_UNAVAILABLE } from '../bootstrap/taints.ts';
+import { isCrd } from '../manifests/crds.ts';
+import { readDocuments } from '../manifests/stream.ts';
+import type { Cluster } from '../model/cluster.ts';
+import { CnistrapError, failure } from '../model/errors.ts';
+import type { Finding } from '../model/findings.ts';
+import { Kinds } from '../model/kinds.ts';
+import { idOf, isTrue, type KubeObject, type ObjectRef } from '../model/objects.ts';
+import { type Node, slimNode } from '../model/pods.ts';
+import type { Runtime } from '../model/runtime.ts';
+import { count, someOf } from '../model/text.ts';
+import { connect } from './api/connect.ts';
+import { pollUntil } from './api/poll.ts';
+import type { Tools } from './prepare/request.ts';
+import { withLease } from './release/lease.ts';
+import { RECORD, writeRecord } from './release/record.ts';
+import { rewriteRevision } from './release/revisions.ts';
+import type { Running, Wanted } from './release/running.ts';
+import { planRemoval, type Removal } from './uninstall/plan.ts';
+
+export interface UninstallRequest extends Wanted {
+  deleteCrds: boolean;
+  allow: string[];
+  /** Throws to stop the uninstall. */
+  confirm(removal: Removal): Promise<void>;
+}
+
+/** Finalizers are reported and never stripped: each stands for clean-up that has not happened. */
+async function deleteAndAwait(cluster: Cluster, refs: readonly ObjectRef[], runtime: Runtime): Promise<void> {
+  for (const ref of refs) await cluster.delete(ref);
+  let left: KubeObject[] = [];
+  const held = (object: KubeObject): string =>
+    `${idOf(object)}, held by ${object.metadata.finalizers?.join(', ') ?? 'nothing'}`;
+  await pollUntil(runtime, async () => {
+    left = (await Promise.all(refs.map((ref) => cluster.get(ref)))).flatMap((object) => object ?? []);
+    return left[0] && `for the deletion of ${held(left[0])}`;
+  }).catch((error: unknown) => {
+    if (!(error instanceof CnistrapError) || error.finding.rule !== 'timed-out' || left.length === 0) throw error;
+    throw failure({
+      rule: 'finalizers-remain',
+      message: `${error.message} ${count(left.length, 'object')} could not be deleted yet.`,
+      evidence: left.map(held),
+      hint: "See in the operator's log why it holds on, then run uninstall again. No finalizer was removed.",
+    });
+  });
+}
+
+/** Helm deletes what its record lists, so CRDs and namespaces, which would take more with them, come off that list. */
+async function spareContainers(cluster: Cluster, { latest }: Running): Promise<void> {
+  await rewriteRevision(cluster, latest, (stored) => {
+    const texts = [...readDocuments(stored.manifest ?? '')].flatMap(({ text, objects }) => {
+      const rest = objects
+        .map(({ object }) => object)
+        .filter((object) => !isCrd(object) && object.kind !== 'Namespace');
+      return rest.length === objects.length ? text : rest.map((object) => `---\n${JSON.stringify(object)}\n`);
+    });
+    stored.manifest = texts.join('');
+  });
+}
+
+async function leftovers(cluster: Cluster, { plugin, crds }: Removal, deleteCrds: boolean): Promise<Finding[]> {
+  const marks = [NETWORK_UNAVAILABLE, ...plugin.recognition.taints];
+  const nodes = await cluster.list<Node>({ ...Kinds.node, slim: slimNode });
+  const marked = nodes.filter(
+    (node) => isTrue(node, 'NetworkUnavailable') || hardTaints(node).some(({ key }) => marks.includes(key)),
+  );
+  const notes = [
+    {
+      message: `Each node may still have ${plugin.lifecycle.leftovers.join('; ')}.`,
+      hint: 'Remove these and restart the node before installing another plugin. A leftover configuration keeps a node Ready with no network.',
+    },
+    marked.length > 0 && {
+      message: `Still marked as having no network: ${someOf(marked.map(({ metadata }) => metadata.name))}.`,
+      hint: 'The next plugin has to tolerate or clear that taint and condition.',
+    },
+    !deleteCrds &&
+      crds.length > 0 && {
+        message: `${count(crds.length, 'CRD')} kept, with the pools and policies in them.`,
+        hint: 'A new install meets them again. Delete them with kubectl if they are not wanted.',
+      },
+  ];
+  return notes.flatMap((note) => (note ? { rule: 'left-behind', severity: 'info', ...note } : []));
+}
+
+/** Removes the network in the one order that works: custom resources while their operator runs, then the release. */
+export async function uninstall(
+  request: UninstallRequest,
+  cluster: Cluster,
+  tools: Pick<Tools, 'helm' | 'profiles' | 'runtime'>,
+): Promise<{ removal: Removal; findings: Finding[] }> {
+  const { helm, profiles, runtime } = tools;
+  const { progress } = runtime;
+  await Promise.all([helm.version(), connect(cluster, runtime)]);
+  await request.confirm(await planRemoval(cluster, request, profiles, runtime));
+
+  return withLease(cluster, runtime, async () => {
+    const removal = await planRemoval(cluster, request, profiles, runtime);
+    const { running, resources, hookJobs, plugin, crds } = removal;
+    await writeRecord(cluster, removal.record);
+    if (running) {
+      await deleteAndAwait(cluster, resources, runtime);
+      if (resources.length > 0) progress.done('The custom resources are gone');
+      // A hook Job that an earlier try left behind would make Helm fail on its name.
+      await deleteAndAwait(cluster, hookJobs, runtime);
+      await spareContainers(cluster, running);
+      progress.waiting('for Helm to remove the release');
+      await helm.uninstall(removal, { hooks: !plugin.lifecycle.teardown });
+      progress.done(`Helm removed release ${removal.release}`);
+    }
+    if (request.deleteCrds) {
+      await deleteAndAwait(
+        cluster,
+        crds.map((name) => ({ ...Kinds.crd, name })),
+        runtime,
+      );
+      progress.done(`Deleted ${count(crds.length, 'CRD')}`);
+    }
+    const findings = await leftovers(cluster, removal, request.deleteCrds);
+    await cluster.delete(RECORD);
+    return { removal, findings };
+  });
+}

@@ -1,5 +1,5 @@
 import { podSpecOf } from '../manifests/workloads.ts';
-import { dig, textAt } from '../model/data.ts';
+import { dig, listAt, textAt } from '../model/data.ts';
 import type { ClusterFacts, Endpoint, Platform } from '../model/facts.ts';
 import type { Node } from '../model/pods.ts';
 import { findNamed, hasRead, type Snapshot } from '../model/snapshot.ts';
@@ -49,7 +49,7 @@ function serviceRanges({ snapshot, kubeadm, flags, server }: Sources): string[] 
   const service = findNamed(snapshot.services, API_SERVICE.namespace, API_SERVICE.name);
   const addresses = [dig(service, 'spec', 'clusterIPs') ?? dig(service, 'spec', 'clusterIP') ?? []].flat();
   return firstFilled(
-    [...new Set(snapshot.serviceCidrs.flatMap((range) => [dig(range, 'spec', 'cidrs') ?? []].flat().map(String)))],
+    [...new Set(snapshot.serviceCidrs.flatMap((range) => listAt(range, 'spec', 'cidrs').map(String)))],
     rangesIn(textAt(kubeadm, 'networking', 'serviceSubnet')),
     flagValues(flags, 'service-cluster-ip-range'),
     server && firstFilled(flagValues(server, 'service-cidr'), RANCHER_DEFAULTS.services),

@@ -1,3 +1,4 @@
+import { distinctBy } from '../model/collections.ts';
 import { mappingsAt } from '../model/data.ts';
 import type { Node, PodSpec, Taint, Toleration } from '../model/pods.ts';
 import { selectsNode } from './selectors.ts';
@@ -42,11 +43,9 @@ function isNodeCondition({ key }: Taint): boolean {
 }
 
 export function distinctTaints(list: readonly Taint[]): Taint[] {
-  return [
-    ...new Map(list.map(({ key, value, effect }) => [formatTaint({ key, value, effect }), { key, value, effect }])),
-  ]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([, taint]) => taint);
+  return distinctBy(list, formatTaint)
+    .map(({ key, value, effect }) => ({ key, value, effect }))
+    .sort((a, b) => (formatTaint(a) < formatTaint(b) ? -1 : 1));
 }
 
 /**

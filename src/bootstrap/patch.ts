@@ -4,9 +4,9 @@ import type { Item } from '../manifests/splice.ts';
 import { containersOf, podSpecOf, podSpecPath } from '../manifests/workloads.ts';
 import { mappingsAt } from '../model/data.ts';
 import type { Finding } from '../model/findings.ts';
-import { hookEvents, idOf, type KubeObject } from '../model/objects.ts';
-import type { PodSpec, Taint } from '../model/pods.ts';
-import { isAddress } from './hosts.ts';
+import { idOf, isHook, type KubeObject } from '../model/objects.ts';
+import type { Taint } from '../model/pods.ts';
+import { needsLookup } from './hosts.ts';
 import { missingTolerations } from './patch-tolerations.ts';
 
 /** One change to an object, and why. */
@@ -21,11 +21,6 @@ export interface Change {
 export interface PatchContext {
   objects: readonly KubeObject[];
   targets: readonly KubeObject[];
-}
-
-function needsLookup(host: string, spec: PodSpec): boolean {
-  const inHostsFile = mappingsAt(spec, 'hostAliases').some(({ hostnames }) => [hostnames].flat().includes(host));
-  return !isAddress(host) && !inHostsFile && host !== 'localhost' && !host.startsWith('$(');
 }
 
 /** The API server's host name, if this workload is given one. */
@@ -54,7 +49,7 @@ export function changesFor(target: KubeObject, taints: readonly Taint[], { objec
   }
 
   // On the host network every other policy uses the node's resolver. A hook runs while cluster DNS is down too.
-  const askers = hookEvents(target).length > 0 ? targets : [target];
+  const askers = isHook(target) ? targets : [target];
   const host = askers.map((each) => apiHostName(each, objects)).find(Boolean);
   if (host && spec.dnsPolicy === 'ClusterFirstWithHostNet') {
     add('dnsPolicy', `cluster DNS cannot resolve ${host} before the pod network exists`, { set: 'Default' });

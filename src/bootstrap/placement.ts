@@ -2,9 +2,7 @@ import { mappingsAt } from '../model/data.ts';
 import type { Node, PodSpec, Taint, Toleration } from '../model/pods.ts';
 import { firstClash, type HostPort, hostPortsOf } from './host-ports.ts';
 import { selectsNode } from './selectors.ts';
-import { daemonTolerations, NOT_READY, untolerated } from './taints.ts';
-
-export const UNREACHABLE = 'node.kubernetes.io/unreachable';
+import { daemonTolerations, NOT_READY, UNREACHABLE, untolerated } from './taints.ts';
 
 export interface Listener {
   owner: string;

@@ -4,6 +4,8 @@ import type { PodSpec } from '../model/pods.ts';
 import { hostPortsOf } from './host-ports.ts';
 
 export const ENFORCE_LABEL = 'pod-security.kubernetes.io/enforce';
+/** The labels of a namespace that admits host-network pods. */
+export const PRIVILEGED = { [ENFORCE_LABEL]: 'privileged' };
 
 const BASELINE_CAPABILITIES =
   'AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT'.split(

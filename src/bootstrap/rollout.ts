@@ -1,3 +1,4 @@
+import { replicasOf } from '../manifests/workloads.ts';
 import { dig } from '../model/data.ts';
 import { conditionOf, type KubeObject } from '../model/objects.ts';
 
@@ -30,7 +31,7 @@ function daemonSetRollout(daemonSet: KubeObject, excused: number): Rollout {
 }
 
 function replicatedRollout(workload: KubeObject): Rollout {
-  const wanted = Number(dig(workload, 'spec', 'replicas') ?? 1);
+  const wanted = replicasOf(workload);
   const updated = numberAt(workload, 'status', 'updatedReplicas');
   const old = numberAt(workload, 'status', 'replicas') - updated;
   const available = numberAt(workload, 'status', 'availableReplicas');

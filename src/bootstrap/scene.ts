@@ -3,12 +3,13 @@ import type { PodValues, Rendering } from '../model/bootstrap.ts';
 import { dig, type Values } from '../model/data.ts';
 import type { ClusterFacts } from '../model/facts.ts';
 import { Kinds } from '../model/kinds.ts';
-import { hookEvents, idOf, isNamedBy, type KubeObject } from '../model/objects.ts';
+import { hookEvents, idOf, type KubeObject } from '../model/objects.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { PodSpec } from '../model/pods.ts';
 import type { Profile } from '../model/profile.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { guessPodValues } from './pod-values.ts';
+import { isAgent, isOperator } from './roles.ts';
 
 /** A release as it is about to be installed, and the cluster that it will meet. */
 export interface Installing {
@@ -72,10 +73,6 @@ export function phaseOf(
   return events.includes(`post-${action}`) ? 'post-hook' : undefined;
 }
 
-export function replicasOf(object: KubeObject): number {
-  return Number(dig(object, 'spec', 'replicas') ?? 1);
-}
-
 function assumedAgent({ profile, namespace }: Installing): KubeObject {
   const [name = '', own = namespace] = profile.agent?.split('/').slice(1).reverse() ?? [];
   const spec = { hostNetwork: true, tolerations: [{ operator: 'Exists' }] };
@@ -83,14 +80,16 @@ function assumedAgent({ profile, namespace }: Installing): KubeObject {
 }
 
 function actorsOf(installing: Installing, rendering: Rendering): Actor[] {
-  const { plugin, profile, facts, namespace, chartValues } = installing;
-  const { recognition, bootstrap } = plugin;
+  const {
+    plugin: { bootstrap },
+    facts,
+    namespace,
+    chartValues,
+  } = installing;
   const targets = new Set(installing.targets.map((target) => idOf(inNamespace(target, namespace))));
   const cast = (object: KubeObject, origin: Actor['origin']): Actor => {
     const isTarget = targets.has(idOf(object));
-    const isAgent =
-      origin === 'assumed' || (profile.agent ? isNamedBy(object, profile.agent) : recognition.isAgent(object));
-    const isOperator = profile.operator !== undefined && isNamedBy(object, profile.operator);
+    const agent = origin === 'assumed' || isAgent(installing, object);
     const awaited = origin.endsWith('-hook') && ['Job', 'Pod'].includes(object.kind);
     return {
       id: object.metadata.name ? idOf(object) : 'the node agent',
@@ -98,9 +97,10 @@ function actorsOf(installing: Installing, rendering: Rendering): Actor[] {
       spec: podSpecOf(object) ?? {},
       namespace: object.metadata.namespace ?? namespace,
       origin,
-      isAgent: isAgent && object.kind === 'DaemonSet',
+      isAgent: agent && object.kind === 'DaemonSet',
       isTarget,
-      essential: isTarget || isAgent || isOperator || awaited || Boolean(bootstrap.servesAgent?.(object)),
+      essential:
+        isTarget || agent || isOperator(installing, object) || awaited || Boolean(bootstrap.servesAgent?.(object)),
       values: bootstrap.podValues?.(object) ?? guessPodValues(object, chartValues),
     };
   };
@@ -112,7 +112,7 @@ function actorsOf(installing: Installing, rendering: Rendering): Actor[] {
       return phase ? cast(object, phase) : [];
     });
   actors.push(...(bootstrap.madeWorkloads?.(rendering) ?? []).map((object) => cast(object, 'made')));
-  if (!actors.some(({ isAgent }) => isAgent)) actors.push(cast(assumedAgent(installing), 'assumed'));
+  if (!actors.some((actor) => actor.isAgent)) actors.push(cast(assumedAgent(installing), 'assumed'));
   const rank = (actor: Actor): number => [actor.isAgent, actor.essential, true].indexOf(true);
   return actors.sort((a, b) => rank(a) - rank(b));
 }
@@ -137,7 +137,7 @@ export function sceneOf(installing: Installing): Scene {
   ];
   const rendering = { objects, version, configMaps };
   const actors = actorsOf(installing, rendering);
-  const liveAgents = actors.filter(({ isAgent }) => isAgent).flatMap((agent) => liveCounterparts(agent, installing));
+  const liveAgents = actors.filter((actor) => actor.isAgent).flatMap((agent) => liveCounterparts(agent, installing));
   const agentRuns = liveAgents.some((agent) => dig(agent, 'status', 'numberReady'));
   const chained = Boolean(profile.policyOnly || plugin.bootstrap.isChained?.(rendering));
   return { ...installing, rendering, actors, liveAgents, agentRuns, chained };

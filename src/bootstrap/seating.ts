@@ -4,10 +4,10 @@ import { idOf, isTrue, type KubeObject } from '../model/objects.ts';
 import type { Node, Taint } from '../model/pods.ts';
 import { FUTURE_NODE } from '../model/pods.ts';
 import { hostPortsOf } from './host-ports.ts';
-import { fits, type Listener, type Objections, schedulerFor, UNREACHABLE } from './placement.ts';
+import { fits, type Listener, type Objections, schedulerFor } from './placement.ts';
 import type { Actor, Scene } from './scene.ts';
 import { matchesSelector } from './selectors.ts';
-import { hardTaints, NETWORK_UNAVAILABLE, NOT_READY } from './taints.ts';
+import { hardTaints, NETWORK_UNAVAILABLE, NOT_READY, UNREACHABLE } from './taints.ts';
 
 /** From when a pod can run on a node: at once, when the node is Ready, or when the pod network works there. */
 export type Stage = 'now' | 'ready' | 'network';

@@ -1,6 +1,7 @@
 import type { Node, Taint, Toleration } from '../model/pods.ts';
 
 export const NOT_READY = 'node.kubernetes.io/not-ready';
+export const UNREACHABLE = 'node.kubernetes.io/unreachable';
 export const NETWORK_UNAVAILABLE = 'node.kubernetes.io/network-unavailable';
 export const CORDON = 'node.kubernetes.io/unschedulable';
 
@@ -28,7 +29,7 @@ export function daemonTolerations(hostNetwork: boolean): Toleration[] {
   const pressures = ['disk', 'memory', 'pid'].map((resource) => `node.kubernetes.io/${resource}-pressure`);
   const noSchedule = [...pressures, CORDON, ...(hostNetwork ? [NETWORK_UNAVAILABLE] : [])];
   return [
-    ...[NOT_READY, 'node.kubernetes.io/unreachable'].map((key) => ({ key, operator: 'Exists', effect: 'NoExecute' })),
+    ...[NOT_READY, UNREACHABLE].map((key) => ({ key, operator: 'Exists', effect: 'NoExecute' })),
     ...noSchedule.map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' })),
   ];
 }

@@ -1,4 +1,4 @@
-import { dig, isMapping, mappingsAt, textAt, type Values } from '../model/data.ts';
+import { dig, isMapping, listAt, mappingsAt, textAt, type Values } from '../model/data.ts';
 import { groupOf, idOf, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { matchesSelector } from './selectors.ts';
 import { type Named, serviceOfWebhook } from './snapshot/parts.ts';
@@ -57,15 +57,14 @@ function coversResource(pattern: unknown, resource: string): boolean {
 }
 
 function coversRequest(rule: Values, request: AdmissionRequest): boolean {
-  const listed = (field: string): unknown[] => [rule[field] ?? []].flat();
   const allows = (field: string, value: string): boolean =>
-    listed(field).some((each) => each === '*' || each === value);
+    listAt(rule, field).some((each) => each === '*' || each === value);
   const namespaced = request.namespaceLabels !== undefined && request.resource !== 'namespaces';
   return (
     allows('operations', request.operation) &&
     allows('apiGroups', groupOf({ apiVersion: request.apiVersion, kind: '' })) &&
     allows('apiVersions', request.apiVersion.split('/').at(-1) ?? '') &&
-    listed('resources').some((pattern) => coversResource(pattern, request.resource)) &&
+    listAt(rule, 'resources').some((pattern) => coversResource(pattern, request.resource)) &&
     rule.scope !== (namespaced ? 'Cluster' : 'Namespaced')
   );
 }

@@ -1,13 +1,10 @@
-import { textAt } from '../model/data.ts';
+import { RIGHTS_HINT } from '../model/cluster.ts';
+import { parseJson, textAt } from '../model/data.ts';
 import { ApiError, type CnistrapError, failure, messageOf } from '../model/errors.ts';
 import type { Answer, Call } from './exchange.ts';
 
 export function reasonIn({ status, text }: Answer): string {
-  try {
-    return textAt(JSON.parse(text), 'message') ?? `HTTP ${status}`;
-  } catch {
-    return `HTTP ${status}`;
-  }
+  return textAt(parseJson(text), 'message') ?? `HTTP ${status}`;
 }
 
 export function rejection(answer: Answer, call: Call): ApiError {
@@ -17,8 +14,7 @@ export function rejection(answer: Answer, call: Call): ApiError {
     return new ApiError(401, { rule: 'credentials', message, hint: 'Log in again, or use another kubeconfig.' });
   }
   if (answer.status === 403 && / cannot \w+ (resource|path)/.test(reason)) {
-    const hint = 'Installing a network plugin takes cluster-admin rights: use such a kubeconfig.';
-    return new ApiError(403, { rule: 'missing-rights', message: `Missing rights: ${reason}`, hint });
+    return new ApiError(403, { rule: 'missing-rights', message: `Missing rights: ${reason}`, hint: RIGHTS_HINT });
   }
   const message = `The API server refused ${call.method ?? 'GET'} ${call.path}: ${reason}`;
   return new ApiError(answer.status, {

@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { Access, Cluster, Mirror, Query, ServedResource } from '../model/cluster.ts';
 import type { Values } from '../model/data.ts';
-import { ApiError, hasStatus } from '../model/errors.ts';
+import { ApiError, absentIfNotFound, ignoring } from '../model/errors.ts';
 import { Kinds } from '../model/kinds.ts';
 import { type KubeObject, type ObjectRef, type ResourceType, refOf } from '../model/objects.ts';
 import { unreachable } from './api-errors.ts';
-import { absentIfNotFound, Discovery, pathOf } from './discovery.ts';
+import { Discovery, pathOf } from './discovery.ts';
 import type { Call } from './exchange.ts';
 import type { Target } from './kubeconfig.ts';
 import { listAll, metadataOnly } from './listing.ts';
@@ -62,10 +62,8 @@ export class ClusterClient implements Cluster {
       this.#patience.onFault?.(reason);
       if (reason) onWaiting?.(reason);
     };
-    await this.#transport.text({ path: '/readyz' }, { ...this.#patience, onFault }).catch((error: unknown) => {
-      // Some clusters and gateways keep this path to themselves.
-      if (!hasStatus(error, 403, 404)) throw error;
-    });
+    // Some clusters and gateways keep this path to themselves.
+    await this.#transport.text({ path: '/readyz' }, { ...this.#patience, onFault }).catch(ignoring(403, 404));
     return (await this.#json<{ gitVersion: string }>({ path: '/version' })).gitVersion;
   }
 

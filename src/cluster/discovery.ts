@@ -1,5 +1,5 @@
 import type { ServedResource } from '../model/cluster.ts';
-import { hasStatus } from '../model/errors.ts';
+import { absentIfNotFound } from '../model/errors.ts';
 import { groupOf, type ResourceType } from '../model/objects.ts';
 import type { Patience, Transport } from './transport.ts';
 
@@ -14,11 +14,6 @@ function rootOf(type: ResourceType): string {
 export function pathOf(type: ResourceType & { namespace?: string; name?: string }, resource: ServedResource): string {
   const scope = resource.namespaced && type.namespace ? `/namespaces/${encodeURIComponent(type.namespace)}` : '';
   return `${rootOf(type)}${scope}/${resource.plural}${type.name ? `/${encodeURIComponent(type.name)}` : ''}`;
-}
-
-export function absentIfNotFound(error: unknown): undefined {
-  if (hasStatus(error, 404)) return undefined;
-  throw error;
 }
 
 /** Which kinds the server has. A kind that is found is remembered; one that is not may appear at any moment. */

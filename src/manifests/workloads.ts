@@ -41,22 +41,14 @@ export function containersOf(spec: PodSpec | undefined): Container[] {
   return [...mappingsAt(spec, 'initContainers'), ...mappingsAt(spec, 'containers')] as unknown as Container[];
 }
 
-export function hasContainer(object: KubeObject, name: string): boolean {
-  return containersOf(podSpecOf(object)).some((container) => container.name === name);
+export function containerNamed(workload: KubeObject | undefined, name: string): Container | undefined {
+  return containersOf(workload && podSpecOf(workload)).find((container) => container.name === name);
 }
 
-// Covers /etc/cni/net.d and /opt/cni/bin, and where k3s, MicroK8s and OpenShift move them to.
-const CNI_FOLDER = /\/cni(\/(net\.d|bin|conf)(\/.*)?)?\/?$|\/cni-network\/?$/;
-const NOT_FOR_PLUGINS = /^\/(var\/)?(log|run|lib)\/([^/]+\/)?cni\/?$/;
+export function hasContainer(workload: KubeObject, name: string): boolean {
+  return containerNamed(workload, name) !== undefined;
+}
 
-/** Whether a workload can write to a host folder from which the container runtime loads network plugins. */
-export function mountsCniFolder(object: KubeObject): boolean {
-  const spec = podSpecOf(object);
-  const mounts = containersOf(spec).flatMap((container) => mappingsAt(container, 'volumeMounts'));
-  return mappingsAt(spec, 'volumes').some((volume) => {
-    const path = dig(volume, 'hostPath', 'path');
-    if (typeof path !== 'string' || !CNI_FOLDER.test(path) || NOT_FOR_PLUGINS.test(path)) return false;
-    const uses = mounts.filter((mount) => mount.name === volume.name);
-    return uses.length === 0 || uses.some((mount) => mount.readOnly !== true);
-  });
+export function replicasOf(object: KubeObject): number {
+  return Number(dig(object, 'spec', 'replicas') ?? 1);
 }

@@ -28,8 +28,6 @@ export interface LogSign {
 
 /** What a plugin knows about how its pods start. A chart of which nothing is known leaves it all out. */
 export interface BootstrapKnowledge {
-  /** The lowest and highest Kubernetes minor, as in `1.34`, that upstream tests this version on. */
-  testedKubernetes?(version: string): [string, string] | undefined;
   /** The workloads that its operator will create, which no post-renderer sees. */
   madeWorkloads?(rendering: Rendering): KubeObject[];
   /** The agent writes no CNI config, and so no node turns Ready, until this workload runs. */

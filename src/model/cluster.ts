@@ -60,3 +60,5 @@ export interface Cluster {
   /** The same server with a short deadline of its own, for cleaning up after a timeout or a signal. */
   forCleanup(deadlineMs?: number): Cluster;
 }
+
+export const RIGHTS_HINT = 'Installing a network plugin takes cluster-admin rights: use such a kubeconfig.';

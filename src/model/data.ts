@@ -29,6 +29,11 @@ export function mappingsAt(value: unknown, ...path: readonly PathStep[]): Values
   return Array.isArray(found) ? found.filter(isMapping) : [];
 }
 
+/** The entries of the list at a path; a single value counts as a list of one. */
+export function listAt(value: unknown, ...path: readonly PathStep[]): unknown[] {
+  return [dig(value, ...path) ?? []].flat();
+}
+
 /** Assigns a key without ever touching the prototype. */
 export function setKey(mapping: Values, key: string, value: unknown): void {
   if (key !== '__proto__') mapping[key] = value;
@@ -42,4 +47,13 @@ export function formatPath(path: readonly PathStep[]): string {
       typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${step.replaceAll('.', '\\.')}`,
     )
     .join('');
+}
+
+/** Undefined for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

@@ -56,10 +56,17 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
-/** For a create that an earlier try, or an earlier run, has already made. */
-export function unlessItExists(error: unknown): void {
-  if (!hasStatus(error, 409)) throw error;
+/** For `catch`: these answers of the API server give undefined, and any other error is thrown on. */
+export function ignoring(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, ...statuses)) throw error;
+  };
 }
+
+/** For a create that an earlier try, or an earlier run, has already made. */
+export const unlessItExists = ignoring(409);
+export const absentIfNotFound = ignoring(404);
+export const absentIfForbidden = ignoring(403);
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

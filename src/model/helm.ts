@@ -71,3 +71,11 @@ export interface Helm {
   deploy(request: DeployRequest): Promise<void>;
   uninstall(name: ReleaseName, options: { hooks: boolean }): Promise<void>;
 }
+
+export function isSameRelease(a: ReleaseName | undefined, b: ReleaseName): boolean {
+  return a?.release === b.release && a.namespace === b.namespace;
+}
+
+export function describeRelease({ release, namespace }: ReleaseName): string {
+  return `release ${release} in namespace ${namespace}`;
+}

@@ -41,6 +41,11 @@ export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   return { apiVersion, kind, name: metadata.name, namespace: metadata.namespace };
 }
 
+/** Where Helm puts an object of a release in this namespace. */
+export function refIn(namespace: string, object: KubeObject): ObjectRef {
+  return { ...refOf(object), namespace: object.metadata.namespace ?? namespace };
+}
+
 /** `Kind/namespace/name`, or `Kind/name` outside any namespace. */
 export function idOf(subject: KubeObject | Omit<ObjectRef, 'apiVersion'>): string {
   const { name, namespace } = 'metadata' in subject ? subject.metadata : subject;
@@ -72,6 +77,10 @@ export function isTrue(object: KubeObject | undefined, type: string): boolean {
 export function hookEvents(object: KubeObject): string[] {
   const events = object.metadata.annotations?.['helm.sh/hook'];
   return typeof events === 'string' ? events.split(',').map((event) => event.trim()) : [];
+}
+
+export function isHook(object: KubeObject): boolean {
+  return hookEvents(object).length > 0;
 }
 
 export function findObject(objects: readonly KubeObject[], kind: string, name: string): KubeObject | undefined {

@@ -28,3 +28,14 @@ export interface Plugin {
   /** Absent where rolled-out workloads and Ready nodes are all that there is to see. */
   readiness?: Readiness;
 }
+
+/** False for the generic plugin, of whose chart nothing is known. */
+export function isKnown({ recognition }: Plugin): boolean {
+  return recognition.chartNames.length > 0;
+}
+
+/** A network plugin that cnistrap neither installs nor replaces. */
+export interface UnsupportedPlugin {
+  title: string;
+  isAgent(daemonSet: KubeObject): boolean;
+}

@@ -3,6 +3,9 @@ import type { Node } from './pods.ts';
 
 export const SNAPSHOT_FORMAT_VERSION = 1;
 
+/** Wherever it is, it tells pods the API server's own address. */
+export const ENDPOINT_CONFIG_MAP = 'kubernetes-services-endpoint';
+
 /** The objects that checks read, each cut down to the fields that they use. None holds a secret. */
 export interface SnapshotParts {
   nodes: Node[];

@@ -1,11 +1,14 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
 const CONTROL = /[\u0000-\u0008\u000a-\u001f\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
+/** A character as JSON and YAML spell it in quotes. */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
 /** Text on one line, with anything that a terminal would act on spelled out. */
 export function printable(text: string): string {
-  return text.replace(CONTROL, (character) =>
-    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.replace(CONTROL, (character) => (character === '\n' ? '\\n' : unicodeEscape(character)));
 }
 
 export function count(amount: number, noun: string): string {

@@ -2,7 +2,7 @@ import { isWorkload } from '../manifests/workloads.ts';
 import { badInput } from '../model/errors.ts';
 import type { ChartMetadata } from '../model/helm.ts';
 import type { KubeObject } from '../model/objects.ts';
-import type { Plugin } from '../model/plugin.ts';
+import type { Plugin, UnsupportedPlugin } from '../model/plugin.ts';
 import { calico } from './calico/index.ts';
 import { calicoManifest } from './calico-manifest/index.ts';
 import { cilium } from './cilium/index.ts';
@@ -11,6 +11,10 @@ import { generic } from './generic/index.ts';
 
 /** In the order of recognition: the generic plugin takes what no other claims. */
 export const plugins: readonly Plugin[] = [calico, calicoManifest, flannel, cilium, generic];
+
+export const unsupportedPlugins: readonly UnsupportedPlugin[] = [
+  { title: 'Canal', isAgent: ({ metadata }) => /^(rke2-)?canal(-node)?$/.test(metadata.name) },
+];
 
 export const defaultPlugin: Plugin = calico;
 export const genericPlugin: Plugin = generic;

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { distinctBy } from '../model/collections.ts';
 import type { Configuration, Issue, Outcomes, PodRange, Subject } from '../model/configuration.ts';
 import { dig, formatPath, type PathStep, type Values } from '../model/data.ts';
 import type { Constraint, Profile } from '../model/profile.ts';
@@ -85,5 +86,5 @@ export function* checkProfile(profile: Profile, configuration: Configuration, su
     ...checkConstraint(profile.name, constraint, effective),
   ]);
   // Of several limits on one value the last speaks, since a profile narrows the one that it extends.
-  yield* new Map(breaches.map((breach) => [String(breach.path), breach])).values();
+  yield* distinctBy(breaches, ({ path }) => String(path));
 }

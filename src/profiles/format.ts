@@ -1,16 +1,16 @@
 import * as z from 'zod';
+import type { Values } from '../model/data.ts';
+import { isMapping } from '../model/data.ts';
+import { WORKLOAD_NAME } from '../model/names.ts';
 import { parseVersion } from '../model/versions.ts';
 import { parseRange } from './ranges.ts';
 
 export const PROFILE_FORMAT_VERSION = 1;
 
 const text = z.string().trim().min(1, 'must not be empty');
-const values = z.custom<Record<string, unknown>>(
-  (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
-  'must be a mapping',
-);
+const values = z.custom<Values>(isMapping, 'must be a mapping');
 const ranges = z.array(text.refine((each) => parseRange(each), 'must be a range such as 10.244.0.0/16'));
-const workload = text.regex(/^[A-Za-z]+(\/[^/\s]+){1,2}$/, 'must be Kind/name, as in DaemonSet/agent');
+const workload = text.regex(WORKLOAD_NAME, 'must be Kind/name, as in DaemonSet/agent');
 const version = z
   .string('must be a version with a v or in quotes, as in v1.20')
   .refine(parseVersion, 'must be a version such as v1.20 or v1.20.3');

@@ -121,7 +121,10 @@ export function loadProfile(file: string, text: string, shelf: ProfileShelf, cha
   const merged = (key: 'defaults' | 'poolDefaults' | 'facts'): object =>
     (parent[key] ?? own[key]) ? { [key]: mergeInto(copyOf({ ...parent[key] }), own[key] ?? {}) } : {};
   return {
-    ...{ plugin: '', defaults: {}, targets: [], ready: [] },
+    plugin: '',
+    defaults: {},
+    targets: [],
+    ready: [],
     ...parent,
     ...own,
     ...merged('defaults'),

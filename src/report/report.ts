@@ -14,3 +14,6 @@ export interface ReportOptions {
   /** What was checked, such as files, so that those with no finding show as passed. */
   subjects?: string[];
 }
+
+/** The report of a command that judges nothing. */
+export const PASSED: Report = { ok: true, findings: [], notChecked: [] };

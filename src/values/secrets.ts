@@ -46,3 +46,18 @@ export function withoutSecrets<T>(value: T, path: readonly PathStep[] = []): T {
   const isText = typeof value === 'string' || typeof value === 'number';
   return (isText && (isSecretPath(path) || looksSecret(String(value))) ? HIDDEN : value) as T;
 }
+
+/** Their `key` and `value` are no secrets, and the patch is made of them. */
+const SCHEDULING = /tolerations|affinity|selector/i;
+
+/** The secrets in some values, in each form in which a template or an error may repeat them. */
+export function secretTexts(value: unknown, path: readonly string[] = []): string[] {
+  if (typeof value === 'object' && value !== null) {
+    return Object.entries(value).flatMap(([key, child]) =>
+      SCHEDULING.test(key) ? [] : secretTexts(child, [...path, key]),
+    );
+  }
+  if (typeof value !== 'string' || !isSecretPath(path)) return [];
+  const lines = value.split('\n').map((line) => line.trim());
+  return [value, JSON.stringify(value).slice(1, -1), Buffer.from(value).toString('base64'), ...lines];
+}

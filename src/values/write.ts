@@ -1,4 +1,5 @@
 import { isMapping, type Values } from '../model/data.ts';
+import { unicodeEscape } from '../model/text.ts';
 import { readPlainScalar } from '../model/yaml-scalars.ts';
 
 // YAML forbids these in a file, or reads them as line ends, and JSON leaves them bare.
@@ -8,7 +9,7 @@ const LONGEST_SIMPLE_KEY = 200;
 function quoted(text: string): string {
   const isPlain = /^([A-Za-z/][\w./-]*|(\d+\.){3}[\d/]+)$/.test(text) && readPlainScalar(text) === text;
   if (isPlain) return text;
-  return JSON.stringify(text).replace(UNSAFE, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return JSON.stringify(text).replace(UNSAFE, unicodeEscape);
 }
 
 function inline(value: unknown): string {

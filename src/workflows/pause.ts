@@ -1,9 +1,11 @@
+import { isOperator } from '../bootstrap/roles.ts';
 import { rolloutOf } from '../bootstrap/rollout.ts';
+import { replicasOf } from '../manifests/workloads.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { dig } from '../model/data.ts';
 import { refusal } from '../model/errors.ts';
 import { Kinds } from '../model/kinds.ts';
-import { idOf, type KubeObject, type ObjectRef, refOf } from '../model/objects.ts';
+import { idOf, type KubeObject, type ObjectRef, refIn } from '../model/objects.ts';
 import type { ProfileSource } from '../model/profile.ts';
 import type { HandOver } from '../model/record.ts';
 import type { Runtime } from '../model/runtime.ts';
@@ -13,7 +15,6 @@ import { pollUntil } from './api/poll.ts';
 import { withLease } from './release/lease.ts';
 import { timestamp, writeRecord } from './release/record.ts';
 import { profileOf, requireRunning, type Wanted } from './release/running.ts';
-import { isOperator } from './wait/assess.ts';
 
 interface Operator {
   ref: ObjectRef;
@@ -31,7 +32,7 @@ async function findOperator(wanted: Wanted, cluster: Cluster, profiles: ProfileS
   const { plugin, record, objects, namespace } = running;
   const profile = await profileOf(running, profiles);
   const operator = objects.find((each) => isOperator({ plugin, profile }, each));
-  const ref = operator && { ...refOf(operator), namespace: operator.metadata.namespace ?? namespace };
+  const ref = operator && refIn(namespace, operator);
   const live = ref && (await cluster.get(ref));
   if (!ref || !live) {
     const hint = 'Helm is in charge of its agents, and changes nothing until it is run.';
@@ -61,8 +62,6 @@ async function changeOperator(
     return { ...operator, record: await change(operator) };
   });
 }
-
-const replicasOf = (workload: KubeObject): number => Number(dig(workload, 'spec', 'replicas') ?? 1);
 
 /** Stops the operator. The agents, and so the network, keep running. */
 export async function pause(

@@ -1,6 +1,8 @@
+import { distinctBy } from '../model/collections.ts';
 import { CnistrapError, ExitCode } from '../model/errors.ts';
 import type { ClusterFacts } from '../model/facts.ts';
 import { type Finding, joinVerdicts, passes, type Verdict } from '../model/findings.ts';
+import { isKnown } from '../model/plugin.ts';
 import type { ProfileSource } from '../model/profile.ts';
 import { pluginNamed } from '../plugins/registry.ts';
 import { mergeLayers, type ValuesLayer } from '../values/layers.ts';
@@ -62,13 +64,8 @@ async function validateSet(
       ? configuration.podRanges(subjectOf({ plugin, profile, version, facts, values: mergeLayers(layers) }))
       : undefined;
   const podRanges = ranges?.filter(({ idle }) => !idle).map(({ cidr }) => cidr);
-  if (configuration.lines.length === 0)
-    verdict.notChecked.push({ rule: 'unknown-key', reason: "the chart's keys are not known" });
+  if (!isKnown(plugin)) verdict.notChecked.push({ rule: 'unknown-key', reason: "the chart's keys are not known" });
   return { ...verdict, checked: { name: set.name, ok, profile: profile.name, version, podRanges } };
-}
-
-function distinct<T>(items: T[]): T[] {
-  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }
 
 /** Checks each set by itself. One that cannot be read is reported with the rest. */
@@ -84,7 +81,13 @@ export async function validate(sets: readonly ValuesSet[], options: ValidateOpti
     results.push({ ...result, findings: result.findings.map(attributed) });
   }
   const checked = results.map((result) => result.checked);
-  const findings = distinct(results.flatMap((result) => result.findings));
-  const notChecked = distinct(results.flatMap((result) => result.notChecked));
+  const findings = distinctBy(
+    results.flatMap((result) => result.findings),
+    (each) => JSON.stringify(each),
+  );
+  const notChecked = distinctBy(
+    results.flatMap((result) => result.notChecked),
+    (each) => JSON.stringify(each),
+  );
   return { ok: checked.every(({ ok }) => ok), findings, notChecked, checked };
 }

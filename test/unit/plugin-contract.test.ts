@@ -15,9 +15,9 @@ test('nothing outside src/plugins names a plugin', () => {
   const sources = readdirSync('src', { recursive: true }).filter(
     (path) => path.endsWith('.ts') && !path.startsWith('plugins'),
   );
-  expect(sources.filter((path) => /calico|tigera|flannel|cilium/i.test(readFileSync(`src/${path}`, 'utf8')))).toEqual(
-    [],
-  );
+  expect(
+    sources.filter((path) => /calico|tigera|flannel|cilium|canal/i.test(readFileSync(`src/${path}`, 'utf8'))),
+  ).toEqual([]);
 });
 
 describe.each(plugins)('$name', (plugin) => {

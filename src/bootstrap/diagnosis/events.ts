@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/collections.ts';
 import { textAt } from '../../model/data.ts';
 import { idOf, type KubeObject } from '../../model/objects.ts';
 import type { WarningEvent } from '../../model/observation.ts';
@@ -14,9 +15,7 @@ export function warningIn(event: KubeObject): WarningEvent {
 
 /** Finds an object's events, oldest first, leaving out those of an earlier object of the same name. */
 export function indexEvents(events: readonly WarningEvent[]): (object: KubeObject) => WarningEvent[] {
-  const byObject = new Map<string, WarningEvent[]>();
-  for (const event of events.toSorted((a, b) => a.at - b.at)) {
-    byObject.set(event.about, [...(byObject.get(event.about) ?? []), event]);
-  }
+  const oldestFirst = events.toSorted((a, b) => a.at - b.at);
+  const byObject = groupBy(oldestFirst, ({ about }) => about);
   return (object) => (byObject.get(idOf(object)) ?? []).filter(({ uid }) => !uid || uid === object.metadata.uid);
 }

@@ -1,4 +1,5 @@
 import { podSpecOf } from '../../manifests/workloads.ts';
+import { groupBy } from '../../model/collections.ts';
 import { conditionOf, idOf, isTrue } from '../../model/objects.ts';
 import type { Cause, Observation } from '../../model/observation.ts';
 import type { Plugin } from '../../model/plugin.ts';
@@ -99,12 +100,9 @@ function readingOf(node: Node, agent: AgentState, networkTaints: string[]): Read
 export function nodeCauses(observation: Observation, plugins: readonly Plugin[]): Cause[] {
   const agentOn = agentStates(observation);
   const networkTaints = [NETWORK_UNAVAILABLE, ...plugins.flatMap(({ recognition }) => recognition.taints)];
-  const groups = new Map<Reading, Node[]>();
-  for (const node of observation.snapshot.nodes) {
-    const reading = readingOf(node, agentOn(node), networkTaints);
-    if (reading) (groups.get(reading) ?? groups.set(reading, []).get(reading))?.push(node);
-  }
-  return [...groups].map(([reading, nodes]) => {
+  const groups = groupBy(observation.snapshot.nodes, (node) => readingOf(node, agentOn(node), networkTaints));
+  return [...groups].flatMap(([reading, nodes]) => {
+    if (!reading) return [];
     const first = nodes[0] as Node;
     const { status, message } = conditionOf(first, 'Ready') ?? {};
     const taints = hardTaints(first)

@@ -1,7 +1,9 @@
+import { RELEASE_ANNOTATION } from '../../manifests/ownership.ts';
 import { podLabelsOf } from '../../manifests/workloads.ts';
-import { hookEvents, isNamedBy, isTrue, type KubeObject } from '../../model/objects.ts';
+import { hookEvents, isHook, isNamedBy, isTrue, type KubeObject } from '../../model/objects.ts';
 import type { Role } from '../../model/observation.ts';
 import type { Plugin } from '../../model/plugin.ts';
+import { isKnown } from '../../model/plugin.ts';
 import { agentsAmong } from '../agents.ts';
 import { isKubeProxy } from '../snapshot/parts.ts';
 
@@ -17,7 +19,7 @@ export interface Clues {
 const SHARED_NAMESPACES = ['kube-system', 'default'];
 
 export function releaseOf({ metadata }: KubeObject): string | undefined {
-  return metadata.annotations?.['meta.helm.sh/release-name'];
+  return metadata.annotations?.[RELEASE_ANNOTATION];
 }
 
 function coreRole(
@@ -30,7 +32,7 @@ function coreRole(
     isNamedBy(workload, selector) &&
     (!namespace || namespace === workload.metadata.namespace || selector.split('/').length > 2);
   if (named(agent) || (workload.kind === 'DaemonSet' && agentsAmong([workload], plugins).length > 0)) return 'agent';
-  const known = plugins.filter(({ recognition }) => recognition.chartNames.length > 0);
+  const known = plugins.filter(isKnown);
   const first = targets.some(named) || known.some(({ recognition }) => recognition.isBootstrapWorkload(workload));
   return first ? 'bootstrap' : undefined;
 }
@@ -46,7 +48,7 @@ function familiesOf(workload: KubeObject): string[] {
 function isSuspect(workload: KubeObject): boolean {
   // A cloud controller is the one other thing that is installed on the host network this early.
   if (/cloud-(controller|node|provider)/.test(workload.metadata.name)) return false;
-  return releaseOf(workload) !== undefined || hookEvents(workload).length > 0;
+  return releaseOf(workload) !== undefined || isHook(workload);
 }
 
 /** Picks the network plugin's workloads out of all that a cluster has, whoever installed them. */

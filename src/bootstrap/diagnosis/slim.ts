@@ -1,3 +1,4 @@
+import { RELEASE_ANNOTATION } from '../../manifests/ownership.ts';
 import { podLabelsOf } from '../../manifests/workloads.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Pod } from '../../model/observation.ts';
@@ -7,7 +8,7 @@ import { identity, pick, reducePodSpec } from '../snapshot/reduce.ts';
 
 function traceable(object: KubeObject): KubeObject {
   const slim = identity(object);
-  const annotations = pick(object.metadata.annotations, 'meta.helm.sh/release-name', 'helm.sh/hook');
+  const annotations = pick(object.metadata.annotations, RELEASE_ANNOTATION, 'helm.sh/hook');
   Object.assign(slim.metadata, pick(object.metadata, 'uid', 'generation', 'creationTimestamp'), { annotations });
   return slim;
 }

@@ -1,4 +1,4 @@
-import { podSpecOf } from '../../manifests/workloads.ts';
+import { podSpecOf, replicasOf } from '../../manifests/workloads.ts';
 import { dig, textAt } from '../../model/data.ts';
 import type { Severity } from '../../model/findings.ts';
 import { conditionOf, idOf, isTrue } from '../../model/objects.ts';
@@ -6,7 +6,6 @@ import type { Cause, Observation, Pod, WarningEvent, Watched } from '../../model
 import { count, someOf } from '../../model/text.ts';
 import { schedulerFor } from '../placement.ts';
 import { ENFORCE_LABEL } from '../pod-security.ts';
-import { replicasOf } from '../scene.ts';
 import { formatTaint, hardTaints } from '../taints.ts';
 import { indexEvents } from './events.ts';
 import { faultOf, type PodFault } from './pod-faults.ts';

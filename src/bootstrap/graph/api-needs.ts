@@ -2,9 +2,10 @@ import { environmentValue } from '../../manifests/environment.ts';
 import { containersOf } from '../../manifests/workloads.ts';
 import { mappingsAt, textAt } from '../../model/data.ts';
 import { isNamedBy } from '../../model/objects.ts';
+import { isKnown } from '../../model/plugin.ts';
 import type { PodSpec } from '../../model/pods.ts';
 import { findNamed } from '../../model/snapshot.ts';
-import { isAddress, isLoopback } from '../hosts.ts';
+import { isAddress, isLoopback, needsLookup } from '../hosts.ts';
 import type { Actor, Scene } from '../scene.ts';
 import { API_SERVICE } from '../snapshot/parts.ts';
 import { doubt, FixCost, type Need, type Step } from './steps.ts';
@@ -56,8 +57,7 @@ function viaHost(host: string, actor: Actor, services: ClusterServices, scene: S
     const problem = { rule: 'api-loopback', object: id, message, ...setHost(scene, ', which pods can reach too') };
     return spec.hostNetwork === true ? [] : [{ problem }];
   }
-  const aliased = mappingsAt(spec, 'hostAliases').some(({ hostnames }) => [hostnames].flat().includes(host));
-  if (isAddress(host) || aliased || host.startsWith('$(')) return [];
+  if (!needsLookup(host, spec)) return [];
   const inCluster = CLUSTER_NAME.test(host);
   if (!inCluster && !asksClusterDns(spec)) return [];
   const fix =
@@ -72,9 +72,9 @@ function viaHost(host: string, actor: Actor, services: ClusterServices, scene: S
   ];
 }
 
-function surelyCallsApi({ object, origin, isAgent }: Actor, { plugin: { recognition }, profile }: Scene): boolean {
+function surelyCallsApi({ object, origin, isAgent }: Actor, { plugin, profile }: Scene): boolean {
   if (origin === 'made') return true;
-  if (recognition.chartNames.length > 0) return recognition.isBootstrapWorkload(object);
+  if (isKnown(plugin)) return plugin.recognition.isBootstrapWorkload(object);
   // Of any other chart this is known only when its profile says how the address is given, and to which workloads.
   const { apiEndpoint, operator, agent, targets } = profile;
   const callers = operator || agent ? [operator, agent] : targets;

@@ -1,5 +1,6 @@
+import { replicasOf } from '../../manifests/workloads.ts';
 import { isNamedBy } from '../../model/objects.ts';
-import { type Actor, replicasOf, type Scene } from '../scene.ts';
+import type { Actor, Scene } from '../scene.ts';
 import type { Seat } from '../seating.ts';
 import { DNS_SERVICES, endpointsOf } from '../snapshot/parts.ts';
 import { apiServiceNeeds, type Backdrop, podSecurityNeeds, webhookNeeds } from './admission-needs.ts';

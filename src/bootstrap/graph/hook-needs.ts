@@ -1,4 +1,4 @@
-import { hookEvents } from '../../model/objects.ts';
+import { isHook } from '../../model/objects.ts';
 import { referencesOf } from '../references.ts';
 import type { Actor, Scene } from '../scene.ts';
 import { FixCost, type Need, type Step } from './steps.ts';
@@ -7,9 +7,7 @@ import { FixCost, type Need, type Step } from './steps.ts';
 export function preHookNeeds({ id, spec }: Actor, release: Step, { objects, facts }: Scene): Need[] {
   if (facts.installed) return [];
   const idsOf = (hooks: boolean): string[] =>
-    objects
-      .filter((each) => hookEvents(each).length > 0 === hooks)
-      .map(({ kind, metadata }) => `${kind}/${metadata.name}`);
+    objects.filter((each) => isHook(each) === hooks).map(({ kind, metadata }) => `${kind}/${metadata.name}`);
   const required = referencesOf(spec).flatMap(({ kind, name, optional }) => (optional ? [] : `${kind}/${name}`));
   const missing = required.find((each) => idsOf(false).includes(each) && !idsOf(true).includes(each));
   if (!missing) return [];

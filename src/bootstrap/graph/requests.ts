@@ -2,7 +2,7 @@ import { podLabelsOf } from '../../manifests/workloads.ts';
 import { Kinds } from '../../model/kinds.ts';
 import { idOf, type KubeObject } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { ENFORCE_LABEL } from '../pod-security.ts';
+import { PRIVILEGED } from '../pod-security.ts';
 import { type Actor, phaseOf, type Scene } from '../scene.ts';
 import { type AdmissionRequest, resourceOf } from '../webhooks.ts';
 
@@ -21,7 +21,7 @@ function namespaceIn(objects: readonly KubeObject[], name: string): KubeObject |
 /** The labels that a namespace will have by the time that pods are made in it. */
 export function namespaceLabels(name: string, { snapshot, objects, namespace }: Scene): Record<string, string> {
   return {
-    ...(name === namespace && { [ENFORCE_LABEL]: 'privileged' }),
+    ...(name === namespace && PRIVILEGED),
     ...namespaceIn(snapshot.namespaces, name)?.metadata.labels,
     ...namespaceIn(objects, name)?.metadata.labels,
     'kubernetes.io/metadata.name': name,

@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/collections.ts';
 import type { Problem } from '../../model/errors.ts';
 import { nameNodes } from '../../model/pods.ts';
 import { count } from '../../model/text.ts';
@@ -21,14 +22,8 @@ function objectionOf({ lasting: { unselected, taints, clash } }: Seat): string {
 
 /** The scheduler's objections, each with the nodes that it holds for. */
 export function summariseObjections(seats: readonly Seat[]): string[] {
-  const byObjection = new Map<string, Seat['node'][]>();
-  for (const seat of seats) {
-    const objection = objectionOf(seat);
-    const nodes = byObjection.get(objection) ?? [];
-    nodes.push(seat.node);
-    byObjection.set(objection, nodes);
-  }
-  return [...byObjection].slice(0, 5).map(([objection, nodes]) => `${nameNodes(nodes)}: ${objection}`);
+  const byObjection = [...groupBy(seats, objectionOf)].slice(0, 5);
+  return byObjection.map(([objection, alike]) => `${nameNodes(alike.map(({ node }) => node))}: ${objection}`);
 }
 
 function distance({ lasting: { unselected, taints, clash } }: Seat): number {

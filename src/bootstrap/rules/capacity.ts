@@ -1,4 +1,4 @@
-import { podLabelsOf } from '../../manifests/workloads.ts';
+import { podLabelsOf, replicasOf } from '../../manifests/workloads.ts';
 import { isMapping, mappingsAt } from '../../model/data.ts';
 import type { Finding } from '../../model/findings.ts';
 import { conditionOf, isTrue } from '../../model/objects.ts';
@@ -6,7 +6,7 @@ import { nameNodes } from '../../model/pods.ts';
 import { count } from '../../model/text.ts';
 import { summariseObjections, unschedulable } from '../graph/scheduling-needs.ts';
 import { hostPortsOf } from '../host-ports.ts';
-import { type Actor, replicasOf, type Scene } from '../scene.ts';
+import type { Actor, Scene } from '../scene.ts';
 import type { Seat } from '../seating.ts';
 import { matchesSelector } from '../selectors.ts';
 

@@ -1,6 +1,8 @@
 import type { Finding, NotChecked } from '../../model/findings.ts';
 import { conditionOf, idOf } from '../../model/objects.ts';
+import { isKnown } from '../../model/plugin.ts';
 import type { SnapshotPart } from '../../model/snapshot.ts';
+import { lineOf } from '../../profiles/served-versions.ts';
 import { backendState, liveGates, servedBy, unavailableApis } from '../graph/admission-needs.ts';
 import { podWrites, releaseWrites } from '../graph/requests.ts';
 import type { Scene } from '../scene.ts';
@@ -10,7 +12,7 @@ import { intercepts } from '../webhooks.ts';
 const minorOf = (version: string | undefined): number => Number(/^v?1\.(\d+)/.exec(version ?? '')?.[1]);
 
 function untestedKubernetes({ plugin, version, facts }: Scene): Finding[] {
-  const [lowest, highest] = (version && plugin.bootstrap.testedKubernetes?.(version)) || [];
+  const { min: lowest, max: highest } = (version && lineOf(plugin.configuration, version)?.kubernetes) || {};
   const minor = minorOf(facts.kubernetesVersion);
   if (!(minor < minorOf(lowest) || minor > minorOf(highest))) return [];
   const message = `${plugin.title} ${version} is tested on Kubernetes ${lowest} to ${highest}, and this cluster runs 1.${minor}.`;
@@ -23,8 +25,7 @@ function untestedKubernetes({ plugin, version, facts }: Scene): Finding[] {
 function noPodRange({ plugin, facts, snapshot, chained, agentRuns }: Scene): Finding[] {
   const none =
     snapshot.nodes.length > 0 && Object.values(facts.nodePodCidrs ?? {}).every((ranges) => ranges.length === 0);
-  if (!none || facts.podCidrs?.length !== 0 || chained || agentRuns || plugin.recognition.chartNames.length > 0)
-    return [];
+  if (!none || facts.podCidrs?.length !== 0 || chained || agentRuns || isKnown(plugin)) return [];
   const message = 'The cluster declares no pod range and gives its nodes none, which many network plugins need.';
   const hint =
     'Unless this one hands out its own addresses, run the controller manager with --allocate-node-cidrs and --cluster-cidr.';

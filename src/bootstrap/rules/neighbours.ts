@@ -1,7 +1,8 @@
 import { podSpecOf } from '../../manifests/workloads.ts';
 import type { Finding } from '../../model/findings.ts';
-import { conditionOf, idOf, isTrue, type KubeObject } from '../../model/objects.ts';
-import type { Plugin } from '../../model/plugin.ts';
+import { conditionOf, idOf, isTrue } from '../../model/objects.ts';
+import type { Plugin, UnsupportedPlugin } from '../../model/plugin.ts';
+import { isKnown } from '../../model/plugin.ts';
 import { nameNodes } from '../../model/pods.ts';
 import { hasRead } from '../../model/snapshot.ts';
 import { type Agent, agentsAmong } from '../agents.ts';
@@ -10,25 +11,24 @@ import { isOwn } from '../seating.ts';
 import { selectsNode } from '../selectors.ts';
 import { hardTaints } from '../taints.ts';
 
-const isCanal = ({ metadata }: KubeObject): boolean => /^(rke2-)?canal(-node)?$/.test(metadata.name);
-
-function unsupported({ facts, snapshot }: Scene): Finding[] {
-  const canal = snapshot.daemonSets.find(isCanal);
+function refusals({ facts, snapshot }: Scene, unsupported: readonly UnsupportedPlugin[]): Finding[] {
   if (facts.platform === 'openshift') {
     const message = 'This is an OpenShift cluster, whose own operator manages the network plugin.';
     const hint = "Choose the plugin in OpenShift's install-config when the cluster is created.";
     return [{ rule: 'unsupported-platform', severity: 'error', message, hint }];
   }
-  if (!canal) return [];
-  const message = `The cluster runs Canal (${idOf(canal)}), which cnistrap neither installs nor replaces.`;
-  const hint = "Follow the new plugin's guide to migrating from Canal, or create the cluster with no network plugin.";
-  return [{ rule: 'unsupported-platform', severity: 'error', object: idOf(canal), message, hint }];
+  return unsupported.flatMap(({ title, isAgent }): Finding[] => {
+    const agent = snapshot.daemonSets.find(isAgent);
+    if (!agent) return [];
+    const message = `The cluster runs ${title} (${idOf(agent)}), which cnistrap neither installs nor replaces.`;
+    const hint = `Follow the new plugin's guide to migrating from ${title}, or create the cluster with no network plugin.`;
+    return [{ rule: 'unsupported-platform', severity: 'error', object: idOf(agent), message, hint }];
+  });
 }
 
 function otherAgent({ daemonSet, plugin }: Agent, { snapshot: { nodes }, agentRuns }: Scene): Finding {
   const object = idOf(daemonSet);
-  const whose =
-    plugin.recognition.chartNames.length > 0 ? `the agent of ${plugin.title}` : 'the agent of another network plugin';
+  const whose = isKnown(plugin) ? `the agent of ${plugin.title}` : 'the agent of another network plugin';
   if (nodes.length > 0 && !nodes.some((node) => selectsNode(podSpecOf(daemonSet) ?? {}, node))) {
     const message = `${object}, ${whose}, is still there, although it selects no node.`;
     return {
@@ -102,8 +102,12 @@ function leftovers(
 }
 
 /** Other network plugins, running or left behind. */
-export function neighbourFindings(scene: Scene, plugins: readonly Plugin[]): Finding[] {
-  const refused = unsupported(scene);
+export function neighbourFindings(
+  scene: Scene,
+  plugins: readonly Plugin[],
+  unsupported: readonly UnsupportedPlugin[],
+): Finding[] {
+  const refused = refusals(scene, unsupported);
   if (refused.length > 0 || scene.chained) return refused;
   const agents = agentsAmong(scene.snapshot.daemonSets, plugins).filter(
     ({ daemonSet }) => !daemonSet.metadata.deletionTimestamp,

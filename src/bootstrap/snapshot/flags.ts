@@ -1,5 +1,5 @@
 import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
-import { textAt } from '../../model/data.ts';
+import { parseJson, textAt } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Container } from '../../model/pods.ts';
 
@@ -31,13 +31,8 @@ export function flagsOf(workload: KubeObject): string[] {
 /** The network flags of a k3s or RKE2 server; undefined for any other node. */
 export function serverFlags(node: KubeObject): string[] | undefined {
   const text = NODE_ARGUMENTS.map((key) => textAt(node, 'metadata', 'annotations', key)).find(Boolean);
-  if (!text) return undefined;
-  try {
-    const words: unknown = JSON.parse(text);
-    return Array.isArray(words) && words[0] === 'server' ? networkFlags(words) : undefined;
-  } catch {
-    return undefined;
-  }
+  const words = text && parseJson(text);
+  return Array.isArray(words) && words[0] === 'server' ? networkFlags(words) : undefined;
 }
 
 export function flagValues(flags: readonly string[], name: string): string[] {

@@ -1,9 +1,11 @@
 import { podSpecOf } from '../../manifests/workloads.ts';
+import { distinctBy } from '../../model/collections.ts';
 import { dig, mappingsAt, textAt } from '../../model/data.ts';
 import { Kinds } from '../../model/kinds.ts';
 import { groupOf, type KubeObject, type ResourceType } from '../../model/objects.ts';
 import type { Node } from '../../model/pods.ts';
 import type { Snapshot, SnapshotPart } from '../../model/snapshot.ts';
+import { ENDPOINT_CONFIG_MAP } from '../../model/snapshot.ts';
 import { hostPortsOf } from '../host-ports.ts';
 import { flagsOf } from './flags.ts';
 import * as reduce from './reduce.ts';
@@ -22,8 +24,6 @@ export const DNS_SERVICES: Named[] = ['kube-dns', 'coredns', 'rke2-coredns-rke2-
   namespace: 'kube-system',
   name,
 }));
-/** Wherever it is, it tells pods the API server's own address. */
-export const ENDPOINT_CONFIG_MAP = 'kubernetes-services-endpoint';
 export const CONFIG_MAPS: Named[] = [
   { namespace: 'kube-system', name: 'kubeadm-config' },
   { namespace: 'kube-system', name: 'kube-proxy' },
@@ -99,7 +99,7 @@ export function webhookServices(configurations: readonly KubeObject[]): Named[] 
   const services = configurations
     .flatMap((each) => mappingsAt(each, 'webhooks'))
     .flatMap((each) => serviceOfWebhook(each) ?? []);
-  return [...new Map(services.map((service) => [`${service.namespace}/${service.name}`, service])).values()];
+  return distinctBy(services, ({ namespace, name }) => `${namespace}/${name}`);
 }
 
 /** The addresses behind a Service, and whether each is ready. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { PART_NAMES, snapshotOf } from '../../bootstrap/snapshot/parts.ts';
 import { badInput, ExitCode } from '../../model/errors.ts';
 import { passes } from '../../model/findings.ts';
+import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../../model/names.ts';
 import { formatJson } from '../../report/json.ts';
 import { formatFindings } from '../../report/text.ts';
 import { exportCapi } from '../../workflows/export/capi.ts';
@@ -13,28 +14,25 @@ import { offlineFacts } from '../inputs/facts.ts';
 import { createTools, readRequest } from '../inputs/request.ts';
 import { readSnapshotFile } from '../inputs/snapshot.ts';
 import { withRuntime } from '../runtime.ts';
+import { commaSeparated } from '../settings/setting.ts';
 import type { Settings } from '../settings/table.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print, printAside, wantsColour } from '../terminal.ts';
 
 const EXPORTERS = { flux: exportFlux, capi: exportCapi, manifests: exportManifests };
-const LABEL =
-  /^((?:[a-z\d][a-z\d.-]*\/)?[A-Za-z\d](?:[\w.-]{0,61}[A-Za-z\d])?)=((?:[A-Za-z\d](?:[\w.-]{0,61}[A-Za-z\d])?)?)$/;
 
 function labelsIn(entries: readonly string[]): Record<string, string> {
-  const pairs = entries
-    .flatMap((entry) => entry.split(','))
-    .map((entry) => {
-      const [, key, value = ''] = LABEL.exec(entry) ?? [];
-      if (key) return [key, value];
-      const message = `--cluster-label ${JSON.stringify(entry)} is not a label.`;
-      throw badInput({ rule: 'usage', message, hint: 'Write it as in fleet=edge.' });
-    });
+  const pairs = commaSeparated(entries).map((entry) => {
+    const [, key = '', value = ''] = /^([^=]*)=(.*)$/.exec(entry) ?? [];
+    if (LABEL_KEY.test(key) && LABEL_VALUE.test(value)) return [key, value];
+    const message = `--cluster-label ${JSON.stringify(entry)} is not a label.`;
+    throw badInput({ rule: 'usage', message, hint: 'Write it as in fleet=edge.' });
+  });
   return Object.fromEntries(pairs);
 }
 
 function secretName(flag: string, name: string | undefined): string | undefined {
-  if (name === undefined || /^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/.test(name)) return name;
+  if (name === undefined || OBJECT_NAME.test(name)) return name;
   const message = `${flag} ${JSON.stringify(name)} is not the name of a Secret.`;
   throw badInput({ rule: 'usage', message, hint: 'Use lower-case letters, digits, dots and dashes.' });
 }

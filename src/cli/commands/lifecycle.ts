@@ -1,22 +1,23 @@
 import { ExitCode } from '../../model/errors.ts';
+import { describeRelease } from '../../model/helm.ts';
 import { count, printable } from '../../model/text.ts';
+import { PASSED } from '../../report/report.ts';
 import { formatStatus } from '../../report/status.ts';
 import { formatFindings } from '../../report/text.ts';
-import { checkAllowed } from '../../workflows/guards/overrides.ts';
 import { pause, resume } from '../../workflows/pause.ts';
-import { describeRelease } from '../../workflows/release/ownership.ts';
 import { status } from '../../workflows/status.ts';
 import type { Removal } from '../../workflows/uninstall/plan.ts';
 import { uninstall } from '../../workflows/uninstall.ts';
 import { confirm } from '../confirm.ts';
 import { createHelm } from '../helm.ts';
 import { parseCount } from '../inputs/numbers.ts';
+import { allowedRules } from '../inputs/overrides.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import { printResult } from '../result.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
 
-const DONE = { ok: true, exitCode: ExitCode.done, findings: [], notChecked: [] };
+const DONE = { ...PASSED, exitCode: ExitCode.done };
 
 export async function runStatus({ settings, format }: Invocation): Promise<ExitCode> {
   const { release, namespace, wait = false } = settings;
@@ -60,8 +61,8 @@ function warning(removal: Removal, deleteCrds: boolean): string[] {
 }
 
 export async function runUninstall({ settings, format }: Invocation): Promise<ExitCode> {
-  const { release, namespace, deleteCrds = false, allow = [], yes } = settings;
-  checkAllowed(allow);
+  const { release, namespace, deleteCrds = false, yes } = settings;
+  const allow = allowedRules(settings);
   const { removal, findings } = await withCluster(
     settings,
     ({ cluster, runtime, target }) =>

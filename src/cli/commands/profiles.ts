@@ -3,6 +3,8 @@ import type { Profile } from '../../model/profile.ts';
 import { printable, withoutCredentials } from '../../model/text.ts';
 import { defaultPlugin } from '../../plugins/registry.ts';
 import { formatJson, toJson } from '../../report/json.ts';
+import { PASSED } from '../../report/report.ts';
+import { table } from '../../report/table.ts';
 import { withoutSecrets } from '../../values/secrets.ts';
 import { writeValues } from '../../values/write.ts';
 import {
@@ -18,8 +20,6 @@ import { profileSource } from '../inputs/profiles.ts';
 import { ruleOptions } from '../inputs/rules.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
-
-const PASSED = { ok: true, findings: [], notChecked: [] };
 
 function versionsIn({ versions }: ProfileSummary): string {
   const named = Object.entries(versions).filter(([, list]) => list.length > 0);
@@ -40,9 +40,9 @@ export async function runList({ format }: Invocation): Promise<ExitCode> {
     ['NAME', 'VERSIONS', 'DESCRIPTION'],
     ...profiles.map((each) => [each.name, versionsIn(each), each.description]),
   ];
-  const widths = [0, 1, 2].map((column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+
   if (format === 'json') await print(formatJson({ ...PASSED, profiles }));
-  else await printLines(rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')));
+  else await printLines(table(rows, ''));
   return ExitCode.done;
 }
 

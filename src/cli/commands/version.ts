@@ -9,6 +9,7 @@ import type { VersionStatus } from '../../model/profile.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
 import { statusOf } from '../../profiles/served-versions.ts';
 import { formatJson } from '../../report/json.ts';
+import { PASSED } from '../../report/report.ts';
 import { table } from '../../report/table.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
@@ -62,8 +63,6 @@ export async function runVersion({ format }: Invocation): Promise<ExitCode> {
       ]),
     ]),
   ];
-  await print(
-    format === 'json' ? formatJson({ ok: true, findings: [], notChecked: [], ...facts }) : `${lines.join('\n')}\n`,
-  );
+  await print(format === 'json' ? formatJson({ ...PASSED, ...facts }) : `${lines.join('\n')}\n`);
   return ExitCode.done;
 }

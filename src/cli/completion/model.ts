@@ -1,4 +1,5 @@
 import { builtInProfiles } from 'cnistrap:profiles';
+import { distinctBy } from '../../model/collections.ts';
 import { flagName, type Setting } from '../settings/setting.ts';
 import { SETTINGS, type SettingName } from '../settings/table.ts';
 import type { CommandSpec } from '../specs/spec.ts';
@@ -58,7 +59,7 @@ function childrenOf(name: string, commands: readonly CommandSpec[]): Place['chil
       const [word = '', deeper] = spec.name.slice(prefix.length).split(' ');
       return { word, summary: deeper ? (GROUP_SUMMARIES[word] ?? '') : spec.summary };
     });
-  return [...new Map(children.map((child) => [child.word, child])).values()];
+  return distinctBy(children, ({ word }) => word);
 }
 
 export function places(commands: readonly CommandSpec[]): Place[] {

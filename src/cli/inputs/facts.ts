@@ -1,11 +1,12 @@
 import { badInput } from '../../model/errors.ts';
 import type { ClusterFacts } from '../../model/facts.ts';
 import { canonical, parseAddress, parseRange } from '../../profiles/ranges.ts';
+import { commaSeparated } from '../settings/setting.ts';
 import type { Settings } from '../settings/table.ts';
 import { parseCount } from './numbers.ts';
 
 function rangesIn(flag: string, entries: string[], takesAddresses = false): string[] {
-  const texts = entries.flatMap((entry) => entry.split(',')).map((text) => text.trim());
+  const texts = commaSeparated(entries).map((text) => text.trim());
   return texts.filter(Boolean).map((text) => {
     const range = parseRange(text) ?? (takesAddresses ? parseAddress(text) : undefined);
     if (range) return canonical(range);

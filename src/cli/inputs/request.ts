@@ -2,7 +2,6 @@ import { bundledCharts } from 'cnistrap:charts';
 import { existsSync } from 'node:fs';
 import type { Target } from '../../cluster/kubeconfig.ts';
 import { badInput } from '../../model/errors.ts';
-import { checkAllowed } from '../../workflows/guards/overrides.ts';
 import type { Request, Tools } from '../../workflows/prepare/request.ts';
 import { createHelm } from '../helm.ts';
 import { commandWords, runUserRenderer } from '../post-render/user-renderer.ts';
@@ -10,6 +9,7 @@ import type { ProcessRuntime } from '../runtime.ts';
 import type { Settings } from '../settings/table.ts';
 import { factsFromFlags } from './facts.ts';
 import { parseCount } from './numbers.ts';
+import { allowedRules } from './overrides.ts';
 import { profileSource } from './profiles.ts';
 import { namedChoices, ruleOptions } from './rules.ts';
 import { targetNames } from './targets.ts';
@@ -35,11 +35,19 @@ export async function readRequest(settings: Settings, mode: Request['mode'] = 'i
   const profile = profileName === undefined ? undefined : await profileSource.load(profileName);
   checkName('release', release ?? profile?.release);
   checkName('namespace', namespace ?? profile?.namespace);
-  const allow = (settings.allow ?? []).flatMap((entry) => entry.split(','));
-  checkAllowed(allow);
+
   const command = postRenderer ? commandWords(postRenderer, settings.postRendererArgs) : undefined;
   return {
-    ...{ mode, profile, chart, crdsChart, repo, version, release, namespace, acceptVersion, allow },
+    mode,
+    profile,
+    chart,
+    crdsChart,
+    repo,
+    version,
+    release,
+    namespace,
+    acceptVersion,
+    allow: allowedRules(settings),
     targets: targetNames(settings),
     layers,
     reuseValues: settings.reuseValues ?? false,

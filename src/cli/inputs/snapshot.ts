@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { snapshotFromList } from '../../bootstrap/snapshot/list.ts';
 import { isOfPart, PART_NAMES } from '../../bootstrap/snapshot/parts.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import { formatPath, mappingsAt, type PathStep } from '../../model/data.ts';
+import { formatPath, mappingsAt, type PathStep, parseJson } from '../../model/data.ts';
 import { badInput, type CnistrapError } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { idOf, type KubeObject } from '../../model/objects.ts';
@@ -41,13 +41,9 @@ function unusable(file: string, reason: string): CnistrapError {
 }
 
 function objectsIn(content: string, file: string): KubeObject[] {
-  try {
-    // Many times quicker than reading it as YAML.
-    const items = mappingsAt(JSON.parse(content), 'items');
-    if (items.length > 0 && items.every((item) => item.metadata)) return items as KubeObject[];
-  } catch {
-    // It is YAML, or broken in a way that the YAML reader can point to.
-  }
+  // Many times quicker than reading it as YAML, whose reader can also point to a mistake in JSON.
+  const items = mappingsAt(parseJson(content), 'items');
+  if (items.length > 0 && items.every((item) => item.metadata)) return items as KubeObject[];
   return readObjects(content, file);
 }
 

@@ -21,3 +21,8 @@ export function flagName(name: string): string {
 export function variableName(name: string): string {
   return `CNISTRAP_${flagName(name).replaceAll('-', '_').toUpperCase()}`;
 }
+
+/** As in Helm, a list's flag can be repeated, given a list with commas, or both. */
+export function commaSeparated(entries: readonly string[]): string[] {
+  return entries.flatMap((entry) => entry.split(','));
+}

@@ -1,4 +1,4 @@
-import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
+import { containerNamed } from '../../manifests/workloads.ts';
 import type { Configuration, Recovered } from '../../model/configuration.ts';
 import { dig, mappingsAt } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
@@ -13,7 +13,7 @@ import { chartDefaults, valuesShape } from './values-shape.ts';
 
 function recover(objects: readonly KubeObject[], chartVersion?: string): Recovered | undefined {
   const agent = objects.find(recognition.isAgent);
-  const container = containersOf(agent && podSpecOf(agent)).find(({ name }) => name === 'calico-node');
+  const container = containerNamed(agent, 'calico-node');
   if (!agent || !container) return undefined;
   const variables = mappingsAt(container, 'env');
   const has = (name: string, value?: string): boolean =>

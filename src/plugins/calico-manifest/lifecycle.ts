@@ -1,5 +1,5 @@
 import { environmentValue } from '../../manifests/environment.ts';
-import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
+import { containerNamed } from '../../manifests/workloads.ts';
 import { textAt } from '../../model/data.ts';
 import type { Lifecycle, NetworkSetting } from '../../model/lifecycle.ts';
 import { findObject, type KubeObject } from '../../model/objects.ts';
@@ -8,7 +8,7 @@ import { recognition } from './recognition.ts';
 
 function settings(objects: readonly KubeObject[]): NetworkSetting[] {
   const agent = objects.find(recognition.isAgent);
-  const container = containersOf(agent && podSpecOf(agent)).find(({ name }) => name === 'calico-node');
+  const container = containerNamed(agent, 'calico-node');
   if (!container) return [];
   const variable = (name: string): string | undefined => environmentValue(container, name, objects);
   const config = (key: string): string | undefined =>

@@ -1,10 +1,11 @@
 import { hasContainer } from '../../manifests/workloads.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Recognition } from '../../model/plugin.ts';
+import { WORKLOAD_NAMESPACE } from '../calico/resources.ts';
 
 function isAgent(workload: KubeObject): boolean {
   const { name, namespace } = workload.metadata;
-  if (workload.kind !== 'DaemonSet' || namespace === 'calico-system') return false;
+  if (workload.kind !== 'DaemonSet' || namespace === WORKLOAD_NAMESPACE) return false;
   return name === 'calico-node' || hasContainer(workload, 'calico-node');
 }
 

@@ -166,14 +166,10 @@ function* checkCompanions({ values }: Setup): Generator<Issue> {
 }
 
 export function* checkComponents(setup: Setup): Generator<Issue> {
-  for (const check of [
-    checkNumbers,
-    checkSettings,
-    checkHostPaths,
-    checkTyphaTolerations,
-    checkFelix,
-    checkCompanions,
-  ]) {
-    yield* check(setup);
-  }
+  yield* checkNumbers(setup);
+  yield* checkSettings(setup);
+  yield* checkHostPaths(setup);
+  yield* checkTyphaTolerations(setup);
+  yield* checkFelix(setup);
+  yield* checkCompanions(setup);
 }

@@ -1,8 +1,9 @@
 import { Kinds } from '../../model/kinds.ts';
 import type { Lifecycle } from '../../model/lifecycle.ts';
+import { ENDPOINT_CONFIG_MAP } from '../../model/snapshot.ts';
 import { atLeast } from '../../model/versions.ts';
 import { chooseProfile } from './choose-profile.ts';
-import { withoutKubeProxy } from './pod-endpoint.ts';
+import { withoutKubeProxy } from './endpoint.ts';
 import { isOperator } from './recognition.ts';
 import { reproduce } from './reproduce.ts';
 import { INSTALLATION, IP_POOL, OPTIONAL_COMPONENTS, operatorKind } from './resources.ts';
@@ -35,7 +36,7 @@ export const lifecycle: Lifecycle = {
     INSTALLATION,
     ...OPTIONAL_COMPONENTS.map(({ kind }) => operatorKind(kind)),
     { ...Kinds.deployment, fieldSelector: 'metadata.name=tigera-operator' },
-    { ...Kinds.configMap, fieldSelector: 'metadata.name=kubernetes-services-endpoint' },
+    { ...Kinds.configMap, fieldSelector: `metadata.name=${ENDPOINT_CONFIG_MAP}` },
   ],
   crdGroups: ['operator.tigera.io', 'crd.projectcalico.org'],
   vital: [INSTALLATION.kind],

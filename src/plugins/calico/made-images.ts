@@ -1,10 +1,5 @@
 import { textAt } from '../../model/data.ts';
-import { atLeast } from '../../model/versions.ts';
-
-/** An unknown version is taken to be recent. */
-export function since(version: string | undefined, first: string): boolean {
-  return version === undefined || atLeast(version, first);
-}
+import { since } from './versions.ts';
 
 const HAVE_FIPS_BUILD = ['node', 'cni', 'typha', 'kube-controllers', 'apiserver', 'csi', 'node-driver-registrar'];
 

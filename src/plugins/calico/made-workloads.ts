@@ -3,10 +3,11 @@ import type { Rendering } from '../../model/bootstrap.ts';
 import { dig, isMapping, mappingsAt, textAt, type Values } from '../../model/data.ts';
 import { groupOf, type KubeObject } from '../../model/objects.ts';
 import type { Container, PodSpec } from '../../model/pods.ts';
-import { imageOf, since } from './made-images.ts';
+import { endpointSetting } from './endpoint.ts';
+import { imageOf } from './made-images.ts';
 import { isOperator } from './recognition.ts';
-
-export const SYSTEM_NAMESPACE = 'calico-system';
+import { WORKLOAD_NAMESPACE } from './resources.ts';
+import { since } from './versions.ts';
 
 const EVERYTHING = [{ operator: 'Exists' }];
 const CONTROL_PLANE = ['master', 'control-plane'].map((role) => ({
@@ -126,9 +127,7 @@ function templatesFor(installation: Values, rendering: Rendering): (Template | f
 }
 
 function apiEnvironment({ spec }: Template, { configMaps, version }: Rendering): Container['env'] {
-  const endpoint = configMaps.find(({ metadata }) => metadata.name === 'kubernetes-services-endpoint');
-  const key = `KUBERNETES_SERVICE_HOST${!spec.hostNetwork && since(version, '3.32') ? '_POD_NETWORK' : ''}`;
-  const value = textAt(endpoint, 'data', key);
+  const value = endpointSetting(configMaps, !spec.hostNetwork && since(version, '3.32') ? 'HOST_POD_NETWORK' : 'HOST');
   return value ? [{ name: 'KUBERNETES_SERVICE_HOST', value }] : [];
 }
 
@@ -153,7 +152,7 @@ function workloadFrom(template: Template, resource: Values, installation: Values
     nodeSelector: { ...template.spec.nodeSelector, ...override.nodeSelector, 'kubernetes.io/os': 'linux' },
     containers,
   };
-  const namespace = name === 'calico-apiserver' && !since(version, '3.31') ? name : SYSTEM_NAMESPACE;
+  const namespace = name === 'calico-apiserver' && !since(version, '3.31') ? name : WORKLOAD_NAMESPACE;
   const labels = { ...(dig(given, 'metadata', 'labels') as Values), 'k8s-app': name, 'app.kubernetes.io/name': name };
   return {
     apiVersion: 'apps/v1',

@@ -1,5 +1,6 @@
 import type { Issue, Outcomes } from '../../model/configuration.ts';
 import { textAt } from '../../model/data.ts';
+import { OBJECT_NAME } from '../../model/names.ts';
 import { atLeast } from '../../model/versions.ts';
 import { familyOf, parseRange } from '../../profiles/ranges.ts';
 import { checkInsideCluster, checkPodRanges } from '../../profiles/rules/pod-ranges.ts';
@@ -110,7 +111,7 @@ function* checkNames({ pools }: Setup): Generator<Issue> {
     const common = { rule: 'pool-name', path: `${at}.name`, found: describeValue(name) };
     if (name && seen.has(name))
       yield { ...common, message: `Two pools are named ${common.found}.`, hint: 'Rename one.' };
-    if (name && !/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/.test(name)) {
+    if (name && !OBJECT_NAME.test(name)) {
       yield {
         ...common,
         message: `No object can be named ${common.found}.`,

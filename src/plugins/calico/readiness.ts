@@ -1,5 +1,5 @@
 import { rolloutOf } from '../../bootstrap/rollout.ts';
-import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
+import { containerNamed } from '../../manifests/workloads.ts';
 import { mappingsAt, textAt } from '../../model/data.ts';
 import type { Finding } from '../../model/findings.ts';
 import { Kinds } from '../../model/kinds.ts';
@@ -53,7 +53,7 @@ function statusComponent(view: View, name: string, owner: KubeObject | undefined
 function versionComponent(view: View, installation: KubeObject | undefined, version: string): Component {
   const reported = textAt(installation, 'status', 'calicoVersion');
   const agent = view.find(Kinds.daemonSet, 'calico-node', WORKLOAD_NAMESPACE);
-  const image = containersOf(agent && podSpecOf(agent)).find(({ name }) => name === 'calico-node')?.image;
+  const image = containerNamed(agent, 'calico-node')?.image;
   // The reported version can lag by 30 seconds, and an image pinned by digest names none.
   const ready = reported === version || image?.endsWith(`:${version}`) === true;
   const state = ready ? `runs ${version}` : `runs ${reported ?? 'no version yet'}, not ${version}`;

@@ -4,6 +4,7 @@ import { dig, isMapping, type Values } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { atLeast } from '../../model/versions.ts';
 import { CHART_VERSION_UNKNOWN, tagOf } from '../../profiles/rules/image.ts';
+import { endpointConfigMap, endpointSetting } from './endpoint.ts';
 import { isOperator } from './recognition.ts';
 import { versionOfOperator } from './versions.ts';
 
@@ -44,12 +45,9 @@ export function recover(objects: readonly KubeObject[], chartVersion?: string): 
     holders.push(['kubeletVolumePluginPath', installation]);
   }
 
-  const endpoint = objects.find(
-    ({ kind, metadata }) => kind === 'ConfigMap' && metadata.name === 'kubernetes-services-endpoint',
-  );
-  const setting = (name: string): string => String(dig(endpoint, 'data', `KUBERNETES_SERVICE_${name}`) ?? '');
-  values.kubernetesServiceEndpoint = { host: setting('HOST'), port: setting('PORT') };
-  holders.push(['kubernetesServiceEndpoint', endpoint ?? main], ['tigeraOperator.version', main]);
+  const [host = '', port = ''] = ['HOST', 'PORT'].map((name) => endpointSetting(objects, name));
+  values.kubernetesServiceEndpoint = { host, port };
+  holders.push(['kubernetesServiceEndpoint', endpointConfigMap(objects) ?? main], ['tigeraOperator.version', main]);
 
   // The version was read from the image, so the two cannot be held against each other.
   if (chartVersion && tag) values.tigeraOperator = { version: tag };

@@ -1,4 +1,4 @@
-import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
+import { containerNamed } from '../../manifests/workloads.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { tagOf } from '../../profiles/rules/image.ts';
 import { isOperator } from './recognition.ts';
@@ -6,7 +6,7 @@ import { OPERATOR_VERSIONS } from './versions.ts';
 
 export function operatorImage(objects: readonly KubeObject[]): string | undefined {
   const operator = objects.find(isOperator);
-  return containersOf(operator && podSpecOf(operator)).find(({ name }) => name === 'tigera-operator')?.image;
+  return containerNamed(operator, 'tigera-operator')?.image;
 }
 
 /** The Calico version that the operator among these objects installs, where that is certain. */

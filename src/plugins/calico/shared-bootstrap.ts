@@ -1,16 +1,7 @@
 import type { BootstrapKnowledge } from '../../model/bootstrap.ts';
 
-const TESTED_KUBERNETES = new Map<string, [string, string]>([
-  ['3.28', ['1.27', '1.30']],
-  ['3.29', ['1.29', '1.32']],
-  ['3.30', ['1.31', '1.35']],
-  ['3.31', ['1.32', '1.35']],
-  ['3.32', ['1.34', '1.36']],
-]);
-
 /** What holds with the operator and without it. */
 export const sharedBootstrap: BootstrapKnowledge = {
-  testedKubernetes: (version) => TESTED_KUBERNETES.get(/\d+\.\d+/.exec(version)?.[0] ?? ''),
   // An init container writes the CNI config before the agent ever looks for Typha.
   servesAgent: ({ kind, metadata }) => kind === 'Deployment' && metadata.name === 'calico-typha',
   conditionReason: /^Calico/,

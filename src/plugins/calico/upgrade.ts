@@ -5,10 +5,8 @@ import { findObject, type KubeObject } from '../../model/objects.ts';
 import { canonical, parseRange } from '../../profiles/ranges.ts';
 import { effectiveInstallation, type Installation } from './effective.ts';
 import { INSTALLATION, IP_POOL } from './resources.ts';
+import { NETWORK, POOLS } from './setup.ts';
 import { lines } from './versions.ts';
-
-const NETWORK = 'installation.calicoNetwork';
-const POOLS = `${NETWORK}.ipPools`;
 
 interface LivePool {
   name?: string;

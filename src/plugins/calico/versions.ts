@@ -1,5 +1,5 @@
 import type { ReleaseLine } from '../../model/configuration.ts';
-import { compareVersions, parseVersion } from '../../model/versions.ts';
+import { atLeast, compareVersions, parseVersion } from '../../model/versions.ts';
 
 /** For each minor: its operator's minor, and that operator's patch in each of the chart's patches, from .0 on. */
 const MINORS = [
@@ -41,4 +41,9 @@ export function versionOfOperator(tag: string | undefined): string | undefined {
 export function hasChange(version: string, ...firsts: string[]): boolean {
   const first = firsts.find((each) => parseVersion(each)?.minor === parseVersion(version)?.minor) ?? firsts.at(-1);
   return first !== undefined && compareVersions(version, first) >= 0;
+}
+
+/** An unknown version is taken to be recent. */
+export function since(version: string | undefined, first: string): boolean {
+  return version === undefined || atLeast(version, first);
 }

@@ -2,6 +2,7 @@ import { podValuesUnder } from '../../bootstrap/pod-values.ts';
 import type { BootstrapKnowledge, PodValues, Rendering } from '../../model/bootstrap.ts';
 import { textAt } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
+import { findObject } from '../../model/objects.ts';
 import { isOperator } from './recognition.ts';
 
 const SECTIONS: [name: RegExp, section: string, ...more: (keyof PodValues)[]][] = [
@@ -21,15 +22,10 @@ function podValues({ metadata }: KubeObject): PodValues | undefined {
 }
 
 function setting({ configMaps }: Rendering, key: string): string | undefined {
-  return textAt(
-    configMaps.find(({ metadata }) => metadata.name === 'cilium-config'),
-    'data',
-    key,
-  );
+  return textAt(findObject(configMaps, 'ConfigMap', 'cilium-config'), 'data', key);
 }
 
 export const bootstrap: BootstrapKnowledge = {
-  testedKubernetes: (version) => (/^v?1\.19\b/.test(version) ? ['1.32', '1.35'] : undefined),
   podValues,
   precedesAgent: isOperator,
   apiHostValue: 'k8sServiceHost',

@@ -7,7 +7,7 @@ import { ENDPOINT, hasIndirectEndpoint, routingMode, rules } from './rules.ts';
 import { chartDefaults, movedKeys, valuesShape } from './values-shape.ts';
 
 export const configuration: Configuration = {
-  lines: [lineUpTo('1.19', 6), lineUpTo('1.20', 0)],
+  lines: [{ ...lineUpTo('1.19', 6), kubernetes: { min: '1.32', max: '1.35' } }, lineUpTo('1.20', 0)],
   movedKeys,
   shape: byVersion(valuesShape),
   chartDefaults,

@@ -1,7 +1,8 @@
-import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
+import { containerNamed } from '../../manifests/workloads.ts';
 import type { Recovered } from '../../model/configuration.ts';
 import { dig, mappingsAt, textAt, type Values } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
+import { findObject } from '../../model/objects.ts';
 import { CHART_VERSION_UNKNOWN, tagOf, versionOfImage } from '../../profiles/rules/image.ts';
 import { mergeInto } from '../../values/layers.ts';
 import { valuesWith } from '../../values/paths.ts';
@@ -51,10 +52,10 @@ function endpointOf(container: unknown): Values {
 }
 
 export function recover(objects: readonly KubeObject[], chartVersion?: string): Recovered | undefined {
-  const config = objects.find(({ kind, metadata }) => kind === 'ConfigMap' && metadata.name === 'cilium-config');
+  const config = findObject(objects, 'ConfigMap', 'cilium-config');
   const agent = objects.find(recognition.isAgent);
   if (!config || !agent) return undefined;
-  const container = containersOf(podSpecOf(agent)).find(({ name }) => name === 'cilium-agent');
+  const container = containerNamed(agent, 'cilium-agent');
 
   const values = endpointOf(container);
   for (const [entry, path, read] of SETTINGS) {

@@ -1,13 +1,9 @@
-import { dig, textAt } from '../../model/data.ts';
+import { dig, parseJson, textAt } from '../../model/data.ts';
 import type { Lifecycle, NetworkSetting } from '../../model/lifecycle.ts';
 import { findObject, type KubeObject } from '../../model/objects.ts';
 
 function networkIn(objects: readonly KubeObject[]): unknown {
-  try {
-    return JSON.parse(textAt(findObject(objects, 'ConfigMap', 'kube-flannel-cfg'), 'data', 'net-conf.json') ?? '');
-  } catch {
-    return undefined;
-  }
+  return parseJson(textAt(findObject(objects, 'ConfigMap', 'kube-flannel-cfg'), 'data', 'net-conf.json') ?? '');
 }
 
 function settings(objects: readonly KubeObject[]): NetworkSetting[] {

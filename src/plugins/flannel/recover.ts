@@ -1,10 +1,9 @@
-import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
+import { containerNamed } from '../../manifests/workloads.ts';
 import type { Issue, Recovered } from '../../model/configuration.ts';
-import { dig, mappingsAt, textAt } from '../../model/data.ts';
+import { dig, mappingsAt, parseJson, textAt } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { tagOf, versionOfImage } from '../../profiles/rules/image.ts';
 import { recognition } from './recognition.ts';
-import { parseJson } from './rules.ts';
 
 const NET_CONF = 'net-conf.json';
 
@@ -30,7 +29,7 @@ export function recover(objects: readonly KubeObject[], chartVersion?: string): 
   const config = objects.find((each) => each.kind === 'ConfigMap' && textAt(each, 'data', NET_CONF));
   const agent = objects.find(recognition.isAgent);
   if (!config || !agent) return undefined;
-  const container = containersOf(podSpecOf(agent)).find(({ name }) => name === 'kube-flannel');
+  const container = containerNamed(agent, 'kube-flannel');
   const text = textAt(config, 'data', NET_CONF) ?? '';
   // Read by pattern, so that the ranges are checked even when the JSON is broken.
   const entry = (name: string): string | undefined =>

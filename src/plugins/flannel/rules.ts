@@ -1,5 +1,5 @@
 import type { Issue, Outcomes, PodRange, Subject } from '../../model/configuration.ts';
-import { dig, textAt, type Values } from '../../model/data.ts';
+import { dig, listAt, parseJson, textAt, type Values } from '../../model/data.ts';
 import type { ClusterFacts } from '../../model/facts.ts';
 import { someOf } from '../../model/text.ts';
 import { contains, overlaps, parseRanges } from '../../profiles/ranges.ts';
@@ -31,14 +31,6 @@ export function podRanges({ values }: Subject): PodRange[] {
     const cidr = textAt(values, path);
     return cidr ? [{ cidr, path, defaulted: cidr === chartDefaults()[path] }] : [];
   });
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Flannel hands out nothing itself: each node's range from Kubernetes must lie inside its network. */
@@ -122,7 +114,7 @@ function* checkBackend(values: Values): Generator<Issue> {
 }
 
 function* checkDaemon(values: Values): Generator<Issue> {
-  const args = [dig(values, 'flannel', 'args') ?? []].flat().map(String);
+  const args = listAt(values, 'flannel', 'args').map(String);
   if (!args.some((word) => /^--?(kube-subnet-mgr(=true)?$|etcd-endpoints)/.test(word))) {
     const message =
       "This list replaces the chart's, and without --kube-subnet-mgr Flannel looks for an etcd of its own.";

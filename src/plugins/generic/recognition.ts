@@ -1,4 +1,4 @@
-import { mountsCniFolder } from '../../manifests/workloads.ts';
+import { mountsCniFolder } from '../../manifests/host-folders.ts';
 import type { Recognition } from '../../model/plugin.ts';
 
 export const recognition: Recognition = {

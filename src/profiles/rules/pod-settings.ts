@@ -1,11 +1,9 @@
 import type { Issue } from '../../model/configuration.ts';
 import { dig, formatPath, isMapping, type PathStep, type Values } from '../../model/data.ts';
+import { LABEL_KEY, LABEL_VALUE } from '../../model/names.ts';
 
 type Fault = [steps: PathStep[], what: string];
 
-const NAME = '[A-Za-z\\d]([\\w.-]{0,61}[A-Za-z\\d])?';
-const LABEL_KEY = new RegExp(`^([a-z\\d]([a-z\\d.-]{0,251}[a-z\\d])?/)?${NAME}$`);
-const LABEL_VALUE = new RegExp(`^(${NAME})?$`);
 const SUFFIXES: Values = { n: 1e-9, u: 1e-6, m: 1e-3, '': 1, k: 1e3, M: 1e6, G: 1e9, T: 1e12, P: 1e15, E: 1e18 };
 
 /** A Kubernetes quantity such as `250m` or `1Gi`; NaN for anything else. */

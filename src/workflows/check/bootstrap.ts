@@ -7,7 +7,7 @@ import { type Installing, sceneOf } from '../../bootstrap/scene.ts';
 import { seatActors } from '../../bootstrap/seating.ts';
 import type { Verdict } from '../../model/findings.ts';
 import type { Graph } from '../../model/graph.ts';
-import { plugins } from '../../plugins/registry.ts';
+import { plugins, unsupportedPlugins } from '../../plugins/registry.ts';
 
 export interface Analysis extends Verdict {
   graph: Graph;
@@ -19,7 +19,7 @@ export function analyse(installing: Installing): Analysis {
   const seating = seatActors(scene);
   const { findings: obstacles, graph } = solve(buildSteps(scene, seating));
   const findings = [
-    ...neighbourFindings(scene, plugins),
+    ...neighbourFindings(scene, plugins, unsupportedPlugins),
     ...obstacles,
     ...capacityFindings(scene, seating),
     ...clusterFindings(scene),

@@ -1,5 +1,6 @@
 import type { Finding, Verdict } from '../../model/findings.ts';
 import { idOf, type KubeObject } from '../../model/objects.ts';
+import { isKnown } from '../../model/plugin.ts';
 import { checkRenderedNumbers } from '../../profiles/rules/rendered.ts';
 import { stepsOf } from '../../values/paths.ts';
 import { startsWith } from '../../values/source.ts';
@@ -16,7 +17,7 @@ export interface RenderedCheck extends Check {
 export function checkRendered(check: RenderedCheck): Verdict {
   const { plugin, profile, objects, rules } = check;
   const { configuration } = plugin;
-  const numbers = [...checkRenderedNumbers(objects, configuration.lines.length > 0 ? 'error' : 'warning')];
+  const numbers = [...checkRenderedNumbers(objects, isKnown(plugin) ? 'error' : 'warning')];
   const recovered = configuration.recover(objects, check.version);
   if (!recovered) {
     const unseen = { rule: 'profile-constraint', reason: 'the rendered objects do not show the values' };

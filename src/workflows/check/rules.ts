@@ -3,6 +3,7 @@ import { formatPath, type PathStep, type Values } from '../../model/data.ts';
 import type { ClusterFacts } from '../../model/facts.ts';
 import type { Finding, NotChecked } from '../../model/findings.ts';
 import type { Plugin } from '../../model/plugin.ts';
+import { isKnown } from '../../model/plugin.ts';
 import type { Profile } from '../../model/profile.ts';
 import { compareVersions, parseVersion } from '../../model/versions.ts';
 import { checkProfile } from '../../profiles/constraints.ts';
@@ -79,7 +80,7 @@ export function* runRules(run: RuleRun): Outcomes {
     yield isUnseen && !issue.wanted ? { ...issue, severity: 'warning' } : issue;
   }
   yield* issues;
-  if (configuration.lines.length === 0 && run.chartDefaults) yield* nearMisses(run.values, run.chartDefaults);
+  if (!isKnown(run.plugin) && run.chartDefaults) yield* nearMisses(run.values, run.chartDefaults);
 
   for (const outcome of [...configuration.rules(subject), ...checkProfile(run.profile, configuration, subject)]) {
     if (outcome.rule === 'image-skew' && isUnseen && !isSureSkew(outcome, run.version, subject.version)) continue;

@@ -1,6 +1,7 @@
 import type { Issue } from '../../model/configuration.ts';
 import { dig, isMapping, type PathStep, type Values } from '../../model/data.ts';
 import type { Finding, Verdict } from '../../model/findings.ts';
+import { isKnown } from '../../model/plugin.ts';
 import { mergeLayers, type ValuesLayer } from '../../values/layers.ts';
 import { stepsOf } from '../../values/paths.ts';
 import { placeOf } from './places.ts';
@@ -51,7 +52,7 @@ export function checkValues(check: ValuesCheck): Verdict {
   const unknownKeys = issues.filter(({ rule }) => KEY_RULES.includes(rule)).map(({ path }) => stepsOf(path));
 
   // Of a chart with keys of its own, only what it renders is certain; `checkRendered` judges that.
-  const isGuess = customChart && plugin.configuration.lines.length > 0;
+  const isGuess = customChart && isKnown(plugin);
   const isOwnKey = (issue: Issue): boolean => dig(values, stepsOf(issue.path)[0] ?? '') !== undefined;
   const placed = (isGuess ? issues.filter(isOwnKey) : issues).map((issue, index): Finding => {
     const finding = findingOf(issue);

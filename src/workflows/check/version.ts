@@ -1,5 +1,6 @@
 import type { Finding, Severity, Verdict } from '../../model/findings.ts';
 import type { Plugin } from '../../model/plugin.ts';
+import { isKnown } from '../../model/plugin.ts';
 import type { Profile } from '../../model/profile.ts';
 import { compareVersions, parseVersion } from '../../model/versions.ts';
 import { defaultVersion, knownVersion, spelledInFull, statusOf, versionsWith } from '../../profiles/served-versions.ts';
@@ -55,8 +56,7 @@ function* judge({ plugin, profile, rules }: VersionRequest, version: string | un
 export function resolveVersion(request: VersionRequest): { version: string | undefined } & Verdict {
   const { plugin, profile, requested, rules } = request;
   const { configuration } = plugin;
-  if (configuration.lines.length === 0 && !(profile.versions && requested))
-    return { version: requested, findings: [], notChecked: [] };
+  if (!isKnown(plugin) && !(profile.versions && requested)) return { version: requested, findings: [], notChecked: [] };
   const version = requested ? spelledInFull(configuration, requested) : defaultVersion(configuration, profile);
   return { version, findings: applyWaivers([...judge(request, version)], profile, rules), notChecked: [] };
 }

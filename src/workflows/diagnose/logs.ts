@@ -1,7 +1,7 @@
 import { referencesOf } from '../../bootstrap/references.ts';
 import { secretsIn } from '../../manifests/secrets.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { CnistrapError, ExitCode, hasStatus } from '../../model/errors.ts';
+import { absentIfForbidden, CnistrapError, ExitCode } from '../../model/errors.ts';
 import { Kinds } from '../../model/kinds.ts';
 import { refOf } from '../../model/objects.ts';
 import type { LogSource, Pod } from '../../model/observation.ts';
@@ -34,16 +34,13 @@ export async function readLog(
 
 /** The secrets that these pods were given, so that they can be struck from whatever the pods have printed. */
 export async function secretsOf(cluster: Cluster, pods: readonly Pod[]): Promise<string[]> {
-  const ifAllowed = (error: unknown): undefined => {
-    if (!hasStatus(error, 403)) throw error;
-  };
   const ofPod = async (slim: Pod): Promise<string[]> => {
-    const pod = await cluster.get<Pod>(refOf(slim)).catch(ifAllowed);
+    const pod = await cluster.get<Pod>(refOf(slim)).catch(absentIfForbidden);
     if (!pod) return [];
     const names = new Set(referencesOf(pod.spec).flatMap(({ kind, name }) => (kind === 'Secret' ? name : [])));
     const { namespace } = pod.metadata;
     const secrets = await Promise.all(
-      [...names].map((name) => cluster.get({ ...Kinds.secret, namespace, name }).catch(ifAllowed)),
+      [...names].map((name) => cluster.get({ ...Kinds.secret, namespace, name }).catch(absentIfForbidden)),
     );
     return [pod, ...secrets].flatMap((object) => (object ? secretsIn(object) : []));
   };

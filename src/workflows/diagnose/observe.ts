@@ -3,6 +3,7 @@ import { type Clues, releaseOf, rolesAmong } from '../../bootstrap/diagnosis/sco
 import { conditionsOnly, slimPod, slimWorkload } from '../../bootstrap/diagnosis/slim.ts';
 import { matchesSelector } from '../../bootstrap/selectors.ts';
 import type { Cluster } from '../../model/cluster.ts';
+import { distinctBy } from '../../model/collections.ts';
 import { dig, isMapping } from '../../model/data.ts';
 import { hasStatus } from '../../model/errors.ts';
 import type { NotChecked } from '../../model/findings.ts';
@@ -72,7 +73,10 @@ export async function observe(
     ...plugins.flatMap(({ bootstrap }) => bootstrap.statusKinds ?? []),
     ...(profile?.ready ?? []).filter(({ condition }) => condition),
   ];
-  const distinctKinds = new Map(statusKinds.map(({ apiVersion, kind }) => [kind, { apiVersion, kind }]));
+  const distinctKinds = distinctBy(statusKinds, ({ kind }) => kind).map(({ apiVersion, kind }) => ({
+    apiVersion,
+    kind,
+  }));
   const [snapshot, workloads, releases, statuses] = await Promise.all([
     readSnapshot(cluster, ''),
     Promise.all(
@@ -80,7 +84,7 @@ export async function observe(
     ),
     optional('release-pending', "Helm's release records", findReleases(cluster)),
     Promise.all(
-      [...distinctKinds.values()].map((type) =>
+      distinctKinds.map((type) =>
         optional('operator-degraded', type.kind, cluster.list({ ...type, slim: conditionsOnly })),
       ),
     ),

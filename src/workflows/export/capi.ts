@@ -1,9 +1,10 @@
 import type { Change } from '../../bootstrap/patch.ts';
 import { guessPodValues } from '../../bootstrap/pod-values.ts';
 import { isWorkload, podSpecOf } from '../../manifests/workloads.ts';
+import { distinctBy } from '../../model/collections.ts';
 import { dig, textAt, type Values } from '../../model/data.ts';
 import { type Finding, joinVerdicts, passes } from '../../model/findings.ts';
-import { hookEvents, idOf, type KubeObject } from '../../model/objects.ts';
+import { hookEvents, idOf, isHook, type KubeObject } from '../../model/objects.ts';
 import { layerOf, mergeInto } from '../../values/layers.ts';
 import { valueAt, valuesWith } from '../../values/paths.ts';
 import { readValues } from '../../values/read.ts';
@@ -20,10 +21,7 @@ const SECRETS_HINT =
 /** The changes without which an install cannot finish; a hook for removal or tests is not in its way. */
 function neededChanges({ patched: { changes, objects } }: Deployment): { change: Change; target: KubeObject }[] {
   return objects
-    .filter(
-      (target) =>
-        hookEvents(target).length === 0 || hookEvents(target).some((event) => /-(install|upgrade)$/.test(event)),
-    )
+    .filter((target) => !isHook(target) || hookEvents(target).some((event) => /-(install|upgrade)$/.test(event)))
     .flatMap((target) => changes.filter(({ object }) => object === idOf(target)).map((change) => ({ change, target })));
 }
 
@@ -41,9 +39,7 @@ function patchAsValues(deployment: Deployment): Values {
     // A list replaces the chart's own, so it holds all that the workload has, and all that others under this key have.
     const [earlier, wanted] = [valueAt(values, path), dig(podSpecOf(target), field)];
     const items = [earlier ?? [], wanted].flat();
-    const value = Array.isArray(wanted)
-      ? [...new Map(items.map((item) => [JSON.stringify(item), item])).values()]
-      : wanted;
+    const value = Array.isArray(wanted) ? distinctBy(items, (item) => JSON.stringify(item)) : wanted;
     mergeInto(values, valuesWith(path, value));
   }
   return values;

@@ -1,14 +1,14 @@
 import type { Change } from '../../bootstrap/patch.ts';
 import { isPlaceholder } from '../../manifests/crds.ts';
+import { KEEP_POLICY, withOwnership } from '../../manifests/ownership.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { dig, formatPath, type PathStep, type Values } from '../../model/data.ts';
 import { type Finding, joinVerdicts } from '../../model/findings.ts';
 import { Kinds } from '../../model/kinds.ts';
-import { groupOf, hookEvents, idOf, type KubeObject } from '../../model/objects.ts';
+import { groupOf, idOf, isHook, type KubeObject } from '../../model/objects.ts';
 import { writeValues } from '../../values/write.ts';
 import type { Deployment } from '../prepare/deployment.ts';
 import type { Tools } from '../prepare/request.ts';
-import { KEEP_POLICY, withOwnership } from '../release/ownership.ts';
 import {
   type Exportable,
   type Exported,
@@ -59,7 +59,7 @@ function patchesFor({ patched: { unpatched, changes } }: Deployment): Values[] {
 
 function hookFindings({ patched: { targets, changes } }: Deployment): Finding[] {
   return targets
-    .filter((target) => hookEvents(target).length > 0 && isInstalled(target))
+    .filter((target) => isHook(target) && isInstalled(target))
     .map(idOf)
     .filter((id) => changes.some(({ object }) => object === id))
     .map((object) => ({

@@ -1,7 +1,7 @@
 import { defines, isCrd, isPlaceholder } from '../../manifests/crds.ts';
 import { textAt } from '../../model/data.ts';
 import { type Finding, joinVerdicts } from '../../model/findings.ts';
-import { hookEvents, idOf, type KubeObject } from '../../model/objects.ts';
+import { hookEvents, idOf, isHook, type KubeObject } from '../../model/objects.ts';
 import { someOf } from '../../model/text.ts';
 import type { Tools } from '../prepare/request.ts';
 import {
@@ -73,7 +73,7 @@ function* caveats({ deployment: { crds, patched }, crdsChart }: Exportable): Gen
       hint: 'For a host that applies its manifests again and again, as k3s does, export with --chart upstream.',
     };
   }
-  const hooks = patched.objects.filter((object) => hookEvents(object).length > 0);
+  const hooks = patched.objects.filter(isHook);
   const [kept, dropped] = [hooks.filter(isInstalled), hooks.filter((hook) => !isInstalled(hook))];
   if (kept.length > 0) {
     yield {

@@ -1,3 +1,4 @@
+import { PRIVILEGED } from '../../bootstrap/pod-security.ts';
 import { PART_NAMES } from '../../bootstrap/snapshot/parts.ts';
 import { type Finding, joinVerdicts, type NotChecked, type Verdict } from '../../model/findings.ts';
 import type { Chart, Helm, ReleaseName } from '../../model/helm.ts';
@@ -78,8 +79,8 @@ export function isInstalled(object: KubeObject): boolean {
 /** The release's namespace, open to host-network pods. None for one that every cluster has. */
 export function namespaceFor({ namespace }: ReleaseName): KubeObject | undefined {
   if (['default', 'kube-system', 'kube-public', 'kube-node-lease'].includes(namespace)) return undefined;
-  const labels = { 'pod-security.kubernetes.io/enforce': 'privileged' };
-  return { ...Kinds.namespace, metadata: { name: namespace, labels } };
+
+  return { ...Kinds.namespace, metadata: { name: namespace, labels: PRIVILEGED } };
 }
 
 export function userRendererFindings({ userRenderer }: Request, host: string): Finding[] {

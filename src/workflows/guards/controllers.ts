@@ -1,15 +1,30 @@
 import type { Cluster } from '../../model/cluster.ts';
 import { textAt } from '../../model/data.ts';
-import { hasStatus } from '../../model/errors.ts';
+import { absentIfForbidden } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { ReleaseName } from '../../model/helm.ts';
+import { isSameRelease } from '../../model/helm.ts';
 import type { KubeObject, ResourceType } from '../../model/objects.ts';
-import { controllerOf } from '../release/ownership.ts';
 import { overrideHint } from './overrides.ts';
 
 const HELM_CHART: ResourceType = { apiVersion: 'helm.cattle.io/v1', kind: 'HelmChart' };
 const HELM_RELEASE: ResourceType = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };
 const APPLICATION: ResourceType = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' };
+
+/** The controller that would undo a change to this object, judging by the marks that it leaves. */
+function controllerOf({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
+  const flux = (kind: string, prefix: string): string | undefined =>
+    labels[`${prefix}/name`] && `Flux (${kind} ${labels[`${prefix}/namespace`]}/${labels[`${prefix}/name`]})`;
+  const application =
+    annotations['argocd.argoproj.io/tracking-id']?.split(':')[0] ?? labels['argocd.argoproj.io/instance'];
+  const addon = annotations['objectset.rio.cattle.io/owner-name'];
+  return (
+    flux('HelmRelease', 'helm.toolkit.fluxcd.io') ??
+    flux('Kustomization', 'kustomize.toolkit.fluxcd.io') ??
+    (application && `Argo CD (Application ${application})`) ??
+    (addon && `k3s or RKE2 (Addon ${addon})`)
+  );
+}
 
 function fluxRelease(object: KubeObject): ReleaseName {
   const { name, namespace = '' } = object.metadata;
@@ -26,9 +41,9 @@ async function claimants(
   { release, namespace }: ReleaseName,
   live: readonly KubeObject[],
 ): Promise<string[]> {
-  const list = (type: ResourceType): Promise<KubeObject[]> =>
-    cluster.list(type).catch((error: unknown) => (hasStatus(error, 403) ? [] : Promise.reject(error)));
-  const [charts, releases, applications] = await Promise.all([list(HELM_CHART), list(HELM_RELEASE), list(APPLICATION)]);
+  const [charts = [], releases = [], applications = []] = await Promise.all(
+    [HELM_CHART, HELM_RELEASE, APPLICATION].map((type) => cluster.list(type).catch(absentIfForbidden)),
+  );
   const instances = live.map(({ metadata }) => metadata.labels?.['app.kubernetes.io/instance']);
   const named =
     (title: string) =>
@@ -42,9 +57,7 @@ async function claimants(
           (textAt(each, 'spec', 'targetNamespace') ?? each.metadata.namespace) === namespace,
       )
       .map(named('k3s or RKE2')),
-    ...releases
-      .filter((each) => fluxRelease(each).release === release && fluxRelease(each).namespace === namespace)
-      .map(named('Flux')),
+    ...releases.filter((each) => isSameRelease(fluxRelease(each), { release, namespace })).map(named('Flux')),
     ...applications.filter(({ metadata }) => instances.includes(metadata.name)).map(named('Argo CD')),
   ];
 }

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
+import { releaseOwning } from '../../manifests/ownership.ts';
 import { dig } from '../../model/data.ts';
 import type { Finding } from '../../model/findings.ts';
+import { describeRelease, isSameRelease } from '../../model/helm.ts';
 import { idOf } from '../../model/objects.ts';
 import { isPending } from '../../model/release.ts';
 import { someOf } from '../../model/text.ts';
 import { genericPlugin } from '../../plugins/registry.ts';
-import { describeRelease, isSameRelease, releaseOwning } from '../release/ownership.ts';
 import { MOVED_FROM, noteOn } from '../release/revision-labels.ts';
 import { workloadsOf } from '../release/running.ts';
 import type { ProposedChange } from './change.ts';

@@ -1,18 +1,18 @@
-import { badInput } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
 
 /** The guards that `--allow` lifts. The rest stop a run that could only fail. */
-const OVERRIDABLE = [
-  ...['pool-removed', 'pool-changed', 'setting-fixed', 'network-removed', 'crd-removed', 'crds-outdated'],
-  ...['values-dropped', 'manual-edit', 'release-pending', 'managed-elsewhere'],
+export const OVERRIDABLE = [
+  'pool-removed',
+  'pool-changed',
+  'setting-fixed',
+  'network-removed',
+  'crd-removed',
+  'crds-outdated',
+  'values-dropped',
+  'manual-edit',
+  'release-pending',
+  'managed-elsewhere',
 ];
-
-export function checkAllowed(allow: readonly string[]): void {
-  const unknown = allow.find((rule) => !OVERRIDABLE.includes(rule));
-  if (unknown === undefined) return;
-  const message = `--allow ${JSON.stringify(unknown)} names no guard that can be overridden.`;
-  throw badInput({ rule: 'usage', message, hint: `Use one of: ${OVERRIDABLE.join(', ')}.` });
-}
 
 export function withOverrides(findings: readonly Finding[], allow: readonly string[]): Finding[] {
   return findings.map((each) =>

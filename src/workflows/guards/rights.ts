@@ -1,4 +1,5 @@
 import type { Access, Cluster } from '../../model/cluster.ts';
+import { RIGHTS_HINT } from '../../model/cluster.ts';
 import type { Finding } from '../../model/findings.ts';
 import { Kinds } from '../../model/kinds.ts';
 import { groupOf, type ObjectRef } from '../../model/objects.ts';
@@ -49,13 +50,13 @@ export async function missingRights(
     await inBatches([...accesses], async ([name, access]) => ((await cluster.can(access)) ? [] : name))
   ).flat();
   if (missing.length === 0) return [];
-  const hint = 'Installing a network plugin takes cluster-admin rights: use such a kubeconfig.';
+
   return [
     {
       rule: 'missing-rights',
       severity: 'error',
       message: `Missing rights: this user may not ${someOf(missing, 12)}.`,
-      hint,
+      hint: RIGHTS_HINT,
     },
   ];
 }

@@ -1,12 +1,12 @@
+import { isAgent } from '../../bootstrap/roles.ts';
 import { isCrd } from '../../manifests/crds.ts';
-import { dig, mappingsAt } from '../../model/data.ts';
+import { isKept } from '../../manifests/ownership.ts';
+import { dig, listAt, mappingsAt } from '../../model/data.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { NetworkSetting, Transition } from '../../model/lifecycle.ts';
 import { idOf } from '../../model/objects.ts';
 import { predicted } from '../prepare/live.ts';
-import { isKept } from '../release/ownership.ts';
 import { targetsOf } from '../release/running.ts';
-import { isAgent } from '../wait/assess.ts';
 import type { ProposedChange } from './change.ts';
 import { overrideHint } from './overrides.ts';
 
@@ -120,7 +120,7 @@ export function lostVersions({ crds, liveCrds, entries }: ProposedChange): Findi
   return pairs.flatMap(({ live, wanted }): Finding[] => {
     if (!live || !wanted || !isCrd(wanted)) return [];
     const kept = mappingsAt(wanted, 'spec', 'versions').map(({ name }) => name);
-    const lost = [dig(live, 'status', 'storedVersions') ?? []].flat().filter((name) => !kept.includes(name));
+    const lost = listAt(live, 'status', 'storedVersions').filter((name) => !kept.includes(name));
     if (lost.length === 0) return [];
     const hint = 'Rewrite its objects in a version that stays, and take the old one out of status.storedVersions.';
     return [

@@ -2,7 +2,7 @@ import type { Cluster } from '../../model/cluster.ts';
 import { type CnistrapError, ExitCode } from '../../model/errors.ts';
 import { joinVerdicts, passes, type Verdict } from '../../model/findings.ts';
 import type { InstallResult, Outcome } from '../../model/install-result.ts';
-import { hookEvents } from '../../model/objects.ts';
+import { isHook } from '../../model/objects.ts';
 import type { HandOver } from '../../model/record.ts';
 import type { Runtime } from '../../model/runtime.ts';
 import { diagnose } from '../diagnose.ts';
@@ -33,7 +33,7 @@ function goalOf({ intent, deployment, survey }: Approved, maxUnreadyNodes: numbe
     profile: intent.profile,
     namespace: intent.namespace,
     objects,
-    targets: targets.filter((target) => hookEvents(target).length === 0),
+    targets: targets.filter((target) => !isHook(target)),
     maxUnreadyNodes,
     paused: survey.running?.record?.paused !== undefined,
   };

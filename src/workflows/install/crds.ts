@@ -1,4 +1,5 @@
 import { defines, isCrd, isPlaceholder } from '../../manifests/crds.ts';
+import { withOwnership } from '../../manifests/ownership.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { mappingsAt, textAt } from '../../model/data.ts';
 import { unlessItExists } from '../../model/errors.ts';
@@ -8,7 +9,6 @@ import type { Runtime } from '../../model/runtime.ts';
 import { count } from '../../model/text.ts';
 import { pollUntil } from '../api/poll.ts';
 import type { Comparison } from '../prepare/compare.ts';
-import { withOwnership } from '../release/ownership.ts';
 
 function servedTypes(crd: KubeObject): ResourceType[] {
   const [group, kind = ''] = [textAt(crd, 'spec', 'group'), textAt(crd, 'spec', 'names', 'kind')];

@@ -2,13 +2,13 @@ import { patchBetween } from '../../manifests/merge-patch.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { ReleaseName } from '../../model/helm.ts';
+import { isSameRelease } from '../../model/helm.ts';
 import { findObject } from '../../model/objects.ts';
 import { isPending, type Revision } from '../../model/release.ts';
 import { contentOf } from '../prepare/live.ts';
 import type { Request, Tools } from '../prepare/request.ts';
 import { forHelm } from '../prepare/values.ts';
 import type { Approved } from '../prepare.ts';
-import { isSameRelease } from '../release/ownership.ts';
 import { labelsFor } from '../release/revision-labels.ts';
 import { findReleases, readRevision, rewriteRevision } from '../release/revisions.ts';
 

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isOperator } from '../../bootstrap/roles.ts';
 import type { Cluster } from '../../model/cluster.ts';
+import { describeRelease, isSameRelease } from '../../model/helm.ts';
 import { idOf } from '../../model/objects.ts';
 import { type HandOver, type Ownership, RECORD_FORMAT_VERSION } from '../../model/record.ts';
 import type { Runtime } from '../../model/runtime.ts';
@@ -8,9 +10,7 @@ import { versionOfChart } from '../prepare/chart.ts';
 import type { Deployment } from '../prepare/deployment.ts';
 import type { Request } from '../prepare/request.ts';
 import type { Approved } from '../prepare.ts';
-import { describeRelease, isSameRelease } from '../release/ownership.ts';
 import { readRecord, timestamp, writeRecord } from '../release/record.ts';
-import { isOperator } from '../wait/assess.ts';
 
 function ownersOf({ intent, deployment: { patched, crds } }: Approved): Ownership[] {
   const { plugin, targets } = patched;

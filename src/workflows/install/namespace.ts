@@ -1,13 +1,11 @@
+import { ENFORCE_LABEL, PRIVILEGED } from '../../bootstrap/pod-security.ts';
+import { ownershipMarks } from '../../manifests/ownership.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { ApiError, unlessItExists } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/helm.ts';
 import { Kinds } from '../../model/kinds.ts';
 import type { Progress } from '../../model/runtime.ts';
 import type { Entry } from '../prepare/live.ts';
-import { ownershipMarks } from '../release/ownership.ts';
-
-const ENFORCE = 'pod-security.kubernetes.io/enforce';
-const PRIVILEGED = { [ENFORCE]: 'privileged' };
 
 /** Asks admission itself, since a cluster's default level and its exemptions cannot be read. */
 async function admitsHostNetwork(cluster: Cluster, namespace: string): Promise<boolean> {
@@ -37,7 +35,7 @@ export async function prepareNamespace(
   if (!live) {
     await cluster.create({ ...Kinds.namespace, metadata: { ...metadata, name: ref.name } }).catch(unlessItExists);
     progress.done(`Created namespace ${ref.name}, with Pod Security level privileged`);
-  } else if (!live.metadata.labels?.[ENFORCE] && !(await admitsHostNetwork(cluster, ref.name))) {
+  } else if (!live.metadata.labels?.[ENFORCE_LABEL] && !(await admitsHostNetwork(cluster, ref.name))) {
     await cluster.patch(ref, { metadata });
     progress.done(`Gave namespace ${ref.name} the Pod Security level privileged`);
   } else if (inChart) await cluster.patch(ref, { metadata: marks });

@@ -1,9 +1,10 @@
+import { KEEP_POLICY, ownershipMarks, releaseOwning } from '../../manifests/ownership.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { unlessItExists } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/helm.ts';
+import { isSameRelease } from '../../model/helm.ts';
 import { inBatches } from '../api/batches.ts';
 import type { Entry } from '../prepare/live.ts';
-import { isSameRelease, KEEP_POLICY, ownershipMarks, releaseOwning } from '../release/ownership.ts';
 import { MOVED_FROM } from '../release/revision-labels.ts';
 import { copyRevision } from '../release/revisions.ts';
 import type { Running } from '../release/running.ts';

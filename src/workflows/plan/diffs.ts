@@ -3,30 +3,18 @@ import { stringify } from 'yaml';
 import type { Change } from '../../bootstrap/patch.ts';
 import { secretsIn } from '../../manifests/secrets.ts';
 import { dig, isMapping, type PathStep, type Values } from '../../model/data.ts';
-import { hookEvents, idOf, type KubeObject } from '../../model/objects.ts';
+import { idOf, isHook, type KubeObject } from '../../model/objects.ts';
 import type { PatchNote, ReleaseChange } from '../../model/plan.ts';
 import { HIDDEN, isSecretName, redact } from '../../model/redact.ts';
-import { isSecretPath } from '../../values/secrets.ts';
+import { secretTexts } from '../../values/secrets.ts';
 
-/** Their `key` and `value` are no secrets, and the patch is made of them. */
-const SCHEDULING = /tolerations|affinity|selector/i;
 /** Names of Secrets, and switches about tokens. */
 const ONLY_REFERS = /(Name|Ref|Secrets)$|^automount/;
 const MOST_EDITS = 2000;
 
-function secretValues(value: unknown, path: PathStep[] = []): string[] {
-  if (typeof value === 'object' && value !== null) {
-    return Object.entries(value).flatMap(([key, each]) =>
-      SCHEDULING.test(key) ? [] : secretValues(each, [...path, key]),
-    );
-  }
-  if (typeof value !== 'string' || !isSecretPath(path)) return [];
-  return [value, Buffer.from(value).toString('base64'), ...value.split('\n').map((line) => line.trim())];
-}
-
 /** Every string that is known to be secret, wherever a template may have copied it to. */
 export function knownSecrets(objects: readonly KubeObject[], values: readonly (Values | undefined)[]): string[] {
-  return [...new Set([...objects.flatMap(secretsIn), ...values.flatMap((each) => secretValues(each))])];
+  return [...new Set([...objects.flatMap(secretsIn), ...values.flatMap((each) => secretTexts(each))])];
 }
 
 /** An object with its secrets hidden. One that differs from its counterpart in `earlier` says so. */
@@ -76,7 +64,7 @@ export function releaseChanges(
   secrets: readonly string[],
 ): ReleaseChange[] {
   const byId = (objects: readonly KubeObject[]): Map<string, KubeObject> =>
-    new Map(objects.filter((object) => hookEvents(object).length === 0).map((object) => [idOf(object), object]));
+    new Map(objects.filter((object) => !isHook(object)).map((object) => [idOf(object), object]));
   const [before, after] = [byId(running), byId(wanted)];
   return [...new Set([...after.keys(), ...before.keys()])].flatMap((object): ReleaseChange[] => {
     const [old, next] = [before.get(object), after.get(object)];

@@ -1,7 +1,7 @@
 import { formatPort, hostPortsOf } from '../../bootstrap/host-ports.ts';
 import { addedCapabilities, isPrivileged } from '../../bootstrap/pod-security.ts';
+import { hostFoldersOf } from '../../manifests/host-folders.ts';
 import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
-import { mappingsAt, textAt } from '../../model/data.ts';
 import { idOf, type KubeObject } from '../../model/objects.ts';
 import type { HostAccess, ImageUse } from '../../model/plan.ts';
 import type { PodSpec } from '../../model/pods.ts';
@@ -18,16 +18,6 @@ export function imagesOf(rendered: readonly KubeObject[], made: readonly KubeObj
   return [...uses.values()];
 }
 
-function hostFolders(spec: PodSpec): string[] {
-  const mounts = containersOf(spec).flatMap((container) => mappingsAt(container, 'volumeMounts'));
-  return mappingsAt(spec, 'volumes').flatMap((volume) => {
-    const path = textAt(volume, 'hostPath', 'path');
-    const uses = mounts.filter(({ name }) => name === volume.name);
-    const readOnly = uses.length > 0 && uses.every((mount) => mount.readOnly === true);
-    return path ? `${readOnly ? 'reads' : 'writes'} ${path}` : [];
-  });
-}
-
 function accessOf(spec: PodSpec): string[] {
   const capabilities = addedCapabilities(spec);
   return [
@@ -35,7 +25,7 @@ function accessOf(spec: PodSpec): string[] {
     ...(isPrivileged(spec) ? ['privileged'] : []),
     ...(capabilities.length > 0 ? [`capabilities ${capabilities.join(' ')}`] : []),
     ...hostPortsOf(spec).map((port) => `port ${formatPort(port)}`),
-    ...hostFolders(spec),
+    ...hostFoldersOf(spec).map(({ path, readOnly }) => `${readOnly ? 'reads' : 'writes'} ${path}`),
   ];
 }
 

@@ -1,11 +1,11 @@
-import { mappingsAt, textAt, type Values } from '../../model/data.ts';
+import { listAt, mappingsAt, textAt, type Values } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Grant } from '../../model/plan.ts';
 
 const ESCALATING = ['bind', 'escalate', 'impersonate'];
 const EVERYTHING = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
 
-const listed = (rule: Values, field: string): string[] => [rule[field] ?? []].flat().map(String);
+const listed = (rule: Values, field: string): string[] => listAt(rule, field).map(String);
 const distinct = (words: string[]): string[] => [...new Set(words)];
 const covers = (rule: Values, field: string, word: string): boolean =>
   listed(rule, field).some((each) => each === '*' || each === word);

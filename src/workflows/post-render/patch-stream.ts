@@ -1,11 +1,13 @@
 import { type Change, changesFor, patchObstacles } from '../../bootstrap/patch.ts';
 import { bootstrapTaints, distinctTaints, nodeTaintsFor } from '../../bootstrap/patch-tolerations.ts';
+import { targetsAmong } from '../../bootstrap/roles.ts';
+import { isCrd } from '../../manifests/crds.ts';
 import { applyToValue, editDocument } from '../../manifests/edit.ts';
 import { type Document, readDocuments } from '../../manifests/stream.ts';
 import { isWorkload, podSpecOf } from '../../manifests/workloads.ts';
 import { badInput, refusal } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
-import { hookEvents, idOf, isNamedBy, type KubeObject } from '../../model/objects.ts';
+import { idOf, isHook, isNamedBy, type KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { Node, Taint } from '../../model/pods.ts';
 import { someOf } from '../../model/text.ts';
@@ -41,7 +43,7 @@ export interface Patched {
 export function readStream(stream: string, { slim = false, file }: { slim?: boolean; file?: string } = {}): Document[] {
   const documents: Document[] = [];
   for (const document of readDocuments(stream, file)) {
-    for (const { object } of document.objects) if (slim && object.kind === 'CustomResourceDefinition') object.spec = {};
+    for (const { object } of document.objects) if (slim && isCrd(object)) object.spec = {};
     documents.push(document);
   }
   if (documents.some(({ objects }) => objects.length > 0)) return documents;
@@ -91,9 +93,7 @@ export function patchStream(documents: readonly Document[], options: PatchOption
   const objects = documents.flatMap((document) => document.objects.map(({ object }) => object));
   const workloads = objects.filter(isWorkload);
   const plugin = pluginOfManifests(workloads);
-  const targets = workloads.filter(
-    (each) => plugin.recognition.isBootstrapWorkload(each) || named.some((name) => isNamedBy(each, name)),
-  );
+  const targets = targetsAmong(workloads, plugin, named);
 
   const findings = [...missingTargets(named, workloads), ...documents.flatMap(repeatedKeys)];
   const usual = bootstrapTaints(plugin.recognition.taints);
@@ -102,7 +102,7 @@ export function patchStream(documents: readonly Document[], options: PatchOption
   for (const target of targets) {
     const obstacles = patchObstacles(target);
     findings.push(...obstacles);
-    if (obstacles.length > 0 || (leaveHooks && hookEvents(target).length > 0)) continue;
+    if (obstacles.length > 0 || (leaveHooks && isHook(target))) continue;
     const given = options.extraTaints?.[idOf(target)] ?? [];
     const real = nodeTaintsFor(podSpecOf(target) ?? {}, target.kind === 'DaemonSet', [...usual, ...given], nodes);
     const extra = distinctTaints([...given, ...real]);

@@ -71,7 +71,15 @@ export function analyseDeployment(
   const { profile, version, release, namespace } = intent;
   const { plugin, objects, targets } = patched;
   return analyse({
-    ...{ plugin, profile, version, release, namespace, objects, targets, facts, helmMajor },
+    plugin,
+    profile,
+    version,
+    release,
+    namespace,
+    objects,
+    targets,
+    facts,
+    helmMajor,
     snapshot: survey.snapshot,
     chartValues: values.chartDefaults,
     maxUnreadyNodes: request.maxUnreadyNodes,

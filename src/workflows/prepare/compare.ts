@@ -1,13 +1,14 @@
 import { isPlaceholder } from '../../manifests/crds.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { Finding } from '../../model/findings.ts';
-import { hookEvents, type KubeObject } from '../../model/objects.ts';
+import { isSameRelease } from '../../model/helm.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { isHook } from '../../model/objects.ts';
 import type { Runtime } from '../../model/runtime.ts';
 import { compareVersions } from '../../model/versions.ts';
 import type { ProposedChange } from '../guards/change.ts';
 import { runGuards } from '../guards/run.ts';
 import { isEstablished } from '../guards/state.ts';
-import { isSameRelease } from '../release/ownership.ts';
 import { noteOn } from '../release/revision-labels.ts';
 import { versionOfChart } from './chart.ts';
 import type { Deployment } from './deployment.ts';
@@ -57,7 +58,7 @@ function replacesCrds(
 export async function compare(cluster: Cluster, proposal: Proposal, { clock }: Runtime): Promise<Comparison> {
   const { request, intent, survey, facts, deployment } = proposal;
   const { patched, chosen, values } = deployment;
-  const wanted = patched.objects.filter((object) => hookEvents(object).length === 0);
+  const wanted = patched.objects.filter((object) => !isHook(object));
   const [entries, state, liveCrds] = await Promise.all([
     readEntries(cluster, intent.namespace, wanted, survey.running),
     readState(cluster, patched.plugin),
@@ -71,17 +72,22 @@ export async function compare(cluster: Cluster, proposal: Proposal, { clock }: R
 
   const { release, namespace, profile, version } = intent;
   const change: ProposedChange = {
-    ...{ request, survey, facts, release, namespace, profile, version, chosen },
-    ...{
-      plugin: patched.plugin,
-      values: values.merged,
-      entries,
-      state,
-      crds,
-      liveCrds,
-      changesRelease,
-      now: clock.now(),
-    },
+    request,
+    survey,
+    facts,
+    release,
+    namespace,
+    profile,
+    version,
+    chosen,
+    plugin: patched.plugin,
+    values: values.merged,
+    entries,
+    state,
+    crds,
+    liveCrds,
+    changesRelease,
+    now: clock.now(),
   };
   return {
     entries,

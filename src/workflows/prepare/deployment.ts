@@ -22,6 +22,7 @@ export interface Deployment {
   fingerprint: string;
   helmMajor: number;
 }
+
 export async function renderDeployment(
   { request, intent, survey, facts }: Situation,
   chosen: ChosenChart,
@@ -34,7 +35,10 @@ export async function renderDeployment(
   const [{ major: helmMajor }, rendered, apart] = await Promise.all([
     tools.helm.version(),
     tools.helm.render({
-      ...{ release, namespace, chart, apiVersions },
+      release,
+      namespace,
+      chart,
+      apiVersions,
       values: forHelm(values.merged, values.flags),
       kubernetesVersion: snapshot.kubernetesVersion,
       isUpgrade: running !== undefined,

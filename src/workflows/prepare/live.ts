@@ -3,7 +3,7 @@ import { readObjects } from '../../manifests/stream.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { Values } from '../../model/data.ts';
 import { Kinds } from '../../model/kinds.ts';
-import { groupOf, idOf, isCustomResource, type KubeObject, type ObjectRef, refOf } from '../../model/objects.ts';
+import { groupOf, idOf, isCustomResource, type KubeObject, type ObjectRef, refIn } from '../../model/objects.ts';
 import { inBatches } from '../api/batches.ts';
 import { readRevision } from '../release/revisions.ts';
 import type { Running } from '../release/running.ts';
@@ -34,8 +34,7 @@ export async function readEntries(
   wanted: readonly KubeObject[],
   running: Running | undefined,
 ): Promise<Entry[]> {
-  const keyOf = (object: KubeObject): string =>
-    `${groupOf(object)} ${idOf({ ...refOf(object), namespace: object.metadata.namespace ?? namespace })}`;
+  const keyOf = (object: KubeObject): string => `${groupOf(object)} ${idOf(refIn(namespace, object))}`;
   const indexed = (objects: readonly KubeObject[]): Map<string, KubeObject> =>
     new Map(objects.map((each) => [keyOf(each), each]));
   const [before, after] = [indexed(running?.objects ?? []), indexed(wanted)];
@@ -45,7 +44,7 @@ export async function readEntries(
   const tried = indexed(readObjects(unfinished?.manifest ?? ''));
 
   return inBatches([...new Map([...before, ...after])], async ([key, object]) => {
-    const ref = { ...refOf(object), namespace: object.metadata.namespace ?? namespace };
+    const ref = refIn(namespace, object);
     const live = await cluster.get(ref);
     const entry = { id: idOf(live ?? object), ref, applied: before.get(key), live, wanted: after.get(key) };
     const unknown = !entry.applied || tried.has(key) || running?.record?.unsynced;

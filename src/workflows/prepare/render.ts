@@ -3,7 +3,7 @@ import { leavesOf, patchBetween } from '../../manifests/merge-patch.ts';
 import { type Document, readObjects } from '../../manifests/stream.ts';
 import type { Values } from '../../model/data.ts';
 import type { Chart, Rendered } from '../../model/helm.ts';
-import { hookEvents, idOf, type KubeObject } from '../../model/objects.ts';
+import { idOf, isHook, type KubeObject } from '../../model/objects.ts';
 import { type Patched, type PatchOptions, patchStream, readStream } from '../post-render/patch-stream.ts';
 import type { Request } from './request.ts';
 
@@ -17,7 +17,7 @@ export interface PatchedChart extends Patched {
 const textOf = (documents: readonly Document[]): string => documents.map(({ text }) => text).join('');
 const objectsOf = (documents: readonly Document[]): KubeObject[] =>
   documents.flatMap(({ objects }) => objects.map(({ object }) => object));
-const isHook = (document: Document): boolean => objectsOf([document]).some((object) => hookEvents(object).length > 0);
+const holdsHook = (document: Document): boolean => objectsOf([document]).some(isHook);
 
 function byId(objects: readonly KubeObject[]): Values {
   return Object.fromEntries(objects.map((object) => [idOf(object), object]));
@@ -34,7 +34,7 @@ export function patchChart(
   const rendered = readStream(manifests, { file });
   if (!userRenderer) return { ...patchStream(rendered, options), unpatched: manifests };
 
-  const unseen = options.leaveHooks ? rendered.filter(isHook) : [];
+  const unseen = options.leaveHooks ? rendered.filter(holdsHook) : [];
   const theirs = userRenderer.run(textOf(rendered.filter((document) => !unseen.includes(document))));
   const unpatched = `${theirs}\n${textOf(unseen)}`;
   const userChanges = patchBetween(

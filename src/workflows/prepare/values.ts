@@ -6,7 +6,7 @@ import { redact } from '../../model/redact.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
 import { integerFlags, layerOf, mergeLayers, type ValuesLayer } from '../../values/layers.ts';
 import { readValues } from '../../values/read.ts';
-import { isSecretPath } from '../../values/secrets.ts';
+import { secretTexts } from '../../values/secrets.ts';
 import { spellKey } from '../../values/set-flags.ts';
 import { writeValues } from '../../values/write.ts';
 import { defaultLayers } from '../check/defaults.ts';
@@ -66,18 +66,10 @@ export function chooseValues({ request, intent, survey: { running }, facts }: Si
   };
 }
 
-function secretsIn(value: unknown, path: string[] = []): string[] {
-  if (typeof value === 'object' && value !== null) {
-    return Object.entries(value).flatMap(([key, child]) => secretsIn(child, [...path, key]));
-  }
-  if (typeof value !== 'string' || !isSecretPath(path)) return [];
-  return [value, JSON.stringify(value).slice(1, -1), Buffer.from(value).toString('base64'), ...value.split('\n')];
-}
-
 export function forHelm(values: Values, flags: string[]): HelmValues {
   return {
     text: writeValues(values),
     flags,
-    hideSecrets: (text) => redact(text, secretsIn(values)),
+    hideSecrets: (text) => redact(text, secretTexts(values)),
   };
 }

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../model/cluster.ts';
 import { dig, textAt, type Values } from '../../model/data.ts';
-import { failure, hasStatus } from '../../model/errors.ts';
+import { failure, hasStatus, ignoring } from '../../model/errors.ts';
 import { Kinds } from '../../model/kinds.ts';
 import type { KubeObject, ObjectRef } from '../../model/objects.ts';
 import type { Runtime } from '../../model/runtime.ts';
@@ -9,6 +9,7 @@ import { pollUntil } from '../api/poll.ts';
 export const LEASE: ObjectRef = { ...Kinds.lease, namespace: 'kube-system', name: 'cnistrap' };
 const DURATION_SECONDS = 15;
 const RENEW_MS = 2000;
+const lostRace = ignoring(404, 409);
 
 export interface HeldLease {
   /** Throws if another run has taken over, as after a long outage. */
@@ -23,11 +24,6 @@ function claim({ clock, identity }: Runtime): Values {
 
 function holderOf(lease: KubeObject | undefined): string | undefined {
   return textAt(lease, 'spec', 'holderIdentity');
-}
-
-function lostRace(error: unknown): undefined {
-  if (hasStatus(error, 404, 409)) return undefined;
-  throw error;
 }
 
 function write(cluster: Cluster, runtime: Runtime, seen: KubeObject | undefined): Promise<KubeObject | undefined> {

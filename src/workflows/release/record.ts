@@ -1,5 +1,5 @@
 import type { Cluster } from '../../model/cluster.ts';
-import { dig, textAt } from '../../model/data.ts';
+import { dig, parseJson, textAt } from '../../model/data.ts';
 import { refusal } from '../../model/errors.ts';
 import { Kinds } from '../../model/kinds.ts';
 import { idOf, type KubeObject, type ObjectRef } from '../../model/objects.ts';
@@ -10,16 +10,8 @@ import type { Runtime } from '../../model/runtime.ts';
 export const RECORD: ObjectRef = { ...Kinds.configMap, namespace: 'kube-system', name: 'cnistrap-hand-over' };
 const KEY = 'record.json';
 
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export function recordIn(configMap: KubeObject): HandOver {
-  const record = parse(textAt(configMap, 'data', KEY) ?? '');
+  const record = parseJson(textAt(configMap, 'data', KEY) ?? '');
   const version = dig(record, 'formatVersion');
   const whole = ['release', 'namespace', 'plugin', 'profile'].every((field) => textAt(record, field));
   if (version === RECORD_FORMAT_VERSION && whole) return record as HandOver;

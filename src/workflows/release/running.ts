@@ -1,16 +1,17 @@
+import { targetsAmong } from '../../bootstrap/roles.ts';
+import { releaseOwning } from '../../manifests/ownership.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import { isWorkload } from '../../manifests/workloads.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { refusal } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/helm.ts';
+import { isSameRelease } from '../../model/helm.ts';
 import { Kinds } from '../../model/kinds.ts';
-import { isNamedBy, type KubeObject } from '../../model/objects.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { Profile, ProfileSource } from '../../model/profile.ts';
 import type { HandOver } from '../../model/record.ts';
 import type { Release, Revision, StoredRelease } from '../../model/release.ts';
 import { genericPlugin, pluginNamed, pluginOfManifests, plugins } from '../../plugins/registry.ts';
-import { isSameRelease, releaseOwning } from './ownership.ts';
 import { readRecord } from './record.ts';
 import { currentRevision, findReleases, readRevision } from './revisions.ts';
 
@@ -106,11 +107,7 @@ export async function profileOf({ record, plugin }: Running, profiles: ProfileSo
 }
 
 export function targetsOf({ plugin, objects, record }: Running, profile: Profile): KubeObject[] {
-  const names = [...profile.targets, ...(record?.targets ?? [])];
-  return objects.filter(
-    (each) =>
-      isWorkload(each) && (plugin.recognition.isBootstrapWorkload(each) || names.some((name) => isNamedBy(each, name))),
-  );
+  return targetsAmong(objects, plugin, [...profile.targets, ...(record?.targets ?? [])]);
 }
 
 /** The plugin that a profile is for; none for `generic`, which fits any. */

@@ -1,11 +1,15 @@
+import { isOperator } from '../../bootstrap/roles.ts';
 import { isCrd } from '../../manifests/crds.ts';
+import { isKept } from '../../manifests/ownership.ts';
 import { readObjects } from '../../manifests/stream.ts';
+import { replicasOf } from '../../manifests/workloads.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { dig } from '../../model/data.ts';
 import { refusal } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/helm.ts';
+import { isSameRelease } from '../../model/helm.ts';
 import { Kinds } from '../../model/kinds.ts';
-import { idOf, isCustomResource, type KubeObject, type ObjectRef, refOf } from '../../model/objects.ts';
+import { idOf, isCustomResource, type KubeObject, type ObjectRef, refIn, refOf } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { ProfileSource } from '../../model/profile.ts';
 import { type HandOver, RECORD_FORMAT_VERSION } from '../../model/record.ts';
@@ -14,11 +18,9 @@ import { pluginNamed } from '../../plugins/registry.ts';
 import { inBatches } from '../api/batches.ts';
 import { otherControllers } from '../guards/controllers.ts';
 import { identityOf } from '../prepare/chart.ts';
-import { isKept, isSameRelease } from '../release/ownership.ts';
 import { readRecord, timestamp } from '../release/record.ts';
 import { findReleases } from '../release/revisions.ts';
 import { profileOf, type Running, requireRunning, type Wanted } from '../release/running.ts';
-import { isOperator } from '../wait/assess.ts';
 
 /** What an uninstall is going to remove. */
 export interface Removal extends ReleaseName {
@@ -65,7 +67,7 @@ async function checkOperatorRuns(
 ): Promise<void> {
   const profile = await profileOf(running, profiles);
   const operator = live.find((each) => isOperator({ plugin: running.plugin, profile }, each));
-  if (!operator || dig(operator, 'spec', 'replicas') !== 0 || !live.some(isCustomResource)) return;
+  if (!operator || replicasOf(operator) > 0 || !live.some(isCustomResource)) return;
   const message = `${idOf(operator)} is paused, and only it can take the network down in order.`;
   throw refusal({ rule: 'paused', message, hint: 'Run `cnistrap resume` first.' });
 }
@@ -73,8 +75,16 @@ async function checkOperatorRuns(
 function recordOf({ record, release, namespace, plugin, stored }: Running, crds: string[], runtime: Runtime): HandOver {
   return {
     formatVersion: RECORD_FORMAT_VERSION,
-    ...{ release, namespace, plugin: plugin.name, profile: plugin.name, chart: identityOf(stored.chart.metadata) },
-    ...{ targets: [], taken: [], taints: {}, owners: [], toolVersion: runtime.toolVersion },
+    release,
+    namespace,
+    plugin: plugin.name,
+    profile: plugin.name,
+    chart: identityOf(stored.chart.metadata),
+    targets: [],
+    taken: [],
+    taints: {},
+    owners: [],
+    toolVersion: runtime.toolVersion,
     ...record,
     state: 'uninstalling',
     crds: record?.crds ?? crds,
@@ -111,10 +121,7 @@ export async function planRemoval(
 
   const running = await requireRunning(cluster, wanted);
   const { release, namespace, plugin, objects, stored } = running;
-  const locate = (object: KubeObject): ObjectRef => ({
-    ...refOf(object),
-    namespace: object.metadata.namespace ?? namespace,
-  });
+  const locate = (object: KubeObject): ObjectRef => refIn(namespace, object);
   const live = (await inBatches(objects, (object) => cluster.get(locate(object)))).flatMap((object) => object ?? []);
   const [claim] = wanted.allow.includes('managed-elsewhere') ? [] : await otherControllers(cluster, running, live);
   if (claim) throw refusal(claim);
@@ -123,7 +130,11 @@ export async function planRemoval(
   const hooks = (stored.hooks ?? []).filter(({ events = [] }) => events.some((event) => event.endsWith('-delete')));
   const crds = await crdsOf(cluster, plugin, [...ownCrdNames(running), ...(running.record?.crds ?? [])]);
   return {
-    ...{ release, namespace, plugin, running, crds },
+    release,
+    namespace,
+    plugin,
+    running,
+    crds,
     resources: plugin.lifecycle.teardown ?? live.filter((each) => isCustomResource(each) && !isKept(each)).map(refOf),
     record: recordOf(running, crds, runtime),
     hookJobs: hooks

@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/collections.ts';
 import { isTrue } from '../../model/objects.ts';
 import type { Node } from '../../model/pods.ts';
 
@@ -10,15 +11,15 @@ export function takesProbes({ metadata: { labels = {} } }: Node): boolean {
   return !virtual && (labels['kubernetes.io/os'] ?? 'linux') === 'linux';
 }
 
+function zoneAndRole({ metadata: { labels = {} } }: Node): string {
+  return `${labels['topology.kubernetes.io/zone']} ${'node-role.kubernetes.io/control-plane' in labels}`;
+}
+
 /** Ready nodes, taken in turn from each zone and role, since faults tend to lie between those. */
 export function sampleNodes(nodes: readonly Node[], most: number): string[] {
-  const groups = new Map<string, string[]>();
-  for (const node of nodes.filter((each) => takesProbes(each) && isTrue(each, 'Ready'))) {
-    const { name, labels = {} } = node.metadata;
-    const key = `${labels['topology.kubernetes.io/zone']} ${'node-role.kubernetes.io/control-plane' in labels}`;
-    (groups.get(key) ?? groups.set(key, []).get(key))?.push(name);
-  }
-  const inTurn = [...groups.values()].flatMap((names) => {
+  const ready = nodes.filter((each) => takesProbes(each) && isTrue(each, 'Ready'));
+  const inTurn = [...groupBy(ready, zoneAndRole).values()].flatMap((group) => {
+    const names = group.map(({ metadata }) => metadata.name);
     const stride = Math.max(1, Math.floor(names.length / most));
     return names.filter((_, index) => index % stride === 0).map((name, turn) => ({ name, turn }));
   });

@@ -1,10 +1,12 @@
+import { isAgent, isOperator } from '../../bootstrap/roles.ts';
 import { agentsBehind, rolloutOf } from '../../bootstrap/rollout.ts';
 import { selectsNode } from '../../bootstrap/selectors.ts';
 import { daemonTolerations, hardTaints, untolerated } from '../../bootstrap/taints.ts';
 import { podSpecOf } from '../../manifests/workloads.ts';
 import type { Query } from '../../model/cluster.ts';
+import { distinctBy } from '../../model/collections.ts';
 import { Kinds } from '../../model/kinds.ts';
-import { conditionOf, idOf, isNamedBy, isTrue, type KubeObject, type ObjectRef, refOf } from '../../model/objects.ts';
+import { conditionOf, idOf, isTrue, type KubeObject, type ObjectRef, refIn, refOf } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import { type Node, slimNode } from '../../model/pods.ts';
 import type { Profile, ReadyCondition } from '../../model/profile.ts';
@@ -40,16 +42,6 @@ export interface Standing extends Assessment {
   ready: boolean;
 }
 
-export function isOperator({ plugin, profile }: Pick<Goal, 'plugin' | 'profile'>, workload: KubeObject): boolean {
-  return profile.operator
-    ? isNamedBy(workload, profile.operator)
-    : (plugin.lifecycle.operator?.matches(workload) ?? false);
-}
-
-export function isAgent({ plugin, profile }: Pick<Goal, 'plugin' | 'profile'>, workload: KubeObject): boolean {
-  return profile.agent ? isNamedBy(workload, profile.agent) : plugin.recognition.isAgent(workload);
-}
-
 /** One query for each kind. */
 export function queriesFor({ plugin, profile, targets }: Goal): Query[] {
   const types = [
@@ -60,7 +52,7 @@ export function queriesFor({ plugin, profile, targets }: Goal): Query[] {
   ];
   const plain = types.map(({ apiVersion, kind }): Query => ({ apiVersion, kind }));
   const queries = [...plain, ...(plugin.readiness?.queries ?? []), { ...Kinds.node, slim: slimNode }];
-  return [...new Map(queries.map((query) => [`${query.apiVersion} ${query.kind}`, query])).values()];
+  return distinctBy(queries, ({ apiVersion, kind }) => `${apiVersion} ${kind}`);
 }
 
 function countNodes(nodes: readonly Node[], agents: readonly KubeObject[]): NodeCount {
@@ -107,11 +99,7 @@ export function assess(goal: Goal, view: View): Standing {
 
   const targets = goal.targets.filter((target) => LONG_RUNNING.includes(target.kind));
   const components = targets.map((target): Component => {
-    const component = workload(
-      idOf({ ...refOf(target), namespace: target.metadata.namespace ?? namespace }),
-      target.kind,
-      live(refOf(target)),
-    );
+    const component = workload(idOf(refIn(namespace, target)), target.kind, live(refOf(target)));
     return paused && isOperator(goal, target) ? { ...component, ready: true, state: 'paused' } : component;
   });
 

@@ -1,0 +1,33 @@
+import { isAddress, isLoopback } from '../../bootstrap/hosts.ts';
+import { dig } from '../../model/data.ts';
+import type { ConfigAddition } from '../../model/lifecycle.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { findObject } from '../../model/objects.ts';
+import { ENDPOINT_CONFIG_MAP } from '../../model/snapshot.ts';
+import { installedVersion } from './running-version.ts';
+import { since } from './versions.ts';
+
+/** The ConfigMap from which the operator learns the API server's own address. */
+export function endpointConfigMap(objects: readonly KubeObject[]): KubeObject | undefined {
+  return findObject(objects, 'ConfigMap', ENDPOINT_CONFIG_MAP);
+}
+
+/** One of its settings, such as `HOST` or `PORT`. */
+export function endpointSetting(objects: readonly KubeObject[], name: string): string | undefined {
+  return String(dig(endpointConfigMap(objects), 'data', `KUBERNETES_SERVICE_${name}`) ?? '') || undefined;
+}
+
+/** From v3.32 the operator gives its pod-network pods the API server's address only under keys that upstream's chart lacks. */
+export function withoutKubeProxy(objects: readonly KubeObject[]): ConfigAddition[] {
+  const configMap = endpointConfigMap(objects);
+  const host = endpointSetting(objects, 'HOST');
+  const podsCanReachIt = host !== undefined && isAddress(host) && !isLoopback(host);
+  const isMissing = since(installedVersion(objects), '3.32') && !endpointSetting(objects, 'HOST_POD_NETWORK');
+  if (!configMap || !podsCanReachIt || !isMissing) return [];
+  return ['HOST', 'PORT'].map((name) => ({
+    configMap,
+    key: `KUBERNETES_SERVICE_${name}_POD_NETWORK`,
+    value: endpointSetting(objects, name) ?? '',
+    reason: 'with no kube-proxy, pods on the pod network cannot use the service address of the API server',
+  }));
+}

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { closeSync, lstatSync, openSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { badInput, type CnistrapError, messageOf } from '../model/errors.ts';
 import { inMebibytes } from '../model/limits.ts';
 import { decodeText } from '../model/text.ts';
@@ -75,10 +75,24 @@ export function readText(path: string, limit: number): string {
   return textOf(readBytes(path, limit), path);
 }
 
+/** The old content stays until the new is whole, and a file that others could read does not hand its mode on. */
+function replaceFile(file: string, content: string | Uint8Array): void {
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, content, { mode: 0o600, flag: 'wx' });
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
 /** Writes a file that only this user can read, for the flag that named it. */
 export function writePrivate(file: string, content: string | Uint8Array, flag: string): void {
   try {
-    writeFileSync(file, content, { mode: 0o600 });
+    // A link or a device, such as /dev/stdout, is written through.
+    const isPlain = lstatSync(file, { throwIfNoEntry: false })?.isFile() ?? true;
+    if (isPlain) replaceFile(file, content);
+    else writeFileSync(file, content, { mode: 0o600 });
   } catch (error) {
     const message = `Cannot write ${file}: ${reasonOf(error)}.`;
     throw badInput({ rule: 'unwritable-output', message, hint: `Give ${flag} another path.`, file });

@@ -5,6 +5,7 @@ import { ApiError, absentIfNotFound, ignoring } from '../model/errors.ts';
 import { Kinds } from '../model/kinds.ts';
 import { type KubeObject, type ObjectRef, type ResourceType, refOf } from '../model/objects.ts';
 import { unreachable } from './api-errors.ts';
+import { readCapabilities } from './capabilities.ts';
 import { Discovery, pathOf } from './discovery.ts';
 import type { Call } from './exchange.ts';
 import type { Target } from './kubeconfig.ts';
@@ -67,9 +68,8 @@ export class ClusterClient implements Cluster {
     return (await this.#json<{ gitVersion: string }>({ path: '/version' })).gitVersion;
   }
 
-  async apiVersions(): Promise<string[]> {
-    const { groups } = await this.#json<{ groups: { versions: { groupVersion: string }[] }[] }>({ path: '/apis' });
-    return ['v1', ...groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion))];
+  apiVersions(): Promise<string[]> {
+    return readCapabilities(this.#transport, this.#patience);
   }
 
   resource(type: ResourceType): Promise<ServedResource | undefined> {

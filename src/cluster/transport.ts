@@ -1,5 +1,6 @@
 import type { RequestOptions } from 'node:https';
 import { setTimeout as delay } from 'node:timers/promises';
+import { parseJson } from '../model/data.ts';
 import { CnistrapError } from '../model/errors.ts';
 import { withoutCredentials } from '../model/text.ts';
 import { faultIn, isCertificateFault, reasonIn, rejection, unreachable } from './api-errors.ts';
@@ -7,13 +8,22 @@ import { obtainCredentials } from './credentials.ts';
 import { type Answer, type Call, exchange } from './exchange.ts';
 import type { Target } from './kubeconfig.ts';
 
-const PASSING_STATUSES = [429, 500, 502, 503, 504];
+/** How often a request may get each status. Any other is final at once. */
 const MOST_TRIES = new Map([
   // A second try brings fresh credentials.
   [401, 3],
+  [429, Infinity],
   // A webhook that cannot be called also answers 500, and no wait mends that.
   [500, 6],
+  [502, Infinity],
+  [503, Infinity],
+  [504, Infinity],
 ]);
+
+function mostTries({ path }: Call, { status }: Answer): number {
+  // A server that is starting answers 500 there.
+  return path === '/readyz' && status === 500 ? Infinity : (MOST_TRIES.get(status) ?? 1);
+}
 
 export interface Patience {
   signal: AbortSignal;
@@ -51,46 +61,49 @@ export class Transport {
     signal.throwIfAborted();
     this.#credentials ??= obtainCredentials(this.#target);
     const used = this.#credentials;
+    const forget = (): void => {
+      if (this.#credentials === used) this.#credentials = undefined;
+    };
+    // A login that failed is tried again, or one fault of an exec plugin would blind a watch for good.
+    used.catch(forget);
     const answer = await exchange(this.#target.cluster.server, await unlessAborted(used, signal), call, signal);
-    if (answer.status === 401 && this.#credentials === used) this.#credentials = undefined;
+    if (answer.status === 401) forget();
     return answer;
+  }
+
+  /** A broken connection, which another try may mend, gives status 0 and its reason. */
+  #attempt(call: Call, signal: AbortSignal): Promise<Answer & { fault?: string }> {
+    return this.once(call, signal).catch((error: unknown) => {
+      if (signal.aborted || error instanceof CnistrapError) throw error;
+      if (isCertificateFault(error)) throw unreachable(this.server, faultIn(error));
+      return { status: 0, text: '', fault: faultIn(error) };
+    });
   }
 
   /** The body of a successful answer. */
   async text(call: Call, { signal, faultMs, onFault }: Patience): Promise<string> {
     const started = Date.now();
-    const seen = new Map<number, number>();
-    for (let attempt = 0; ; attempt++) {
-      const answer = await this.once(call, signal).catch((error: unknown) => {
-        if (signal.aborted || error instanceof CnistrapError) throw error;
-        if (isCertificateFault(error)) throw unreachable(this.server, faultIn(error));
-        return faultIn(error);
-      });
-      const connected = typeof answer !== 'string';
-      if (connected) {
-        const { status } = answer;
-        if (status < 300) {
-          onFault?.(undefined);
-          return answer.text;
-        }
-        const tries = (seen.get(status) ?? 0) + 1;
-        seen.set(status, tries);
-        const mostTries = call.path === '/readyz' && status === 500 ? undefined : MOST_TRIES.get(status);
-        if (tries >= (mostTries ?? (PASSING_STATUSES.includes(status) ? Infinity : 1))) throw rejection(answer, call);
+    const statuses: number[] = [];
+    for (;;) {
+      const answer = await this.#attempt(call, signal);
+      if (answer.fault === undefined && answer.status < 300) {
+        onFault?.(undefined);
+        return answer.text;
       }
-      const reason = connected ? reasonIn(answer) : answer;
+      statuses.push(answer.status);
+      const tries = statuses.filter((status) => status === answer.status).length;
+      if (answer.fault === undefined && tries >= mostTries(call, answer)) throw rejection(answer, call);
+
+      const reason = answer.fault ?? reasonIn(answer);
       if (Date.now() - started > faultMs) throw unreachable(this.server, reason);
       onFault?.(reason);
-      await pause((connected && answer.retryAfterMs) || Math.min(100 * 2 ** attempt, 1000), signal);
+      await pause(answer.retryAfterMs ?? Math.min(50 * 2 ** statuses.length, 1000), signal);
     }
   }
 
   async json<T>(call: Call, patience: Patience): Promise<T> {
-    const text = await this.text(call, patience);
-    try {
-      return JSON.parse(text) as T;
-    } catch {
-      throw unreachable(this.server, `its answer to ${call.path} is not JSON`);
-    }
+    const body = parseJson(await this.text(call, patience));
+    if (body === undefined) throw unreachable(this.server, `its answer to ${call.path} is not JSON`);
+    return body as T;
   }
 }

@@ -19,18 +19,28 @@ import { helmVersion } from './version.ts';
 // Helm prints what crds/ holds before the first template.
 const FIRST_TEMPLATE = /^---\n# Source: [^/\n]+(\/charts\/[^/\n]+)*\/templates\//m;
 
+const LONGEST_ARGUMENT = process.platform === 'win32' ? 24_000 : 120_000;
+
 export interface HelmSetup extends HelmProcess {
   /** Runs work in a new private folder, which lasts until the command ends. */
   inScratch<T>(work: (folder: string) => T | Promise<T>): Promise<T>;
   /** The command that runs our post-renderer. */
   renderer: string[];
-  /** Absent for commands that use no cluster. */
-  cluster?: { context: string; files: string[] /** Used when there are no files. */; kubeconfig: string };
+  /** Absent for commands that use no cluster. `kubeconfig` is the text to use when there are no `files`. */
+  cluster?: { context: string; files: string[]; kubeconfig: string };
   deadline: number;
 }
 
 function valueFlags({ flags }: HelmValues): string[] {
   return ['--values=-', ...flags.map((flag) => `--set=${flag}`)];
+}
+
+/** On a cluster with thousands of CRDs they do not all fit on a command line, and the last kinds are left out. */
+function apiVersionFlags(apiVersions: readonly string[]): string[] {
+  const isKind = (entry: string): number => Number(/\/[A-Z]/.test(entry));
+  const list = apiVersions.toSorted((a, b) => isKind(a) - isKind(b)).join(',');
+  const fitting = list.length > LONGEST_ARGUMENT ? list.slice(0, list.lastIndexOf(',', LONGEST_ARGUMENT)) : list;
+  return fitting ? [`--api-versions=${fitting}`] : [];
 }
 
 export class HelmClient implements Helm {
@@ -56,7 +66,7 @@ export class HelmClient implements Helm {
       ...['template', release, chart.path, `--namespace=${namespace}`, '--include-crds', '--skip-tests'],
       ...valueFlags(values),
       ...(kubernetesVersion ? [`--kube-version=${kubernetesVersion}`] : []),
-      ...(apiVersions.length > 0 ? [`--api-versions=${apiVersions.join(',')}`] : []),
+      ...apiVersionFlags(apiVersions),
       ...(isUpgrade ? ['--is-upgrade'] : []),
     ];
     // Rendering needs no cluster, so Helm is given none to find.
@@ -78,8 +88,7 @@ export class HelmClient implements Helm {
     const { args, env, reportFile } = await this.#setup.inScratch((folder) => {
       const [job, reportFile] = [join(folder, 'job.json'), join(folder, 'report.txt')];
       writeFileSync(job, JSON.stringify(renderJob));
-      const renderer = [...this.#setup.renderer, `--job=${job}`, `--report-file=${reportFile}`];
-      return { reportFile, ...this.#rendererOptions(major, renderer, folder) };
+      return { reportFile, ...this.#rendererOptions(major, [`--job=${job}`, `--report-file=${reportFile}`], folder) };
     });
     const error = await this.#inCluster(
       [
@@ -111,15 +120,17 @@ export class HelmClient implements Helm {
     if (error) throw helmFailure(`uninstall release ${release}`, error);
   }
 
-  #rendererOptions(major: number, renderer: string[], folder: string): { args: string[]; env: NodeJS.ProcessEnv } {
-    if (major < 4) {
-      const [command, ...rest] = renderer;
-      return { args: [`--post-renderer=${command}`, ...rest.map((arg) => `--post-renderer-args=${arg}`)], env: {} };
-    }
+  #rendererOptions(major: number, ownArgs: string[], folder: string): { args: string[]; env: NodeJS.ProcessEnv } {
+    const { renderer } = this.#setup;
+    const flagsFor = ([command, ...rest]: string[]): string[] => [
+      `--post-renderer=${command}`,
+      ...[...rest, ...ownArgs].map((arg) => `--post-renderer-args=${arg}`),
+    ];
+    if (major < 4) return { args: flagsFor(renderer), env: {} };
     // The chart is a local copy by now, so none of the user's plugins is needed.
     const plugins = join(folder, 'plugins');
     writePlugin(plugins, renderer, '1.0.0');
-    return { args: [`--post-renderer=${PLUGIN_NAME}`], env: { HELM_PLUGINS: plugins } };
+    return { args: flagsFor([PLUGIN_NAME]), env: { HELM_PLUGINS: plugins } };
   }
 
   async #inCluster(

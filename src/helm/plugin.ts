@@ -18,13 +18,13 @@ export function writePlugin(plugins: string, renderer: readonly string[], versio
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
 
-  let [command = '', ...args] = renderer;
-  // Helm splits the command at spaces and expands variables, in that order.
-  if (/[ $]/.test(command)) {
-    const link = `renderer${extname(command)}`;
-    symlinkSync(command, join(folder, link));
-    command = `$HELM_PLUGIN_DIR/${link}`;
-  }
+  // Helm splits the command at spaces, and then expands variables in it and in its arguments.
+  const [command, ...args] = renderer.map((word, index) => {
+    if (!(index === 0 ? /[ $]/ : /\$/).test(word)) return word;
+    const link = `renderer-${index}${extname(word)}`;
+    symlinkSync(word, join(folder, link));
+    return `$HELM_PLUGIN_DIR/${link}`;
+  });
   const manifest = {
     apiVersion: 'v1',
     type: 'postrenderer/v1',

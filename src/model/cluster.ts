@@ -40,7 +40,7 @@ export interface Cluster {
   readonly server: string;
   /** Waits until the server is ready, and returns its version. */
   awaitServer(onWaiting?: (reason: string) => void): Promise<string>;
-  /** Every served `group/version`. */
+  /** Every served `group/version` and `group/version/Kind`, as Helm tells them to a chart. */
   apiVersions(): Promise<string[]>;
   resource(type: ResourceType): Promise<ServedResource | undefined>;
   can(access: Access): Promise<boolean>;

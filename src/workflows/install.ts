@@ -1,15 +1,15 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Values } from '../model/data.ts';
-import { CnistrapError, ExitCode, hasStatus } from '../model/errors.ts';
-import { joinVerdicts, type Verdict } from '../model/findings.ts';
+import { CnistrapError } from '../model/errors.ts';
 import type { InstallResult } from '../model/install-result.ts';
 import { connect } from './api/connect.ts';
 import { announce } from './install/announce.ts';
 import { applyAll, hasWrites } from './install/apply.ts';
 import { conclude, type Ending } from './install/conclude.ts';
-import { nextRevision } from './install/deploy.ts';
+import { refused, stopped } from './install/results.ts';
 import { type Adoption, adoptionOf } from './install/take-over.ts';
 import type { Request, Tools } from './prepare/request.ts';
+import type { Approved } from './prepare.ts';
 import { isApproved, type Prepared, prepare } from './prepare.ts';
 import { withLease } from './release/lease.ts';
 import { type Inventory, takeInventory } from './release/running.ts';
@@ -20,18 +20,23 @@ export interface InstallOptions extends Ending {
   saveValues?(values: Values): void;
 }
 
+/** Changes when another run writes a revision or the record. */
 function stateOf({ releases, record }: Inventory): string {
   return JSON.stringify([releases.map(({ latest }) => [latest.secret, latest.status]), record?.updatedAt]);
 }
 
-/** The result of a run that an error has ended. */
-export function stopped(error: CnistrapError, verdict: Partial<Verdict> = {}, wrote = false): InstallResult {
-  const { finding } = error;
-  // Exit codes 1 and 2 promise that nothing was changed.
-  const early = hasStatus(error, 403) ? ExitCode.refused : error.exitCode;
-  const exitCode = wrote && early <= ExitCode.badInput ? ExitCode.failed : early;
-  const outcome = exitCode <= ExitCode.badInput ? 'refused' : finding.rule === 'timed-out' ? 'timed-out' : 'failed';
-  return { ok: false, outcome, exitCode, changed: wrote, ...joinVerdicts({ findings: [finding] }, verdict) };
+async function present(
+  approved: Approved,
+  request: Request,
+  options: InstallOptions,
+  { runtime }: Tools,
+): Promise<void> {
+  const { intent, comparison, deployment } = approved;
+  announce(approved, runtime.progress);
+  if (request.mode === 'adopt' && comparison.changesRelease) {
+    await options.confirmAdoption(adoptionOf(intent, comparison.entries));
+  }
+  options.saveValues?.(deployment.values.merged);
 }
 
 /** Check, write, wait, hand over. `upgrade`, `rollback` and `adopt` are this with another `request.mode`. */
@@ -42,8 +47,9 @@ export async function install(
   tools: Tools,
 ): Promise<InstallResult> {
   const { runtime } = tools;
+  const { strict } = request;
   let prepared: Prepared | undefined;
-  let wrote = false;
+  let changed = false;
   try {
     // A missing Helm is reported now, not after minutes of waiting for the server.
     const [, kubernetesVersion] = await Promise.all([tools.helm.version(), connect(cluster, runtime)]);
@@ -54,34 +60,25 @@ export async function install(
     runtime.progress.waiting('checking the values, the chart and the cluster');
     prepared = await check();
     // What another run had half done while the cluster was being read is no ground for a refusal.
-    if (!isApproved(prepared, request.strict)) prepared = await checkAgainIfMoved(prepared);
+    if (!isApproved(prepared, strict)) prepared = await checkAgainIfMoved(prepared);
+    if (!isApproved(prepared, strict)) return refused(prepared);
+    await present(prepared, request, options, tools);
 
-    if (isApproved(prepared, request.strict)) {
-      announce(prepared, runtime.progress);
-      const { intent, comparison, deployment } = prepared;
-      if (request.mode === 'adopt' && comparison.changesRelease)
-        await options.confirmAdoption(adoptionOf(intent, comparison.entries));
-      options.saveValues?.(deployment.values.merged);
-    }
-
-    if (isApproved(prepared, request.strict) && hasWrites(prepared)) {
+    if (hasWrites(prepared)) {
       const beforeLease = prepared;
       prepared = await withLease(cluster, runtime, async (lease) => {
         const current = await checkAgainIfMoved(beforeLease);
-        if (!isApproved(current, request.strict) || !hasWrites(current)) return current;
-        wrote = true;
+        if (!isApproved(current, strict) || !hasWrites(current)) return current;
+        changed = true;
         await applyAll(cluster, current, request, tools, lease);
         return current;
       });
-    }
-    if (!isApproved(prepared, request.strict)) {
-      return { ok: false, outcome: 'refused', exitCode: ExitCode.refused, changed: false, ...joinVerdicts(prepared) };
+      if (!isApproved(prepared, strict)) return refused(prepared);
     }
 
-    const revision = nextRevision(prepared) - (prepared.comparison.changesRelease ? 0 : 1);
-    return await conclude(cluster, prepared, { request, revision, changed: wrote }, options, runtime);
+    return await conclude(cluster, { approved: prepared, request, changed }, options, runtime);
   } catch (error) {
     if (!(error instanceof CnistrapError)) throw error;
-    return stopped(error, prepared, wrote);
+    return stopped(error, prepared, changed);
   }
 }

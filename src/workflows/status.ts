@@ -6,7 +6,10 @@ import type { ProfileSource } from '../model/profile.ts';
 import type { Runtime } from '../model/runtime.ts';
 import { versionOfChart } from './prepare/chart.ts';
 import { profileOf, type Running, requireRunning, targetsOf, type Wanted } from './release/running.ts';
-import { assess, type Goal, queriesFor } from './wait/assess.ts';
+import type { Standing } from './wait/assess.ts';
+import { assess } from './wait/assess.ts';
+import type { Goal } from './wait/goal.ts';
+import { queriesFor } from './wait/goal.ts';
 import { listView } from './wait/view.ts';
 import { componentFindings, waitFor } from './wait/wait.ts';
 
@@ -15,7 +18,7 @@ export interface StatusRequest extends Wanted {
   maxUnreadyNodes: number;
 }
 
-export async function goalOfRunning(running: Running, profiles: ProfileSource, maxUnreadyNodes: number): Promise<Goal> {
+async function goalOf(running: Running, profiles: ProfileSource, maxUnreadyNodes: number): Promise<Goal> {
   const { plugin, namespace, objects, record } = running;
   const profile = await profileOf(running, profiles);
   return {
@@ -38,6 +41,11 @@ function releaseFindings({ latest, record }: Running): Finding[] {
   ];
 }
 
+function outcomeOf(ok: boolean, { paused }: Goal, standing: Standing | undefined): StatusResult['outcome'] {
+  if (ok) return paused ? 'paused' : 'ready';
+  return standing?.nodes.total === 0 ? 'awaiting-nodes' : 'not-ready';
+}
+
 /** Where the release stands, by the same measure as the wait of `install`. Writes nothing. */
 export async function status(
   request: StatusRequest,
@@ -48,7 +56,7 @@ export async function status(
   const kubernetesVersion = await cluster.awaitServer();
   const running = await requireRunning(cluster, request);
   const { release, namespace, latest, stored, plugin, record } = running;
-  const goal = await goalOfRunning(running, profiles, request.maxUnreadyNodes);
+  const goal = await goalOf(running, profiles, request.maxUnreadyNodes);
 
   const unsettled = record?.state === 'installing' && latest.number > 1;
   const settleMs = unsettled ? (plugin.readiness?.settleMs ?? 0) : 0;
@@ -60,14 +68,14 @@ export async function status(
   const findings = [
     ...[stop?.finding ?? [], standing?.fatal ?? []].flat(),
     ...releaseFindings(running),
-    ...componentFindings(standing, '`cnistrap doctor` explains why.'),
+    ...componentFindings(standing),
   ];
   const ok = !findings.some(({ severity }) => severity === 'error');
-  const unready = standing?.nodes.total === 0 ? 'awaiting-nodes' : 'not-ready';
+
   const { name: chart, version: chartVersion } = stored.chart.metadata;
   return {
     ok,
-    outcome: stop?.exitCode === ExitCode.failed ? 'timed-out' : ok ? (goal.paused ? 'paused' : 'ready') : unready,
+    outcome: stop?.exitCode === ExitCode.failed ? 'timed-out' : outcomeOf(ok, goal, standing),
     exitCode: stop?.exitCode ?? (ok ? ExitCode.done : ExitCode.refused),
     findings,
     notChecked: [],

@@ -36,7 +36,6 @@ export async function readRequest(settings: Settings, mode: Request['mode'] = 'i
   checkName('release', release ?? profile?.release);
   checkName('namespace', namespace ?? profile?.namespace);
 
-  const command = postRenderer ? commandWords(postRenderer, settings.postRendererArgs) : undefined;
   return {
     mode,
     profile,
@@ -56,7 +55,7 @@ export async function readRequest(settings: Settings, mode: Request['mode'] = 'i
     rules: ruleOptions(settings, layers),
     maxUnreadyNodes: parseCount('--max-unready-nodes', settings.maxUnreadyNodes ?? '0'),
     strict: settings.strict ?? false,
-    userRenderer: command && { command, run: (manifests) => runUserRenderer(command, manifests) },
+    userRenderer: postRenderer ? commandWords(postRenderer, settings.postRendererArgs) : undefined,
   };
 }
 
@@ -68,6 +67,7 @@ export function createTools(settings: Settings, runtime: ProcessRuntime, target?
     bundledChart: (name) =>
       new Map(Object.entries(bundledCharts[name] ?? {}).map(([path, text]) => [path, Buffer.from(text)])),
     findFile: (paths) => paths.find(existsSync),
+    runRenderer: (command, manifests) => runUserRenderer(command, manifests, runtime.deadline),
     runtime,
   };
 }

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { badInput, failure } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { reasonOf, textOf } from '../files.ts';
+import { codeOf, reasonOf, textOf } from '../files.ts';
 
 const LONGEST_RUN_MS = 120_000;
 const WORD = /"([^"]*)"|'([^']*)'|(\S+)/g;
@@ -15,11 +15,16 @@ export function commandWords(command: string, args: readonly string[] = []): str
   return [...words, ...args];
 }
 
-export function runUserRenderer([command = '', ...args]: readonly string[], manifests: string): string {
+export function runUserRenderer(
+  [command = '', ...args]: readonly string[],
+  manifests: string,
+  deadline = Infinity,
+): string {
   const { error, status, signal, stdout, stderr } = spawnSync(command, args, {
     input: manifests,
     maxBuffer: LIMITS.streamBytes,
-    timeout: LONGEST_RUN_MS,
+    timeout: Math.max(1, Math.min(LONGEST_RUN_MS, deadline - Date.now())),
+    killSignal: 'SIGKILL',
   });
   const rule = 'user-renderer';
   if (error && status === null && signal === null) {
@@ -27,7 +32,9 @@ export function runUserRenderer([command = '', ...args]: readonly string[], mani
     throw badInput({ rule, message, hint: 'Give --post-renderer an executable.' });
   }
   if (status === 0 && stdout.toString().trim() !== '') return textOf(stdout, `the output of ${command}`);
-  const outcome = status === 0 ? 'printed nothing' : `failed (${signal ?? `exit code ${status}`})`;
+  const ending =
+    codeOf(error) === 'ETIMEDOUT' ? 'did not finish in time' : `failed (${signal ?? `exit code ${status}`})`;
+  const outcome = status === 0 ? 'printed nothing' : ending;
   throw failure({
     rule,
     message: `The post-renderer ${command} ${outcome}.`,

@@ -1,11 +1,11 @@
 import { PRIVILEGED } from '../../bootstrap/pod-security.ts';
 import { PART_NAMES } from '../../bootstrap/snapshot/parts.ts';
 import { type Finding, joinVerdicts, type NotChecked, type Verdict } from '../../model/findings.ts';
-import type { Chart, Helm, ReleaseName } from '../../model/helm.ts';
+import type { ReleaseName } from '../../model/helm.ts';
 import { Kinds } from '../../model/kinds.ts';
 import { hookEvents, type KubeObject } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { versionOfChart } from '../prepare/chart.ts';
+import { crdsChartName } from '../prepare/crds.ts';
 import type { Deployment } from '../prepare/deployment.ts';
 import type { Request, Tools } from '../prepare/request.ts';
 import { type Prepared, prepare } from '../prepare.ts';
@@ -45,28 +45,14 @@ function notCheckedFor({ snapshot }: ExportRequest, { notChecked }: Verdict): No
 
 /** Checks and renders as `install` does, with no cluster. Gives only the verdict when nothing could be rendered. */
 export async function prepareExport(request: ExportRequest, tools: Tools): Promise<Exportable | Verdict> {
-  const fetched: Chart[] = [];
-  const helm: Helm = {
-    // The Helm on this machine is not the host's, so an export must not depend on its major: hooks are patched too.
-    version: async () => ({ ...(await tools.helm.version()), major: 4 }),
-    async fetch(source) {
-      const chart = await tools.helm.fetch(source);
-      if ('ref' in source) fetched.push(chart);
-      return chart;
-    },
-    render: (what) => tools.helm.render(what),
-    deploy: () => Promise.reject(new Error('An export deploys nothing.')),
-    uninstall: () => Promise.reject(new Error('An export uninstalls nothing.')),
-  };
-  const prepared = await prepare(request, { snapshot: request.snapshot }, { ...tools, helm });
+  // An export must not depend on this machine's Helm, so hooks are patched as under Helm 4.
+  const prepared = await prepare({ ...request, helmMajor: 4 }, { snapshot: request.snapshot }, tools);
   const { deployment } = prepared;
   if (!deployment) return joinVerdicts(prepared);
 
-  const { chart, identity } = deployment.chosen;
-  const version = identity.origin === 'upstream' ? versionOfChart(chart) : undefined;
-  const needed = version && deployment.patched.plugin.lifecycle.charts.crdsChart?.(version);
-  const crdsChart =
-    fetched.find(({ name }) => name !== chart.name) ?? (needed ? { name: needed, version: chart.version } : undefined);
+  const { chosen, patched } = deployment;
+  const name = crdsChartName(chosen, patched.plugin);
+  const crdsChart = deployment.crdsChart ?? (name ? { name, version: chosen.chart.version } : undefined);
   return { ...prepared, notChecked: notCheckedFor(request, prepared), deployment, crdsChart };
 }
 

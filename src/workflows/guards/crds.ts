@@ -3,6 +3,7 @@ import type { Cluster } from '../../model/cluster.ts';
 import type { Finding } from '../../model/findings.ts';
 import { isCustomResource } from '../../model/objects.ts';
 import { versionOfChart } from '../prepare/chart.ts';
+import { crdsChartName } from '../prepare/crds.ts';
 import type { ProposedChange } from './change.ts';
 import { overrideHint } from './overrides.ts';
 
@@ -17,8 +18,7 @@ export async function missingCrds(cluster: Cluster, change: ProposedChange): Pro
   }
 
   const version = versionOfChart(chosen.chart);
-  const crdsChart =
-    version && chosen.identity.origin === 'upstream' ? plugin.lifecycle.charts.crdsChart?.(version) : undefined;
+  const crdsChart = crdsChartName(chosen, plugin);
   const hint = crdsChart
     ? `Name version ${version} of the chart ${crdsChart} with --crds-chart.`
     : 'Name the chart that holds them with --crds-chart, or apply them first.';

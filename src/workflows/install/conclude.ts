@@ -3,13 +3,15 @@ import { type CnistrapError, ExitCode } from '../../model/errors.ts';
 import { joinVerdicts, passes, type Verdict } from '../../model/findings.ts';
 import type { InstallResult, Outcome } from '../../model/install-result.ts';
 import { isHook } from '../../model/objects.ts';
+import type { Component } from '../../model/readiness.ts';
 import type { HandOver } from '../../model/record.ts';
 import type { Runtime } from '../../model/runtime.ts';
 import { diagnose } from '../diagnose.ts';
 import type { Request } from '../prepare/request.ts';
 import type { Approved } from '../prepare.ts';
-import type { Goal } from '../wait/assess.ts';
+import type { Goal } from '../wait/goal.ts';
 import { componentFindings, waitFor } from '../wait/wait.ts';
+import { nextRevision } from './deploy.ts';
 import { concludeRecord, helmUpgradeCommand, recordFor } from './hand-over.ts';
 
 const DIAGNOSIS_MS = 5000;
@@ -21,12 +23,28 @@ export interface Ending {
 }
 
 interface Run {
+  approved: Approved;
   request: Request;
-  revision: number;
+  /** Whether it wrote to the release or its CRDs. */
   changed: boolean;
 }
 
-function goalOf({ intent, deployment, survey }: Approved, maxUnreadyNodes: number): Goal {
+interface Conclusion extends Partial<Verdict> {
+  outcome: Outcome;
+  exitCode: ExitCode;
+  /** What to record. The record is left alone when this is absent. */
+  state?: HandOver['state'];
+  components?: Component[];
+}
+
+const AWAITING_NODES: Conclusion = { outcome: 'awaiting-nodes', exitCode: ExitCode.done, state: 'awaiting-nodes' };
+
+function revisionAfter(approved: Approved): number {
+  return nextRevision(approved) - (approved.comparison.changesRelease ? 0 : 1);
+}
+
+function goalOf({ approved, request: { maxUnreadyNodes } }: Run): Goal {
+  const { intent, deployment, survey } = approved;
   const { plugin, objects, targets } = deployment.patched;
   return {
     plugin,
@@ -48,75 +66,72 @@ async function diagnosis(
   return diagnose({ cluster: cluster.forCleanup(DIAGNOSIS_MS), runtime, plugin, profile, namespace }).catch(() => ({}));
 }
 
-/** Waits for the network, and records the hand-over. Helm's success is not the outcome; this is. */
-export async function conclude(
+/** How long a verdict must hold, so that it cannot be one about the configuration that was replaced. */
+function settlingTime({ approved, request }: Run, { state }: HandOver): number {
+  const unproven = approved.comparison.changesRelease || state !== 'handed-over';
+  const followsEarlier = revisionAfter(approved) > 1 || request.mode === 'adopt';
+  return unproven && followsEarlier ? (approved.deployment.patched.plugin.readiness?.settleMs ?? 0) : 0;
+}
+
+function withoutWaiting({ survey, comparison }: Approved, { state }: HandOver): Conclusion {
+  if (survey.snapshot.nodes.length === 0) return AWAITING_NODES;
+  return { outcome: 'installed', exitCode: ExitCode.done, state: comparison.changesRelease ? 'installing' : state };
+}
+
+async function awaitNetwork(
   cluster: Cluster,
-  approved: Approved,
   run: Run,
-  ending: Ending,
+  record: HandOver,
+  { verify }: Ending,
   runtime: Runtime,
-): Promise<InstallResult> {
-  const { request, revision, changed } = run;
-  const record = recordFor(approved, request, runtime);
-  const goal = goalOf(approved, request.maxUnreadyNodes);
-  const result = async (
-    outcome: Outcome,
-    exitCode: ExitCode,
-    state: HandOver['state'] | undefined,
-    ...more: Partial<Verdict>[]
-  ): Promise<InstallResult> => {
-    const handOver = state && (await concludeRecord(cluster, record, state, runtime));
-    const helmUpgrade = handOver && helmUpgradeCommand(handOver, approved.deployment);
-    return {
-      ok: exitCode === ExitCode.done,
-      outcome,
-      exitCode,
-      changed,
-      revision,
-      handOver,
-      helmUpgrade,
-      ...joinVerdicts(...more, approved),
-    };
-  };
+): Promise<Conclusion> {
+  const goal = goalOf(run);
+  const { ending, standing } = await waitFor(goal, settlingTime(run, record), cluster, runtime);
+  const { components, fatal } = standing ?? {};
+  const unfinished = { findings: componentFindings(standing) };
 
-  const unproven = approved.comparison.changesRelease || record.state !== 'handed-over';
-  if (!ending.wait) {
-    if (approved.survey.snapshot.nodes.length === 0) return result('awaiting-nodes', ExitCode.done, 'awaiting-nodes');
-    return result('installed', ExitCode.done, approved.comparison.changesRelease ? 'installing' : record.state);
+  if (ending === 'no-nodes') return AWAITING_NODES;
+  if (ending === 'rejected') {
+    return { outcome: 'failed', exitCode: ExitCode.stuck, state: 'rejected', findings: fatal && [fatal], components };
   }
-
-  // On a first install there is no earlier verdict that a new one could be confused with.
-  const followsEarlier = revision > 1 || request.mode === 'adopt';
-  const settleMs = unproven && followsEarlier ? (goal.plugin.readiness?.settleMs ?? 0) : 0;
-  const { ending: how, standing } = await waitFor(goal, settleMs, cluster, runtime);
-  const components = standing?.components;
-  const unfinished = { findings: componentFindings(standing, '`cnistrap doctor` explains why.') };
-
-  if (how === 'no-nodes') return result('awaiting-nodes', ExitCode.done, 'awaiting-nodes');
-  if (how === 'rejected')
-    return {
-      ...(await result('failed', ExitCode.stuck, 'rejected', { findings: standing?.fatal && [standing.fatal] })),
-      components,
-    };
-  if (how === 'stopped') {
+  if (ending === 'stopped') {
     const { finding, exitCode } = runtime.signal.reason as CnistrapError;
     const timedOut = exitCode === ExitCode.failed;
     const causes = timedOut ? await diagnosis(cluster, goal, runtime) : {};
-    return {
-      ...(await result(
-        timedOut ? 'timed-out' : 'failed',
-        exitCode,
-        undefined,
-        { findings: [finding] },
-        causes,
-        unfinished,
-      )),
-      components,
-    };
+    const verdict = joinVerdicts({ findings: [finding] }, causes, unfinished);
+    return { outcome: timedOut ? 'timed-out' : 'failed', exitCode, components, ...verdict };
   }
 
-  const traffic = (await ending.verify?.()) ?? joinVerdicts();
-  if (!passes(traffic))
-    return { ...(await result('failed', changed ? ExitCode.stuck : ExitCode.refused, undefined, traffic)), components };
-  return { ...(await result('ready', ExitCode.done, 'handed-over', unfinished, traffic)), components };
+  const traffic = (await verify?.()) ?? joinVerdicts();
+  if (!passes(traffic)) {
+    return { outcome: 'failed', exitCode: run.changed ? ExitCode.stuck : ExitCode.refused, components, ...traffic };
+  }
+  return {
+    outcome: 'ready',
+    exitCode: ExitCode.done,
+    state: 'handed-over',
+    components,
+    ...joinVerdicts(unfinished, traffic),
+  };
+}
+
+/** Waits for the network, and records the hand-over. Helm's success is not the outcome; this is. */
+export async function conclude(cluster: Cluster, run: Run, ending: Ending, runtime: Runtime): Promise<InstallResult> {
+  const { approved, request, changed } = run;
+  const record = recordFor(approved, request, runtime);
+  const { outcome, exitCode, state, components, ...verdict } = ending.wait
+    ? await awaitNetwork(cluster, run, record, ending, runtime)
+    : withoutWaiting(approved, record);
+  const handOver = state && (await concludeRecord(cluster, record, state, runtime));
+  return {
+    ok: exitCode === ExitCode.done,
+    outcome,
+    exitCode,
+    changed,
+    revision: revisionAfter(approved),
+    handOver,
+    helmUpgrade: handOver && helmUpgradeCommand(handOver, approved.deployment),
+    ...joinVerdicts(verdict, approved),
+    components,
+  };
 }

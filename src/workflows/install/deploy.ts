@@ -67,7 +67,7 @@ export async function deployRelease(
       targets: [...profile.targets, ...namedTargets],
       extraTaints: patched.extraTaints,
       noKubeProxy: approved.facts.kubeProxy === false,
-      userRenderer: request.userRenderer?.command,
+      userRenderer: request.userRenderer,
     },
     labels: labelsFor(revision, { fingerprint, chartDigest: chosen.chart.digest, rollbackTo }),
     description: `${rollbackTo ? `Rollback to ${rollbackTo}` : 'Deployed'} by cnistrap ${runtime.toolVersion}`,

@@ -8,6 +8,12 @@ import type { Plugin } from '../../model/plugin.ts';
 import { type ChosenChart, meetsVersion, versionOfChart } from './chart.ts';
 import type { Request, Tools } from './request.ts';
 
+/** The name of upstream's chart of CRDs, for a version in which they ship apart. */
+export function crdsChartName({ chart, identity }: ChosenChart, { lifecycle }: Plugin): string | undefined {
+  const version = identity.origin === 'upstream' ? versionOfChart(chart) : undefined;
+  return version && lifecycle.charts.crdsChart?.(version);
+}
+
 /** The CRD chart that lies beside the main chart: in its folder, its repository or its registry. */
 function siblingOf(
   { chart, identity }: ChosenChart,
@@ -36,8 +42,7 @@ async function crdsChartFor(
 ): Promise<Chart | undefined> {
   const version = versionOfChart(chosen.chart);
   const named = request.crdsChart ?? request.profile?.crdsChart;
-  const needed =
-    chosen.identity.origin === 'upstream' && version ? plugin.lifecycle.charts.crdsChart?.(version) : undefined;
+  const needed = crdsChartName(chosen, plugin);
   if (!named && (!needed || chosen.kept)) return undefined;
 
   const repo = named && !/[/\\]|\.tgz$/.test(named) ? (request.repo ?? request.profile?.repo) : undefined;
@@ -56,13 +61,13 @@ export async function separateCrds(
   name: ReleaseName,
   request: Request,
   tools: Tools,
-): Promise<KubeObject[]> {
+): Promise<{ chart: Chart; crds: KubeObject[] } | undefined> {
   const chart = await crdsChartFor(chosen, plugin, request, tools);
-  if (!chart) return [];
+  if (!chart) return undefined;
   const values = { text: '{}', flags: [], hideSecrets: (text: string): string => text };
   const { crds, manifests } = await tools.helm.render({ ...name, chart, values });
   const found = readObjects(crds + manifests, `the chart ${chart.name}`).filter(isCrd);
-  if (found.length > 0) return found;
+  if (found.length > 0) return { chart, crds: found };
   throw refusal({
     rule: 'crds-missing',
     message: `The chart ${chart.name} holds no CRD.`,

@@ -1,6 +1,8 @@
 import { isCrd } from '../../manifests/crds.ts';
 import { readObjects } from '../../manifests/stream.ts';
+import type { Chart } from '../../model/helm.ts';
 import type { KubeObject } from '../../model/objects.ts';
+import { findObject } from '../../model/objects.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
 import type { ChosenChart } from './chart.ts';
 import { separateCrds } from './crds.ts';
@@ -17,6 +19,8 @@ export interface Deployment {
   patched: PatchedChart;
   /** Applied outside the release. */
   crds: KubeObject[];
+  /** The separate chart that some of them came from. */
+  crdsChart?: Chart;
   /** `--target`, with those of earlier runs. */
   namedTargets: string[];
   fingerprint: string;
@@ -32,8 +36,9 @@ export async function renderDeployment(
   const { release, namespace, profile } = intent;
   const { snapshot, apiVersions, running } = survey;
   const { chart } = chosen;
-  const [{ major: helmMajor }, rendered, apart] = await Promise.all([
-    tools.helm.version(),
+  const { userRenderer } = request;
+  const helmMajor = request.helmMajor ?? (await tools.helm.version()).major;
+  const [rendered, apart] = await Promise.all([
     tools.helm.render({
       release,
       namespace,
@@ -47,15 +52,23 @@ export async function renderDeployment(
   ]);
 
   const own = readObjects(rendered.crds, `the CRDs of ${chart.name}`).filter(isCrd);
-  const crds = [...own.filter(({ metadata }) => !apart.some((crd) => crd.metadata.name === metadata.name)), ...apart];
+  const crds = [
+    ...own.filter(({ kind, metadata }) => !findObject(apart?.crds ?? [], kind, metadata.name)),
+    ...(apart?.crds ?? []),
+  ];
   const namedTargets = request.targets.length > 0 ? request.targets : (running?.record?.targets ?? []);
-  const patched = patchChart(rendered, chart, request, {
-    targets: [...profile.targets, ...namedTargets],
-    extraTaints: running?.record?.taints,
-    nodes: snapshot.nodes,
-    noKubeProxy: facts.kubeProxy === false,
-    leaveHooks: helmMajor < 4,
-  });
+  const patched = patchChart(
+    rendered,
+    chart,
+    userRenderer && ((manifests) => tools.runRenderer(userRenderer, manifests)),
+    {
+      targets: [...profile.targets, ...namedTargets],
+      extraTaints: running?.record?.taints,
+      nodes: snapshot.nodes,
+      noKubeProxy: facts.kubeProxy === false,
+      leaveHooks: helmMajor < 4,
+    },
+  );
   const fingerprint = fingerprintOf(release, chart, values.merged, patched);
-  return { chosen, values, patched, crds, namedTargets, fingerprint, helmMajor };
+  return { chosen, values, patched, crds, crdsChart: apart?.chart, namedTargets, fingerprint, helmMajor };
 }

@@ -1,7 +1,7 @@
 import type { Values } from '../../model/data.ts';
 import { refusal } from '../../model/errors.ts';
 import type { ClusterFacts } from '../../model/facts.ts';
-import { joinVerdicts, passes, type Verdict } from '../../model/findings.ts';
+import { passes, type Verdict } from '../../model/findings.ts';
 import type { ReleaseName } from '../../model/helm.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { Profile } from '../../model/profile.ts';
@@ -35,6 +35,16 @@ export interface Situation {
   facts: ClusterFacts;
 }
 
+/** What has been settled by the time that the chart is chosen. */
+interface Outline {
+  request: Request;
+  survey: Survey;
+  plugin: Plugin;
+  profile: Profile;
+  /** The running release, where the request is about it. */
+  staying?: Running;
+}
+
 /** The plugin that the request is about, before anything has been rendered. */
 function pluginAskedFor(request: Request, named: ChosenChart | undefined): Plugin | undefined {
   const ofChart = named && pluginOfChart(named.chart)?.plugin;
@@ -59,6 +69,11 @@ export function wantedBy(request: Request, named: ChosenChart | undefined, { inv
   };
 }
 
+/** Whether a request for this plugin is about the release that runs. */
+function continues(running: Running, plugin: Plugin): boolean {
+  return plugin === running.plugin || plugin === genericPlugin;
+}
+
 async function chooseProfile(
   request: Request,
   plugin: Plugin,
@@ -68,7 +83,7 @@ async function chooseProfile(
 ): Promise<Pick<Intent, 'profile' | 'profileReason'>> {
   const { running, unmanaged, snapshot } = survey;
   if (request.profile) return { profile: request.profile };
-  if (running && (plugin === running.plugin || plugin === genericPlugin)) {
+  if (running && continues(running, plugin)) {
     const custom = !running.record && !pluginOfChart(running.stored.chart.metadata);
     return { profile: custom ? await profiles.load(genericPlugin.name) : await profileOf(running, profiles) };
   }
@@ -103,6 +118,45 @@ async function chartInCluster(
   };
 }
 
+/** The chart that is named, else the cluster's, else the default one for a version that the profile serves. */
+async function chooseChart(
+  { request, survey, plugin, profile, staying }: Outline,
+  named: ChosenChart | undefined,
+  tools: Tools,
+): Promise<Verdict & Pick<Intent, 'chosen' | 'version'>> {
+  const judge = (requested: string | undefined): ReturnType<typeof resolveVersion> =>
+    resolveVersion({ plugin: pluginNamed(profile.plugin), profile, requested, rules: request.rules });
+  const wanted =
+    request.version ?? (staying ? versionOfChart(staying.stored.chart.metadata) : survey.unmanaged?.version);
+
+  const given = named ?? (staying && (await chartInCluster(request, staying, survey, tools)));
+  if (given) {
+    checkChartVersion(given, request.version);
+    // For a custom chart from a repository, --version is the chart's and says nothing certain about the plugin's.
+    return { chosen: given, ...judge(versionOfChart(given.chart) ?? (given.chart.local ? wanted : undefined)) };
+  }
+  const served = judge(wanted);
+  if (!passes(served)) return served;
+  const chosen = await defaultChart(request, plugin, served.version, staying, tools);
+  return { chosen, ...judge(versionOfChart(chosen.chart) ?? wanted) };
+}
+
+function chooseName(
+  { request, survey, plugin, profile, staying }: Outline,
+  chosen: ChosenChart | undefined,
+): ReleaseName {
+  const { lifecycle } = chosen?.identity.origin === 'custom' && !pluginOfProfile(profile) ? genericPlugin : plugin;
+  return {
+    release: request.release ?? staying?.release ?? profile.release ?? lifecycle.release ?? chosen?.chart.name ?? '',
+    namespace:
+      request.namespace ??
+      staying?.namespace ??
+      survey.unmanaged?.namespace ??
+      profile.namespace ??
+      lifecycle.namespace,
+  };
+}
+
 /** Settles profile, chart, version and name: what was asked for, else what runs, else the defaults. */
 export async function resolveIntent(
   request: Request,
@@ -114,33 +168,9 @@ export async function resolveIntent(
   const { running, unmanaged } = survey;
   const plugin = pluginAskedFor(request, named) ?? running?.plugin ?? unmanaged?.plugin ?? defaultPlugin;
   const { profile, profileReason } = await chooseProfile(request, plugin, survey, facts, tools);
-  const staying = running && (plugin === running.plugin || plugin === genericPlugin) ? running : undefined;
-  const resolve = (requested: string | undefined): Verdict & { version?: string } =>
-    resolveVersion({ plugin: pluginNamed(profile.plugin), profile, requested, rules: request.rules });
-
-  let chosen = named ?? (staying && (await chartInCluster(request, staying, survey, tools)));
-  if (chosen) checkChartVersion(chosen, request.version);
-  const runningVersion = staying ? versionOfChart(staying.stored.chart.metadata) : unmanaged?.version;
-  const wanted = request.version ?? runningVersion;
-  const carried = chosen && versionOfChart(chosen.chart);
-  // A custom chart's version says nothing certain about the plugin's.
-  let { version, ...verdict } = resolve(carried ?? (chosen && !chosen.chart.local ? undefined : wanted));
-  if (!chosen && passes(verdict)) {
-    chosen = await defaultChart(request, plugin, version, staying, tools);
-    ({ version, ...verdict } = resolve(versionOfChart(chosen.chart) ?? wanted));
-  }
-
-  const own = chosen?.identity.origin === 'custom' && !pluginOfProfile(profile) ? genericPlugin : plugin;
-  return {
-    ...joinVerdicts(verdict),
-    profile,
-    profileReason,
-    chosen,
-    version,
-    release:
-      request.release ?? staying?.release ?? profile.release ?? own.lifecycle.release ?? chosen?.chart.name ?? '',
-    namespace:
-      request.namespace ?? staying?.namespace ?? unmanaged?.namespace ?? profile.namespace ?? own.lifecycle.namespace,
-    existing: running && !staying ? undefined : existingValues(survey),
-  };
+  const staying = running && continues(running, plugin) ? running : undefined;
+  const outline = { request, survey, plugin, profile, staying };
+  const ofChart = await chooseChart(outline, named, tools);
+  const existing = running && !staying ? undefined : existingValues(survey);
+  return { profile, profileReason, ...ofChart, ...chooseName(outline, ofChart.chosen), existing };
 }

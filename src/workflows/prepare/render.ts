@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { leavesOf, patchBetween } from '../../manifests/merge-patch.ts';
 import { type Document, readObjects } from '../../manifests/stream.ts';
 import type { Values } from '../../model/data.ts';
+import { isMapping } from '../../model/data.ts';
 import type { Chart, Rendered } from '../../model/helm.ts';
 import { idOf, isHook, type KubeObject } from '../../model/objects.ts';
 import { type Patched, type PatchOptions, patchStream, readStream } from '../post-render/patch-stream.ts';
-import type { Request } from './request.ts';
 
 export interface PatchedChart extends Patched {
   /** As our post-renderer receives them. */
@@ -27,7 +27,7 @@ function byId(objects: readonly KubeObject[]): Values {
 export function patchChart(
   { manifests }: Rendered,
   chart: Chart,
-  { userRenderer }: Request,
+  userRenderer: ((manifests: string) => string) | undefined,
   options: PatchOptions,
 ): PatchedChart {
   const file = `the chart ${chart.name}`;
@@ -35,7 +35,7 @@ export function patchChart(
   if (!userRenderer) return { ...patchStream(rendered, options), unpatched: manifests };
 
   const unseen = options.leaveHooks ? rendered.filter(holdsHook) : [];
-  const theirs = userRenderer.run(textOf(rendered.filter((document) => !unseen.includes(document))));
+  const theirs = userRenderer(textOf(rendered.filter((document) => !unseen.includes(document))));
   const unpatched = `${theirs}\n${textOf(unseen)}`;
   const userChanges = patchBetween(
     byId(objectsOf(rendered)),
@@ -66,6 +66,5 @@ export function fingerprintOf(
 }
 
 function sortKeys(_key: string, value: unknown): unknown {
-  const isPlain = typeof value === 'object' && value !== null && !Array.isArray(value);
-  return isPlain ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  return isMapping(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }

@@ -31,7 +31,10 @@ export interface Request {
   /** Guards to override, by rule. */
   allow: string[];
   acceptVersion?: string;
-  userRenderer?: { command: string[]; run(manifests: string): string };
+  /** The user's own post-renderer, as the words of its command. */
+  userRenderer?: string[];
+  /** For an export: of the Helm that will install, which is not this machine's. */
+  helmMajor?: number;
 }
 
 export interface Tools {
@@ -40,6 +43,7 @@ export interface Tools {
   bundledChart(name: string): ChartFiles;
   /** The first of these paths that exists. */
   findFile(paths: string[]): string | undefined;
+  runRenderer(command: readonly string[], manifests: string): string;
   runtime: Runtime;
 }
 

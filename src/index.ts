@@ -31,7 +31,7 @@ export async function postRender(
 ): Promise<CheckResult & { manifests?: string }> {
   const { version: requested, facts = {}, strict, targets = [] } = options;
   const profile = options.profile === undefined ? undefined : await profileSource.load(options.profile);
-  const result = await patchAndCheck(stream, {
+  const { texts, ...verdict } = await patchAndCheck(stream, {
     profile,
     profiles: profileSource,
     requested,
@@ -40,7 +40,7 @@ export async function postRender(
     targets,
     strict,
   });
-  return { ok: result.manifests !== undefined, ...result };
+  return { ok: texts !== undefined, ...verdict, manifests: texts?.join('') };
 }
 
 /** Checks the text of one values file, as `cnistrap validate` does. */

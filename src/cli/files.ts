@@ -1,10 +1,10 @@
-import { closeSync, lstatSync, openSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, lstatSync, openSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { badInput, type CnistrapError, messageOf } from '../model/errors.ts';
 import { inMebibytes } from '../model/limits.ts';
 import { decodeText } from '../model/text.ts';
 
 export const STDIN = '-';
-const scratch = Buffer.allocUnsafe(256 * 1024);
+const FIRST_READ = 128 * 1024;
 
 const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file or folder',
@@ -32,37 +32,48 @@ export function waitForPipe(): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
 }
 
-function readChunk(descriptor: number): Buffer {
+function readSome(descriptor: number, buffer: Buffer, offset: number): number {
   for (;;) {
     try {
-      return Buffer.from(scratch.subarray(0, readSync(descriptor, scratch)));
+      return readSync(descriptor, buffer, offset, buffer.length - offset, null);
     } catch (error) {
-      if (codeOf(error) === 'EOF') return Buffer.alloc(0);
+      if (codeOf(error) === 'EOF') return 0;
       if (codeOf(error) !== 'EAGAIN') throw error;
       waitForPipe();
     }
   }
 }
 
+/** Reads until the input ends or `most` bytes are in. Room that is never written to costs no memory. */
+function readAtMost(descriptor: number, most: number): Buffer {
+  let buffer = Buffer.allocUnsafe(Math.min(most, fstatSync(descriptor).size + FIRST_READ));
+  let size = 0;
+  for (let read = -1; read !== 0 && size < most; size += read) {
+    if (size === buffer.length) {
+      const full = buffer;
+      buffer = Buffer.allocUnsafe(most);
+      full.copy(buffer);
+    }
+    read = readSome(descriptor, buffer, size);
+  }
+  return buffer.subarray(0, size);
+}
+
 /** A whole file, or stdin for `-`. Stops reading as soon as the limit is passed. */
 export function readBytes(path: string, limit: number): Buffer {
-  const chunks: Buffer[] = [];
-  let size = 0;
   let descriptor = 0;
+  let bytes: Buffer;
   try {
     if (path !== STDIN) descriptor = openSync(path, 'r');
-    for (let chunk = readChunk(descriptor); chunk.length > 0; chunk = readChunk(descriptor)) {
-      size += chunk.length;
-      if (size > limit) break;
-      chunks.push(chunk);
-    }
+    bytes = readAtMost(descriptor, limit + 1);
   } catch (error) {
     throw unreadable(path, reasonOf(error), 'Check the path.');
   } finally {
     if (descriptor !== 0) closeSync(descriptor);
   }
-  if (size > limit) throw unreadable(path, `it is over ${inMebibytes(limit)}`, 'Check that it is the right input.');
-  return Buffer.concat(chunks);
+  if (bytes.length > limit)
+    throw unreadable(path, `it is over ${inMebibytes(limit)}`, 'Check that it is the right input.');
+  return bytes;
 }
 
 export function textOf(bytes: Uint8Array, path: string): string {

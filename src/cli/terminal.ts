@@ -21,8 +21,8 @@ function outputClosed(error: unknown): Error {
   return failure({ rule: 'output-closed', message, hint: 'Check the program or file that takes it.' }, error);
 }
 
-/** Like `print`, for a command's only output, and with no stream. */
-export function printAll(text: string): void {
+/** Like `print`, with no stream, for a command that prints in no other way. */
+export function printNow(text: string): void {
   const bytes = Buffer.from(text);
   for (let written = 0; written < bytes.length; ) {
     try {

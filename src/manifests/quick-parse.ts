@@ -6,6 +6,9 @@ import { fold, readFlow, readPlain, readQuoted, UNUSUAL, withoutTrailingSpaces }
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a carriage return or the like needs the full parser
 const UNUSUAL_CHARACTER = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u2028\u2029\uFEFF]/;
 const KEY = /(?:[\w$/][\w./$-]{0,999}|"[^"\\\t\n]{0,999}"|'[^'\t\n]{0,999}'):(?=[ \n])/y;
+// Most lines: a key that is a word and no boolean, then plain text or nothing, up to the next line's content.
+const SIMPLE_ENTRY =
+  /(?!(?:y|n|yes|no|on|off|true|false|null):)([a-z][\w./-]{0,999}):(?: (\w(?:[^\n\t:#]*[^\n\t:# ])?))?\n( *)(?=[^ \n#])/iy;
 const DASH = /-(?=[ \n])/y;
 const SPACES = / */y;
 const BLANK_LINES = /(?: *\n)*/y;
@@ -63,21 +66,41 @@ class BlockReader {
   }
 
   #mapping(indent: number, depth: number): Values {
+    if (depth >= LIMITS.nesting) throw UNUSUAL;
     const mapping: Values = {};
     do {
-      const start = this.#line + indent;
-      const end = this.#endOf(KEY, start);
-      if (end < 0) throw UNUSUAL;
-      const written = this.#text.slice(start, end - 1);
-      const key = written[0] === '"' || written[0] === "'" ? written.slice(1, -1) : String(readPlainScalar(written));
-      if (key === '__proto__' || key === '<<' || Object.hasOwn(mapping, key)) throw UNUSUAL;
-      mapping[key] = this.#value(end, indent, depth + 1, true);
+      if (!this.#simpleEntry(mapping, indent, depth + 1)) this.#entry(mapping, indent, depth + 1);
     } while (this.#indent === indent);
     if (this.#indent > indent) throw UNUSUAL;
     return mapping;
   }
 
+  #entry(mapping: Values, indent: number, depth: number): void {
+    const start = this.#line + indent;
+    const end = this.#endOf(KEY, start);
+    if (end < 0) throw UNUSUAL;
+    const written = this.#text.slice(start, end - 1);
+    const key = written[0] === '"' || written[0] === "'" ? written.slice(1, -1) : String(readPlainScalar(written));
+    if (key === '__proto__' || key === '<<' || Object.hasOwn(mapping, key)) throw UNUSUAL;
+    mapping[key] = this.#value(end, indent, depth, true);
+  }
+
+  /** What `#entry` does, in one match instead of ten. False, with nothing consumed, for any other line. */
+  #simpleEntry(mapping: Values, indent: number, depth: number): boolean {
+    SIMPLE_ENTRY.lastIndex = this.#line + indent;
+    const match = SIMPLE_ENTRY.exec(this.#text);
+    if (!match) return false;
+    const { 1: key = '', 2: plain, 3: { length: nextIndent } = '' } = match;
+    if (plain !== undefined && nextIndent > indent) return false;
+    if (Object.hasOwn(mapping, key)) throw UNUSUAL;
+    this.#line = SIMPLE_ENTRY.lastIndex - nextIndent;
+    this.#indent = nextIndent;
+    mapping[key] = plain === undefined ? this.#valueBelow(indent, depth, true) : readPlainScalar(plain);
+    return true;
+  }
+
   #sequence(indent: number, depth: number): unknown[] {
+    if (depth >= LIMITS.nesting) throw UNUSUAL;
     const items: unknown[] = [];
     while (this.#indent === indent && this.#endOf(DASH, this.#line + indent) >= 0) {
       const start = this.#endOf(SPACES, this.#line + indent + 1);
@@ -90,17 +113,21 @@ class BlockReader {
 
   /** What follows a key or a dash whose own indent is `parent`. */
   #value(offset: number, parent: number, depth: number, afterKey: boolean): unknown {
-    if (depth > LIMITS.nesting) throw UNUSUAL;
     const start = this.#endOf(SPACES, offset);
     const end = this.#text.indexOf('\n', start);
     if (start < end && this.#text[start] !== '#') return this.#scalar(this.#text.slice(start, end), end + 1, parent);
 
     this.#moveTo(end + 1);
+    return this.#valueBelow(parent, depth, afterKey);
+  }
+
+  /** A value that starts on the current line, below its key or dash. */
+  #valueBelow(parent: number, depth: number, afterKey: boolean): unknown {
     const indent = this.#indent;
     const content = this.#line + indent;
     const nested = indent > parent;
-    if ((nested || (afterKey && indent === parent)) && this.#endOf(DASH, content) >= 0)
-      return this.#sequence(indent, depth);
+    const mayBeList = this.#text[content] === '-' && (nested || (afterKey && indent === parent));
+    if (mayBeList && this.#endOf(DASH, content) >= 0) return this.#sequence(indent, depth);
     if (!nested) return null;
     return this.#endOf(KEY, content) >= 0 ? this.#mapping(indent, depth) : this.#value(content, parent, depth, false);
   }

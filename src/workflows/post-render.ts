@@ -4,8 +4,8 @@ import { checkPatched } from './check/patched.ts';
 import { patchStream, readStream } from './post-render/patch-stream.ts';
 
 export interface PostRenderResult extends Verdict {
-  /** Absent when the stream is refused. */
-  manifests?: string;
+  /** The documents; absent when the stream is refused. */
+  texts?: string[];
 }
 
 /** Patches a stream and checks it. A stream that is refused yields no manifests at all. */
@@ -18,5 +18,5 @@ export async function postRender(
     targets: [...(checks.profile?.targets ?? []), ...targets],
   });
   const verdict = await checkPatched(patched, checks);
-  return { ...verdict, manifests: passes(verdict, strict) ? patched.manifests : undefined };
+  return { ...verdict, texts: passes(verdict, strict) ? patched.texts : undefined };
 }

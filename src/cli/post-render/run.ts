@@ -15,7 +15,7 @@ import { profileSource } from '../inputs/profiles.ts';
 import { ruleOptions } from '../inputs/rules.ts';
 import { targetNames } from '../inputs/targets.ts';
 import type { Settings } from '../settings/table.ts';
-import { printAll, printAside } from '../terminal.ts';
+import { printAside, printNow } from '../terminal.ts';
 import { reachPastHelm4 } from './reach-person.ts';
 
 const UTF8_MARK = '\uFEFF';
@@ -34,11 +34,8 @@ async function throughUserRenderer(stream: string, command: string[] | undefined
 
 async function renderForInstall(stream: string, file: string): Promise<PostRenderResult> {
   const { userRenderer, ...options } = JSON.parse(readText(file, LIMITS.valuesFileBytes)) as RenderJob;
-  const { manifests } = patchStream(
-    readStream(await throughUserRenderer(stream, userRenderer), { slim: true }),
-    options,
-  );
-  return { manifests, findings: [], notChecked: [] };
+  const { texts } = patchStream(readStream(await throughUserRenderer(stream, userRenderer), { slim: true }), options);
+  return { texts, findings: [], notChecked: [] };
 }
 
 async function render(stream: string, settings: Settings): Promise<PostRenderResult> {
@@ -80,12 +77,12 @@ export async function runPostRender(resolve: () => Promise<Settings>): Promise<E
       throw badInput({ rule: 'empty-input', message: 'The post-renderer reads manifests on stdin.', hint });
     }
     const { stream, mark } = readInput();
-    const { manifests, ...verdict } = await (settings.job
+    const { texts, ...verdict } = await (settings.job
       ? renderForInstall(stream, settings.job)
       : render(stream, settings));
-    report(verdict, manifests === undefined, settings);
-    if (manifests === undefined) return ExitCode.refused;
-    printAll(mark + manifests);
+    report(verdict, texts === undefined, settings);
+    if (texts === undefined) return ExitCode.refused;
+    for (const text of [mark, ...texts]) printNow(text);
     return ExitCode.done;
   } catch (thrown) {
     const { finding, exitCode } = asCnistrapError(thrown);

@@ -30,7 +30,8 @@ export interface PatchOptions {
 export interface Patched {
   /** The plugin that the stream was recognised as. */
   plugin: Plugin;
-  manifests: string;
+  /** The stream, one document at a time: joining a large one would double the memory that it takes. */
+  texts: string[];
   /** Every object, with its changes applied. */
   objects: KubeObject[];
   targets: KubeObject[];
@@ -116,7 +117,7 @@ export function patchStream(documents: readonly Document[], options: PatchOption
     changes.set(configMap, [...(changes.get(configMap) ?? []), change]);
   }
 
-  const manifests = documents.map((document) => editedText(document, changes)).join('');
+  const texts = documents.map((document) => editedText(document, changes));
   for (const [target, list] of changes) for (const { edit } of list) applyToValue(target, edit);
-  return { plugin, manifests, objects, targets, changes: [...changes.values()].flat(), extraTaints, findings };
+  return { plugin, texts, objects, targets, changes: [...changes.values()].flat(), extraTaints, findings };
 }

@@ -9,7 +9,10 @@ import {
   withoutPatchedFields,
 } from '../../support/manifests.ts';
 
-const patch = (text, options = {}) => patchStream(readStream(text), { targets: ['Deployment/op'], ...options });
+function patch(text, options = {}) {
+  const result = patchStream(readStream(text), { targets: ['Deployment/op'], ...options });
+  return { ...result, manifests: result.texts.join('') };
+}
 const specOf = (text, options = {}) => podSpec(objectsIn(patch(text, options).manifests)[0]);
 const CONTAINERS = 'containers:\n- name: c\n  image: i';
 

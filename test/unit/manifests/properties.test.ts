@@ -107,7 +107,7 @@ const stream = fc
   // The writer itself gets a few odd strings wrong.
   .filter((joined) => parseAllDocuments(joined).every(({ errors }) => errors.length === 0));
 
-const patched = (input) => patchStream(readStream(input), { targets: ['Pod/op', 'Deployment/op'] }).manifests;
+const patched = (input) => patchStream(readStream(input), { targets: ['Pod/op', 'Deployment/op'] }).texts.join('');
 
 test('the patch loses no object, changes only the intended fields, and is idempotent', () => {
   fc.assert(

@@ -31,7 +31,7 @@ describe.runIf(present)('with hostNetwork and tolerations stripped', () => {
       delete spec.tolerations;
     }
     const stripped = objects.map((object) => stringify(object, { version: '1.1' })).join('---\n');
-    const after = objectsIn(patchStream(readStream(stripped)).manifests);
+    const after = objectsIn(patchStream(readStream(stripped)).texts.join(''));
 
     const rows = judgements(name.replace(/\.helm\d\.yaml$/, ''));
     expect(rows.length).toBeGreaterThan(0);

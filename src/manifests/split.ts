@@ -1,3 +1,6 @@
+import { badInput } from '../model/errors.ts';
+import { LIMITS } from '../model/limits.ts';
+
 /** One document with its leading `---`. Joined, the pieces are the stream again, byte for byte. */
 export interface Piece {
   text: string;
@@ -10,7 +13,12 @@ const BOUNDARY = /\n(?=\uFEFF?---(?:[ \t\r\n]|$))|\n\.\.\.(?:[ \t][^\n]*)?\r?\n/
 
 export function splitStream(stream: string): Piece[] {
   const starts = [0];
-  for (const match of stream.matchAll(BOUNDARY)) starts.push(match.index + match[0].length);
+  for (const match of stream.matchAll(BOUNDARY)) {
+    if (starts.push(match.index + match[0].length) > LIMITS.documents) {
+      const message = `The manifests are refused: they hold more than ${LIMITS.documents} documents.`;
+      throw badInput({ rule: 'input-limit', message, hint: 'Check that it is the right input.' });
+    }
+  }
   return starts.map((offset, index) => ({ offset, text: stream.slice(offset, starts[index + 1]) }));
 }
 

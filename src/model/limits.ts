@@ -5,6 +5,7 @@ export const LIMITS = {
   streamBytes: 64 * MIB,
   valuesFileBytes: 8 * MIB,
   chartBytes: 128 * MIB,
+  documents: 500_000,
   nesting: 200,
   /** Tokens in one document that is not plain block style; the full parser takes about 500 bytes for each. */
   parsedTokens: 1_000_000,

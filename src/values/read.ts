@@ -6,7 +6,8 @@ import { LIMITS } from '../model/limits.ts';
 import { readPlainScalar } from '../model/yaml-scalars.ts';
 import { mergeInto, type ValuesLayer } from './layers.ts';
 import { kindOf } from './secrets.ts';
-import { type Entry, Source } from './source.ts';
+import type { Entry, Source } from './source.ts';
+import { sourceOf } from './source.ts';
 import { NO_BREAK_SPACE, parseDocuments, syntaxError, tooLarge } from './syntax.ts';
 
 type Node = ParsedNode | null;
@@ -146,7 +147,7 @@ class Reader {
 
 /** One values file, in YAML or JSON. Text that Helm could not read is bad input; lesser faults are `findings`. */
 export function readValues(file: string, text: string): ValuesLayer {
-  const source = new Source(file, text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
+  const source = sourceOf(file, text);
   const reader = new Reader(source);
   let values: Values = {};
   for (const [index, { contents }] of parseDocuments(source).entries()) {

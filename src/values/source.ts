@@ -94,3 +94,8 @@ export class Source {
     return line.length > LONGEST_LINE ? undefined : line;
   }
 }
+
+/** With the byte order mark dropped, and line ends of one kind. */
+export function sourceOf(file: string, text: string): Source {
+  return new Source(file, text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
+}

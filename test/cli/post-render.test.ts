@@ -93,6 +93,8 @@ test('a setting comes from its flag, else the environment, else cnistrap.yaml', 
 
 test.each([
   ['profil: calico\n', /cnistrap.yaml:1:1[\s\S]*Did you mean profile/],
+  ['```yaml\nstrict: true\n```\n', /Markdown fence/],
+  ['set: "token=planted\\q"\n', /a backslash starts an escape/],
   ['formatVersion: 2\n', /format version 2/],
   ['strict: maybe\n', /true or false/],
 ])('cnistrap.yaml with %j is an error', async (text, message) => {
@@ -154,6 +156,7 @@ describe('input past a limit is refused, within a small heap', () => {
 
   test.each([
     ['size', () => Buffer.alloc(65 * 1024 * 1024, '#\n'), /over 64 MiB/],
+    ['documents', () => '---\n'.repeat(10_000_000), /more than 500000 documents/],
     ['aliases', () => bomb.join('\n'), /aliases expand/],
     ['an alias inside its own anchor', () => 'a: &a [*a]', /nested over/],
     ['flow nesting', () => `a: ${'['.repeat(2_000_000)}`, /nested over/],

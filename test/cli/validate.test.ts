@@ -158,3 +158,21 @@ describe('profiles', () => {
     expect(await keysOf('v3.29')).not.toHaveProperty('goldmane');
   });
 });
+
+test.each([
+  ['size', () => '#\n'.repeat(5 * 1024 * 1024), /over 8 MiB/],
+  ['tokens', () => `a:\n${'- b\n'.repeat(1_000_000)}`, /more than 400000 tokens/],
+  ['nesting', () => `a: ${'['.repeat(2_000_000)}`, /nested more than 200/],
+  [
+    'aliases',
+    () =>
+      `a0: &a0 [x]\n${Array.from({ length: 30 }, (_, at) => `a${at + 1}: &a${at + 1} [*a${at}, *a${at}]`).join('\n')}`,
+    /aliases expand/,
+  ],
+])('values past the limit on %s are refused, within a small heap', async (_, input, message) => {
+  const result = await cnistrap(['validate', '-'], {
+    input: input(),
+    env: { NODE_OPTIONS: '--max-old-space-size=200' },
+  });
+  expect(result).toMatchObject({ exitCode: 2, stdout: expect.stringMatching(message) });
+});

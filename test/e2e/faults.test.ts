@@ -1,6 +1,7 @@
-import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { canRunRealNodes, startLab } from '../lab/index.ts';
 import { AGENT_TEMPLATE, writeChartFolder } from '../support/charts.ts';
 import { cnistrapPath } from '../support/cnistrap.ts';
@@ -32,6 +33,19 @@ function script(name, text) {
   return file;
 }
 
+/** A kubeconfig whose exec plugin gives the administrator's token, unless `step` says otherwise. */
+function execLogin(name, step) {
+  const [apiVersion, log] = ['client.authentication.k8s.io/v1', join(folder, `${name}.log`)];
+  const command = script(
+    name,
+    `echo >>${log}; runs=$(wc -l <${log}); token=${lab.api.connection.token}
+    ${step}
+    printf '{"apiVersion": "${apiVersion}", "kind": "ExecCredential", "status": {"token": "%s"}}' $token`,
+  );
+  const kubeconfig = lab.kubeconfigFor({ exec: { apiVersion, command, interactiveMode: 'Never' } });
+  return { kubeconfig, runs: () => readFileSync(log, 'utf8').length };
+}
+
 beforeAll(async () => {
   lab = await startLab({ simulated: true, kubeProxy: true });
   proxy = await startFaultProxy(lab);
@@ -48,9 +62,9 @@ afterAll(() => {
 });
 
 /** The nodes turn Ready only after `duringWait`, so a run that ends sooner has reported a false success. */
-async function expectToFinish(duringWait = async () => {}) {
+async function expectToFinish(duringWait = async () => {}, args = []) {
   let ended = false;
-  const running = proxied().finally(() => {
+  const running = proxied(args).finally(() => {
     ended = true;
   });
   await Promise.race([watching(), running.then((result) => expect(result).toBeUndefined())]);
@@ -130,19 +144,26 @@ describe('install finishes through', () => {
   });
 
   test('an exec credential that has expired', async () => {
-    const [log, { token }] = [join(folder, 'calls'), lab.api.connection];
-    const credential = (value) =>
-      `'${JSON.stringify({ apiVersion: 'client.authentication.k8s.io/v1', kind: 'ExecCredential', status: { token: value } })}'`;
-    const command = script(
-      'login',
-      `if [ -e ${log} ]; then echo ${credential(token)}; else echo ${credential('expired')}; fi; echo run >>${log}`,
-    );
-    const kubeconfig = lab.kubeconfigFor({
-      exec: { apiVersion: 'client.authentication.k8s.io/v1', command, interactiveMode: 'Never' },
-    });
+    const { kubeconfig, runs } = execLogin('expired', `[ "$runs" = 1 ] && token=expired`);
     await setNodes(true);
     expect(await direct([...INSTALL, '--kubeconfig', kubeconfig])).toMatchObject({ why: '', exitCode: 0 });
-    expect(readFileSync(log, 'utf8')).toMatch(/^run\nrun\n/);
+    expect(runs()).toBeGreaterThan(1);
+  });
+
+  test('a login that fails once during the wait', async () => {
+    const failNext = join(folder, 'fail-next');
+    const { kubeconfig } = execLogin('flaky', `if [ -e ${failNext} ]; then rm ${failNext}; exit 1; fi`);
+    const config = JSON.parse(readFileSync(proxy.kubeconfig, 'utf8'));
+    config.users[0].user = parse(readFileSync(kubeconfig, 'utf8')).users[0].user;
+    writeFileSync(kubeconfig, JSON.stringify(config));
+    let expired = false;
+    proxy.intercept = (call) => {
+      if (expired || !call.isWatch || !call.url.includes('/nodes')) return false;
+      expired = true;
+      writeFileSync(failNext, '');
+      return answerWith(call, 401);
+    };
+    await expectToFinish(() => eventually(() => !existsSync(failNext)), ['--kubeconfig', kubeconfig, '--timeout=60s']);
   });
 });
 
@@ -169,6 +190,14 @@ describe('install exits 3, and the next run finishes, after', () => {
     expect(await direct([...INSTALL, '--helm', helm])).toMatchObject({
       exitCode: 3,
       why: expect.stringContaining('SIGSEGV'),
+    });
+  });
+
+  test('a post-renderer of the user that never ends', async () => {
+    const renderer = script('stalled-renderer', 'trap "" TERM; exec sleep 600');
+    expect(await direct([...INSTALL, '--post-renderer', renderer, '--timeout=8s'])).toMatchObject({
+      exitCode: 3,
+      why: expect.stringMatching(/did not finish in time|Time ran out/),
     });
   });
 

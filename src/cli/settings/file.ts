@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { closest } from 'fastest-levenshtein';
-import { isMap, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
-import { badInput } from '../../model/errors.ts';
+import { isMap, isScalar, isSeq } from 'yaml';
+import { badInput, CnistrapError } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { withLineFeeds } from '../../model/text.ts';
 import { readPlainScalar } from '../../model/yaml-scalars.ts';
+import type { Source } from '../../values/source.ts';
+import { sourceOf } from '../../values/source.ts';
+import { parseDocuments } from '../../values/syntax.ts';
 import { readText, STDIN } from '../files.ts';
 import { flagName, type Setting } from './setting.ts';
 import { SETTINGS, type SettingName, type Settings } from './table.ts';
@@ -31,19 +33,24 @@ function readValue(node: unknown, setting: Setting, folder: string): string | st
   return typeof word === 'boolean' ? word : undefined;
 }
 
+function documentsIn(source: Source): ReturnType<typeof parseDocuments> {
+  try {
+    return parseDocuments(source);
+  } catch (error) {
+    throw error instanceof CnistrapError ? badInput({ ...error.finding, rule: 'settings-file' }) : error;
+  }
+}
+
 /** Reads cnistrap.yaml. Scalars stay text, so that `version: 1.20` keeps its zero. */
 export function readSettingsFile(file: string): Settings {
-  const lineCounter = new LineCounter();
-  const text = withLineFeeds(readText(file, LIMITS.valuesFileBytes));
-  const document = parseDocument(text, { schema: 'failsafe', lineCounter, prettyErrors: false });
+  const source = sourceOf(file, readText(file, LIMITS.valuesFileBytes));
   const fail = (offset: number, message: string, hint: string): never => {
-    const { line, col } = lineCounter.linePos(offset);
-    throw badInput({ rule: 'settings-file', message, hint, file, line, column: col });
+    throw badInput({ rule: 'settings-file', message, hint, ...source.position(offset) });
   };
 
-  const [error] = document.errors;
-  if (error) fail(error.pos[0], `${file} is not valid YAML: ${error.message}.`, 'Mend the file.');
-  const { contents } = document;
+  const [first, second] = documentsIn(source);
+  if (second) fail(second.range[0], `${file} holds more than one YAML document.`, 'Join them into one.');
+  const contents = first?.contents;
   if (!contents || (isScalar(contents) && !contents.value)) return {};
   if (!isMap(contents)) return fail(0, `${file} is not a mapping of settings.`, 'Write lines such as `timeout: 10m`.');
 

@@ -22,7 +22,7 @@ export interface Row {
 
 // Extra certificates add about 90 ms to every start of Node.js, which would flatter any ratio to it.
 const { NODE_EXTRA_CA_CERTS: _extra, ...inherited } = process.env;
-export const environment = { ...inherited, KUBECONFIG: '/dev/null' };
+const environment = { ...inherited, KUBECONFIG: '/dev/null' };
 
 function run({ argv: [command, ...args], stdin, cwd, env }: Command): { ms: number; stderr: string } {
   const input = openSync(stdin ?? '/dev/null', 'r');

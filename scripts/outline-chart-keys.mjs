@@ -1,4 +1,4 @@
-// Lists the keys that some unpacked versions of one chart read, in the notation of src/profiles/outline.ts:
+// Lists the keys that some unpacked versions of one chart read, in the notation of src/profiles/shapes/outline.ts:
 //   node scripts/outline-chart-keys.mjs OLDEST_FOLDER ... NEWEST_FOLDER
 // values.yaml alone is too short a list, so the templates and the chart's own schema are searched too.
 import { readdirSync, readFileSync } from 'node:fs';

@@ -17,7 +17,7 @@ export interface Objections {
 }
 
 /** A pod's tolerations once Kubernetes has added its own. */
-export function effectiveTolerations(kind: string, spec: PodSpec): Toleration[] {
+function effectiveTolerations(kind: string, spec: PodSpec): Toleration[] {
   const added =
     kind === 'DaemonSet'
       ? daemonTolerations(spec.hostNetwork === true)

@@ -5,7 +5,7 @@ export const UNREACHABLE = 'node.kubernetes.io/unreachable';
 export const NETWORK_UNAVAILABLE = 'node.kubernetes.io/network-unavailable';
 export const CORDON = 'node.kubernetes.io/unschedulable';
 
-export function tolerates(toleration: Toleration, taint: Taint): boolean {
+function tolerates(toleration: Toleration, taint: Taint): boolean {
   if (toleration.effect && toleration.effect !== taint.effect) return false;
   if (toleration.key && toleration.key !== taint.key) return false;
   if (toleration.operator === 'Exists') return true;

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 /** Whether this is the single executable, which carries its own runtime. */
-export const isSingleExecutable = /\$bunfs|~BUN/.test(process.argv[1] ?? '');
+const isSingleExecutable = /\$bunfs|~BUN/.test(process.argv[1] ?? '');
 
 /** The command that runs this installation's post-renderer. Windows cannot run a script, so Node.js is named. */
 export function rendererCommand(): string[] {

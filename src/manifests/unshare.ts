@@ -6,7 +6,7 @@ import { addKey, splice } from './splice.ts';
 type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
 
 /** The last of a repeated key is the one that counts. */
-export function pairNamed(map: YAMLMap.Parsed, key: PathStep): ParsedPair | undefined {
+function pairNamed(map: YAMLMap.Parsed, key: PathStep): ParsedPair | undefined {
   return map.items.findLast((pair) => isScalar(pair.key) && pair.key.value === key);
 }
 

@@ -5,7 +5,7 @@ import { WORKLOAD_NAME } from '../model/names.ts';
 import { parseVersion } from '../model/versions.ts';
 import { parseRange } from './ranges.ts';
 
-export const PROFILE_FORMAT_VERSION = 1;
+const PROFILE_FORMAT_VERSION = 1;
 
 const text = z.string().trim().min(1, 'must not be empty');
 const values = z.custom<Values>(isMapping, 'must be a mapping');

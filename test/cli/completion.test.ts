@@ -4,8 +4,8 @@ import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { COMMAND_TABLE } from '../../src/cli/specs/table.ts';
 import { cnistrap } from '../support/cnistrap.ts';
+import { needsProgram } from '../support/conditions.ts';
 import { suiteFolder } from '../support/index.ts';
-import { needsProgram } from '../support/programs.ts';
 
 const home = suiteFolder();
 const cwd = join(home, 'work');

@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { AGENT_TEMPLATE, bundledChart, writeChartFolder } from '../support/charts.ts';
+import { calicoChart } from '../support/calico-chart.ts';
+import { AGENT_TEMPLATE, writeChartFolder } from '../support/charts.ts';
 import { cnistrap, postRendererPath } from '../support/cnistrap.ts';
 import { clientEnvironment, helmMajors, helmPath, tempFolder } from '../support/index.ts';
 import { canBootstrap, objectsIn } from '../support/manifests.ts';
@@ -39,18 +40,18 @@ describe.each(helmMajors)('under Helm %i', (major) => {
 
   test('the reason for a refusal reaches the person, in a pipe and in a file', async () => {
     const { folder, helm } = await setUp(major);
-    expect(await helm([bundledChart, ...BAD_POOL])).toMatchObject({
+    expect(await helm([calicoChart, ...BAD_POOL])).toMatchObject({
       exitCode: 1,
       stdout: expect.stringContaining(POOL_PATH),
     });
-    await helm([bundledChart, ...BAD_POOL], '2>log');
+    await helm([calicoChart, ...BAD_POOL], '2>log');
     expect(readFileSync(join(folder, 'log'), 'utf8')).toMatch(/error \[host-bits\][\s\S]*ipPools\[0\]\.cidr/);
   });
 
   test('arguments reach the renderer', async () => {
     const { helm } = await setUp(major);
-    expect(await helm([bundledChart])).toMatchObject({ exitCode: 0 });
-    expect(await helm([bundledChart, '--post-renderer-args=--profile=calico-vxlan'])).toMatchObject({
+    expect(await helm([calicoChart])).toMatchObject({ exitCode: 0 });
+    expect(await helm([calicoChart, '--post-renderer-args=--profile=calico-vxlan'])).toMatchObject({
       exitCode: 1,
       stdout: expect.stringContaining('calico-vxlan'),
     });
@@ -59,7 +60,7 @@ describe.each(helmMajors)('under Helm %i', (major) => {
 
 test("where Helm 4's stderr cannot be reached, the reason is in the plugin's folder", async () => {
   const { env, template, plugin } = await setUp(4);
-  await execa(helmPath(4), [...template, bundledChart, ...BAD_POOL], { env, reject: false, detached: true });
+  await execa(helmPath(4), [...template, calicoChart, ...BAD_POOL], { env, reject: false, detached: true });
   expect(readFileSync(join(plugin, 'last-refusal.txt'), 'utf8')).toContain(POOL_PATH);
 });
 

@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { needsProgram } from '../support/conditions.ts';
 import { fileIn, projectRoot } from '../support/docs.ts';
 import { helmMajors, needsFullRun, tempFolder, toolPath } from '../support/index.ts';
-import { needsProgram } from '../support/programs.ts';
 import { recipe } from '../support/recipes.ts';
 
 const PAGE = 'docs/integrations.md';

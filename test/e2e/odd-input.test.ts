@@ -24,7 +24,8 @@ describe.each(helmMajors)('under Helm %i', (helm) => {
     const note = '<b>$(id) {{ .Release.Name }} \u001b[31m';
     cpSync(writeChartFolder(tempFolder(), 'own', AGENT), join(cwd, '-chart'), { recursive: true });
     writeFileSync(join(cwd, '-values.yaml'), JSON.stringify({ note }));
-    cpSync(dirname(cnistrapPath), join(cwd, 'dist'), { recursive: true, filter: (path) => !path.endsWith('/release') });
+    const filter = (path) => path === cnistrapPath || !/\/dist\/(bin|release)\//.test(path);
+    cpSync(dirname(cnistrapPath), join(cwd, 'dist'), { recursive: true, filter });
     writeFileSync(join(cwd, 'package.json'), '{"type": "module"}');
 
     const command = join(cwd, 'dist', cnistrapPath.split('/').at(-1));

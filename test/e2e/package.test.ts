@@ -1,15 +1,15 @@
 // The package as users get it: installed outside the checkout, from a tarball and from a git URL.
+
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { startLab } from '../lab/index.ts';
+import { projectRoot } from '../support/docs.ts';
 import { suiteFolder, tempFolder } from '../support/index.ts';
 import { canBootstrap, deployment, objectsIn } from '../support/manifests.ts';
 import { wipe } from '../support/on-lab.ts';
 
-const root = fileURLToPath(new URL('../..', import.meta.url));
 const source = join(suiteFolder(), 'source');
 // What npm tells the test run about this checkout must not reach the installs.
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_/.test(name)));
@@ -18,10 +18,10 @@ let lab;
 
 beforeAll(async () => {
   const starting = startLab({ nodes: 0, simulated: true });
-  const { stdout } = await shell('git', ['ls-files', '--cached', '--others', '--exclude-standard'], root);
-  for (const file of stdout.split('\n').filter((each) => existsSync(join(root, each)))) {
+  const { stdout } = await shell('git', ['ls-files', '--cached', '--others', '--exclude-standard'], projectRoot);
+  for (const file of stdout.split('\n').filter((each) => existsSync(join(projectRoot, each)))) {
     mkdirSync(dirname(join(source, file)), { recursive: true });
-    cpSync(join(root, file), join(source, file));
+    cpSync(join(projectRoot, file), join(source, file));
   }
   const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.test'];
   for (const args of [['init'], ['add', '.'], [...author, 'commit', '--message=copy']]) await shell('git', args);
@@ -47,7 +47,7 @@ test('from a git URL', async () => {
 });
 
 test('from npm pack, with a typed library entry', async () => {
-  symlinkSync(join(root, 'node_modules'), join(source, 'node_modules'));
+  symlinkSync(join(projectRoot, 'node_modules'), join(source, 'node_modules'));
   await shell('npm', ['pack']);
   const { name, version } = JSON.parse(readFileSync(join(source, 'package.json'), 'utf8'));
   const library = join(await expectToWork(join(source, `${name}-${version}.tgz`), 4), 'lib');
@@ -58,7 +58,7 @@ test('from npm pack, with a typed library entry', async () => {
     console.log(result.findings[0]?.path, manifests?.includes('hostNetwork: true'));`;
   writeFileSync(join(library, 'use.mts'), program);
   await shell(
-    join(root, 'node_modules/.bin/tsc'),
+    join(projectRoot, 'node_modules/.bin/tsc'),
     ['--strict', '--module', 'nodenext', '--target', 'es2022', 'use.mts'],
     library,
   );

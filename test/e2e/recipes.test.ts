@@ -3,8 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { type Lab, startLab } from '../lab/index.ts';
+import { needsProgram } from '../support/conditions.ts';
 import { helmMajors, needsFullRun, toolPath } from '../support/index.ts';
-import { needsProgram } from '../support/programs.ts';
 import { recipe } from '../support/recipes.ts';
 
 describe.runIf(needsFullRun())('on simulated nodes', () => {

@@ -1,8 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-
-export const bundledChart = fileURLToPath(new URL('../../charts/calico', import.meta.url));
 
 /** Writes a chart folder from files by path, and returns it. */
 export function writeChartFolder(parent, name, files, version = '1.0.0') {

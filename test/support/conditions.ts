@@ -1,7 +1,7 @@
 // What a test may need beyond the checkout. Each `needs` function returns whether it is there, and says so once if not:
 //   describe.runIf(needsRealNodes())(...)
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { imageArchive } from '../lab/images.ts';
 import { canRunRealNodes } from '../lab/options.ts';
@@ -27,6 +27,14 @@ export function needsFullRun(): boolean {
 
 export function needsShared(): boolean {
   return needs(existsSync(sharedFolder), 'there is no folder ../shared with their samples');
+}
+
+export function needsProgram(name: string): boolean {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return needs(
+    folders.some((folder) => existsSync(resolve(folder, name))),
+    `${name} is not on PATH`,
+  );
 }
 
 export function needsRealNodes(): boolean {

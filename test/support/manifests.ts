@@ -16,7 +16,7 @@ export function podSpec(object) {
   return (object.spec?.jobTemplate?.spec ?? object.spec ?? object).template?.spec;
 }
 
-export const BOOTSTRAP_TAINTS = [
+const BOOTSTRAP_TAINTS = [
   'node.kubernetes.io/not-ready:NoSchedule',
   'node.kubernetes.io/not-ready:NoExecute',
   'node.kubernetes.io/network-unavailable:NoSchedule',

@@ -1,6 +1,6 @@
 import type { HelmMajor } from '../lab/tools/index.ts';
 
 export { clientEnvironment } from '../lab/environment.ts';
-export { ensureTools, type HelmMajor, helmPath, toolPath } from '../lab/tools/index.ts';
+export { type HelmMajor, helmPath, toolPath } from '../lab/tools/index.ts';
 
 export const helmMajors: HelmMajor[] = [3, 4];

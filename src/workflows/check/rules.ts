@@ -15,6 +15,15 @@ import { stepsOf } from '../../values/paths.ts';
 import { startsWith } from '../../values/source.ts';
 import type { RuleOptions } from './waivers.ts';
 
+/** What a set of values is judged by. */
+export interface Check {
+  plugin: Plugin;
+  profile: Profile;
+  version?: string;
+  facts: ClusterFacts;
+  rules: RuleOptions;
+}
+
 export interface RuleRun {
   plugin: Plugin;
   profile: Profile;
@@ -88,12 +97,4 @@ export function* runRules(run: RuleRun): Outcomes {
     if ('path' in outcome && issues.some(({ path }) => startsWith(stepsOf(outcome.path), stepsOf(path)))) continue;
     yield outcome;
   }
-}
-
-export interface Check {
-  plugin: Plugin;
-  profile: Profile;
-  version?: string;
-  facts: ClusterFacts;
-  rules: RuleOptions;
 }

@@ -4,7 +4,7 @@ import { snapshotOf } from '../../../src/bootstrap/snapshot/parts.ts';
 import { analyse } from '../../../src/workflows/check/bootstrap.ts';
 import { patchStream, readStream } from '../../../src/workflows/post-render/patch-stream.ts';
 
-export const NOT_READY = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
+const NOT_READY = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
 export const CONTROL_PLANE = { key: 'node-role.kubernetes.io/control-plane', effect: 'NoSchedule' };
 export const ON_HOST = { hostNetwork: true, tolerations: [{ operator: 'Exists' }] };
 export const CNI_FOLDER = { volumes: [{ name: 'cni', hostPath: { path: '/etc/cni/net.d' } }] };

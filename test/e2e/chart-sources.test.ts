@@ -36,7 +36,10 @@ beforeAll(async () => {
     );
     await lab.helm(4, 'push', join(folder, `own-${version}.tgz`), `oci://${registry.address}/charts`, '--plain-http');
   }
-  for (const chart of upstream.filter(Boolean)) copyFileSync(chart, join(folder, basename(chart)));
+  for (const chart of upstream.filter(Boolean)) {
+    if (chart.endsWith('.tgz')) copyFileSync(chart, join(folder, basename(chart)));
+    else await lab.helm(4, 'package', chart, '-d', folder);
+  }
   await lab.helm(4, 'repo', 'index', folder);
 });
 afterAll(() => {

@@ -1,5 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
@@ -8,6 +7,7 @@ import { startRepository } from '../support/chart-servers.ts';
 import { cnistrap, cnistrapJson } from '../support/cnistrap.ts';
 import {
   clientEnvironment,
+  folderWith,
   labnetChart,
   labnetProfile,
   suiteFolder,
@@ -31,15 +31,6 @@ const tidy = (object) => ({
 });
 const byId = (text) => Object.fromEntries(objectsIn(text).map((object) => [idOf(object), tidy(object)]));
 const errorsIn = ({ findings }) => findings.filter(({ severity }) => severity === 'error');
-
-function folderWith(files) {
-  const folder = tempFolder();
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), typeof content === 'string' ? content : JSON.stringify(content));
-  }
-  return folder;
-}
 
 const hook = (name, events, weight = 0) => ({
   apiVersion: 'v1',

@@ -18,11 +18,9 @@ describe.runIf(needsShared())('upstream streams', () => {
     const { stdout, exitCode } = await execa(postRendererPath, { input, stripFinalNewline: false });
     expect(exitCode).toBe(0);
     // Cilium's operator is the one stock workload that lacks some of the tolerations.
-    if (name.startsWith('cilium'))
-      expect(stdout.replace(/^ *- key: \S+\n *operator: Exists\n( *effect: \w+\n)?/gm, '')).toBe(
-        input.replace(/^ *- key: \S+\n *operator: Exists\n( *effect: \w+\n)?/gm, ''),
-      );
-    else expect(stdout === input).toBe(true);
+    const tolerations = /^ *- key: \S+\n *operator: Exists\n( *effect: \w+\n)?/gm;
+    const comparable = (text) => (name.startsWith('cilium') ? text.replace(tolerations, '') : text);
+    expect(comparable(stdout) === comparable(input)).toBe(true);
   });
 });
 

@@ -1,22 +1,17 @@
 // The recipes of docs/integrations.md, taken from that page.
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { copyFileSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { needsProgram } from '../support/conditions.ts';
 import { fileIn, projectRoot } from '../support/docs.ts';
-import { helmMajors, needsFullRun, tempFolder, toolPath } from '../support/index.ts';
+import { helmMajors, needsFullRun, tempFolder, toolPath, writeFiles } from '../support/index.ts';
 import { recipe } from '../support/recipes.ts';
 
 const PAGE = 'docs/integrations.md';
 const pool = (cidr) => stringify({ installation: { calicoNetwork: { ipPools: [{ cidr }] } } });
 const [GOOD, BAD] = [pool('10.244.0.0/16'), pool('10.244.0.0/33')];
-
-function write(folder, path, text) {
-  mkdirSync(dirname(join(folder, path)), { recursive: true });
-  writeFileSync(join(folder, path), text);
-}
 
 test.each(helmMajors)('helmfile runs the post-renderer under Helm %i', async (helm) => {
   const { cwd, env } = await recipe('helmfile.yaml', helm);
@@ -28,7 +23,7 @@ test.each(helmMajors)('helmfile runs the post-renderer under Helm %i', async (he
 test("the Argo CD plugin's command prints the patched objects", async () => {
   const { cwd, env, text } = await recipe('plugin.yaml', 3);
   const { discover, generate } = parse(text).spec;
-  write(cwd, discover.fileName, 'chart: ./my-cni\nprofile: ./my-cni/profile.yaml\n');
+  writeFiles(cwd, { [discover.fileName]: 'chart: ./my-cni\nprofile: ./my-cni/profile.yaml\n' });
   const { stdout, stderr } = await execa(generate.command[0], generate.command.slice(1), { cwd, env });
   expect(stdout).toMatch(/kind: Namespace.*kind: CustomResourceDefinition.*hostNetwork: true/s);
   expect(stderr).toBe('');
@@ -51,10 +46,10 @@ describe('the GitHub Action', () => {
 
   test('passes good values, and annotates bad ones', async () => {
     const folder = tempFolder();
-    write(folder, 'clusters/prod/calico-values.yaml', GOOD);
-    write(folder, 'clusters/edge/values.yaml', GOOD);
+    writeFiles(folder, { 'clusters/prod/calico-values.yaml': GOOD });
+    writeFiles(folder, { 'clusters/edge/values.yaml': GOOD });
     expect(await run(folder, inputs)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('2 files') });
-    write(folder, '-my $(file).yaml', BAD);
+    writeFiles(folder, { '-my $(file).yaml': BAD });
     const { exitCode, stdout } = await run(folder, { ...inputs, paths: '-my $(file).yaml\r\n' });
     expect(exitCode).toBe(1);
     expect(stdout).toContain('::error file=-my $(file).yaml,line=4');
@@ -63,7 +58,7 @@ describe('the GitHub Action', () => {
   test.runIf(needsProgram('actionlint'))('satisfies actionlint, with the workflow in the docs', async () => {
     const cwd = tempFolder();
     await execa('git', ['init', '--quiet'], { cwd });
-    write(cwd, '.github/workflows/network.yaml', workflow.replace('your-org/cnistrap@main', './'));
+    writeFiles(cwd, { '.github/workflows/network.yaml': workflow.replace('your-org/cnistrap@main', './') });
     copyFileSync(join(projectRoot, 'action.yml'), join(cwd, 'action.yml'));
     expect(await execa('actionlint', { cwd, reject: false })).toMatchObject({ exitCode: 0, stdout: '' });
   });
@@ -79,12 +74,12 @@ test.runIf(needsFullRun() && needsProgram('pre-commit'))(
     Object.assign(config.repos[0], { repo: projectRoot, rev });
     // With the machine's own Node.js, pre-commit downloads none.
     config.default_language_version = { node: 'system' };
-    write(cwd, '.pre-commit-config.yaml', stringify(config));
-    write(cwd, 'shop/values.yaml', BAD);
+    writeFiles(cwd, { '.pre-commit-config.yaml': stringify(config) });
+    writeFiles(cwd, { 'shop/values.yaml': BAD });
     await execa('git', ['init', '--quiet'], { cwd });
     const env = { PRE_COMMIT_HOME: tempFolder() };
     async function check(values) {
-      write(cwd, 'calico/values.yaml', values);
+      writeFiles(cwd, { 'calico/values.yaml': values });
       await execa('git', ['add', '.'], { cwd });
       return execa('pre-commit', ['run', '--all-files'], { cwd, env, reject: false });
     }

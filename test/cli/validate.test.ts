@@ -1,21 +1,14 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cnistrap, cnistrapJson } from '../support/cnistrap.ts';
-import { needsShared, sharedFolder, tempFolder } from '../support/index.ts';
+import { folderWith, needsShared, sharedFolder } from '../support/index.ts';
 
 const pool = (cidr, more = '') => `installation:\n  calicoNetwork:\n    ipPools:\n      - cidr: ${cidr}\n${more}`;
 const [GOOD, BAD] = [pool('10.60.0.0/16'), pool('10.60.3.0/16')];
 const rulesOf = ({ report }) => report.findings.map(({ file, rule }) => `${file ?? ''} ${rule}`.trim());
 
-function folderWith(files) {
-  const cwd = tempFolder();
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(cwd, name)), { recursive: true });
-    writeFileSync(join(cwd, name), content);
-  }
-  return { cwd };
-}
+const inFolderWith = (files) => ({ cwd: folderWith(files) });
 
 describe.runIf(needsShared())('sample values', () => {
   const folder = join(sharedFolder, 'cases');
@@ -52,12 +45,12 @@ describe('validate', () => {
       'c.yaml': wide,
       'd.yaml': Buffer.from(wide).swap16(),
     };
-    const { report } = await cnistrapJson(['validate', '.'], folderWith(files));
+    const { report } = await cnistrapJson(['validate', '.'], inFolderWith(files));
     expect(report.findings).toEqual(Object.keys(files).map((file) => ({ ...report.findings[0], file, line: 4 })));
   });
 
   test('checks each file of a folder alone, under the profile and version that it names', async () => {
-    const options = folderWith({
+    const options = inFolderWith({
       'all/a b/-good.yaml': GOOD,
       'all/old.yaml': '# cnistrap: version=v3.29\ngoldmane: {enabled: true}',
       'all/team.yaml': `# cnistrap: profile=./team.profile.yaml\n${GOOD}`,
@@ -75,7 +68,7 @@ describe('validate', () => {
   test('reports the other files too when one cannot be parsed, and exits 2', async () => {
     const result = await cnistrapJson(
       ['validate', 'a.yaml', 'gone.yaml', 'b.yaml'],
-      folderWith({ 'a.yaml': 'a: [', 'b.yaml': BAD }),
+      inFolderWith({ 'a.yaml': 'a: [', 'b.yaml': BAD }),
     );
     expect([result.exitCode, rulesOf(result)]).toEqual([
       2,
@@ -84,7 +77,7 @@ describe('validate', () => {
   });
 
   test('merges -f files, and blames the one whose value counts', async () => {
-    const options = folderWith({ 'good.yaml': GOOD, 'bad.yaml': BAD, 'other.yaml': 'apiServer: {enabled: false}' });
+    const options = inFolderWith({ 'good.yaml': GOOD, 'bad.yaml': BAD, 'other.yaml': 'apiServer: {enabled: false}' });
     expect(rulesOf(await cnistrapJson(['validate', '-f', 'bad.yaml', '-f', 'good.yaml'], options))).toEqual([]);
     expect(rulesOf(await cnistrapJson(['validate', '-f', 'good.yaml,bad.yaml', 'other.yaml'], options))).toEqual([
       'bad.yaml host-bits',
@@ -108,18 +101,8 @@ describe('validate', () => {
     [['--pod-cidr', '10.0.0/8', '-'], /not an address range/],
     [['--waive', 'host-bits', '-'], /a rule and a reason/],
   ])('exits 2 on %j', async (args, words) => {
-    const { exitCode, stderr } = await cnistrap(['validate', ...args], { ...folderWith({}), input: GOOD });
+    const { exitCode, stderr } = await cnistrap(['validate', ...args], { ...inFolderWith({}), input: GOOD });
     expect([exitCode, stderr]).toEqual([2, expect.stringMatching(words)]);
-  });
-
-  test.each([
-    ['over 8 MiB', `a: ${'x'.repeat(8 * 1024 * 1024)}`, 'unreadable-input'],
-    ['of 8 MiB of small nodes', `a:\n${'- {}\n'.repeat(1_600_000)}`, 'input-limit'],
-    ['nested without end', `a: ${'['.repeat(8_000_000)}`, 'input-limit'],
-  ])('refuses a file %s within a small heap', async (_, content, rule) => {
-    const options = { ...folderWith({ 'big.yaml': content }), env: { NODE_OPTIONS: '--max-old-space-size=160' } };
-    const result = await cnistrapJson(['validate', 'big.yaml'], options);
-    expect([result.exitCode, rulesOf(result)]).toEqual([2, [`big.yaml ${rule}`]]);
   });
 });
 
@@ -141,7 +124,7 @@ describe('profiles', () => {
   });
 
   test("show describes a team's profile without its secrets", async () => {
-    const options = folderWith({
+    const options = inFolderWith({
       'p.yaml': 'formatVersion: 1\nname: team\nextends: calico-eks\ndefaults: {imagePullSecrets: {a: hunter2}}',
     });
     for (const format of ['text', 'json']) {

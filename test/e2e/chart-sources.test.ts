@@ -104,7 +104,7 @@ describe.each(fullRun ? helmMajors : [3])('with no nodes, under Helm %i', (helm)
 
     test('v3.32 from an archive takes its CRDs from beside it, or from --crds-chart, or is refused', async () => {
       const alone = join(tempFolder(), 'chart.tgz');
-      copyFileSync(upstream[3], alone);
+      copyFileSync(join(folder, 'tigera-operator-v3.32.1.tgz'), alone);
       expect(await run(['install', '--chart', alone])).toMatchObject({ rules: ['crds-missing'], exitCode: 1 });
       expect(await run(['plan', '--chart', upstream[3]])).toMatchObject({ why: '', exitCode: 0 });
       expect(await run(['install', '--chart', alone, '--crds-chart', upstream[4]])).toMatchObject({

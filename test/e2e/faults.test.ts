@@ -78,11 +78,7 @@ test('install pages its lists, watches each kind once, and asks for no single no
   await expectToFinish();
   const ours = proxy.calls.filter((call) => call.ours);
   const watched = ours.filter(({ isWatch }) => isWatch).map(({ url }) => url.split('?')[0]);
-  expect([...new Set(watched)].sort()).toEqual([
-    '/api/v1/nodes',
-    '/apis/apps/v1/daemonsets',
-    '/apis/apps/v1/deployments',
-  ]);
+  expect(watched.sort()).toEqual(['/api/v1/nodes', '/apis/apps/v1/daemonsets', '/apis/apps/v1/deployments']);
   const ofNodes = ours.filter(({ url, isWatch }) => url.startsWith('/api/v1/nodes') && !isWatch).map(({ url }) => url);
   expect(ofNodes).toEqual(['/api/v1/nodes?limit=500', '/api/v1/nodes?limit=500']);
 });
@@ -170,7 +166,7 @@ describe('install finishes through', () => {
 describe('install exits 3, and the next run finishes, after', () => {
   afterEach(async () => {
     await setNodes(true);
-    await lab.kubectl('delete', 'lease', 'cnistrap', '-n', 'kube-system', '--ignore-not-found');
+
     expect(await direct(INSTALL)).toMatchObject({ why: '', exitCode: 0 });
     expect((await history(lab)).at(-1)).toMatch(/deployed$/);
   });

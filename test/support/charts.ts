@@ -1,17 +1,10 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { writeFiles } from './temp-folder.ts';
 
 /** Writes a chart folder from files by path, and returns it. */
 export function writeChartFolder(parent, name, files, version = '1.0.0') {
-  const folder = join(parent, name);
-  for (const [path, text] of Object.entries({
-    'Chart.yaml': `apiVersion: v2\nname: ${name}\nversion: ${version}\n`,
-    ...files,
-  })) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), text);
-  }
-  return folder;
+  const metadata = `apiVersion: v2\nname: ${name}\nversion: ${version}\n`;
+  return writeFiles(join(parent, name), { 'Chart.yaml': metadata, ...files });
 }
 
 /** The node agent of an in-house chart, which has neither host networking nor tolerations. */

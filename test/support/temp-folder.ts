@@ -1,6 +1,6 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterAll, onTestFinished } from 'vitest';
 
 function makeFolder(onEnd: (remove: () => void) => void): string {
@@ -18,3 +18,15 @@ export function tempFolder(): string {
 export function suiteFolder(): string {
   return makeFolder(afterAll);
 }
+
+/** Writes files by their paths inside `folder`. Content that is neither text nor bytes is written as JSON. */
+export function writeFiles(folder, files) {
+  for (const [path, content] of Object.entries(files)) {
+    const isWritable = typeof content === 'string' || content instanceof Uint8Array;
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), isWritable ? content : JSON.stringify(content));
+  }
+  return folder;
+}
+
+export const folderWith = (files) => writeFiles(tempFolder(), files);

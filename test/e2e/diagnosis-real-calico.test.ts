@@ -53,12 +53,13 @@ describe.runIf(needsImages(...images) && needsFullRun())('on real Calico', () =>
   });
 
   it('doctor names a setting that the operator rejects', async () => {
-    await configure({ flexVolumePath: 'relative' });
-    await firstCause({ rule: 'operator-degraded', evidence: [expect.stringMatching(/flexVolumePath/i)] });
+    // A change that lands in the middle of a reconcile is rendered before it is rejected, so this one must break no pod.
+    await configure({ nodeUpdateStrategy: { type: 'OnDelete' } });
+    await firstCause({ rule: 'operator-degraded', evidence: [expect.stringMatching(/nodeUpdateStrategy/i)] });
   });
 
   it('doctor names an image that is not there', async () => {
-    await configure({ flexVolumePath: null, imagePrefix: 'absent-' });
+    await configure({ nodeUpdateStrategy: { type: 'RollingUpdate' }, imagePrefix: 'absent-' });
     await firstCause({ rule: 'image-pull', message: expect.stringContaining('absent-') });
   });
 });

@@ -19,14 +19,21 @@ const [oldChart, newChart, crdsChart] = [
 const STATE = 'crds,installations,apiservers.operator.tigera.io,ippools.crd.projectcalico.org';
 const READY = { why: '', exitCode: 0, report: { outcome: 'ready' } };
 const PATIENT = ['--timeout', '10m'];
+const PING_INTERVAL_MS = 100;
 const slow = { timeout: 25 * 60_000 };
 
 async function realLab(images) {
   const lab = await startLab({ images, kubeadmConfig: true });
   onTestFinished(() => lab.stop());
-  const refusals = async () =>
-    (await lab.kubectl('logs', '--namespace=tigera-operator', 'deployment/tigera-operator')).match(/.*forbidden.*/gi) ??
-    [];
+  const refusals = async () => {
+    const log = await lab.kubectl('logs', '--namespace=tigera-operator', 'deployment/tigera-operator');
+    // One controller makes this binding, and the others do not wait for it. Both times are in whole seconds.
+    const { metadata } = await lab.get('rolebinding', 'tigera-operator-secrets', '--namespace=calico-system');
+    const tooEarly = (line) =>
+      /secrets is forbidden.* cannot create .*calico-system/.test(line) &&
+      Date.parse(JSON.parse(line).ts) <= Date.parse(metadata.creationTimestamp) + 1000;
+    return (log.match(/.*forbidden.*/gi) ?? []).filter((line) => !tooEarly(line));
+  };
   const connectedPods = async () => {
     const pods = await Promise.all([lab.startPod('one', 'n1'), lab.startPod('two', 'n2')]);
     await eventually(() => lab.ping(...pods));
@@ -46,6 +53,21 @@ async function realLab(images) {
     kubernetesServiceEndpoint: { host: lab.apiAddress.host, port: String(lab.apiAddress.port) },
   });
   return { lab, refusals, connectedPods, values };
+}
+
+/**
+ * When Felix v3.32 first starts on a node, it deletes each pod's route and adds it again with metric 1024, whoever
+ * upgraded it. Starts to record that for one pod; the function returned tells for how many ms it had no route.
+ */
+async function watchRouteSwap(lab, { node, ip }) {
+  await lab.onNode(node, 'sh', ['-c', 'ip -ts monitor route >/run/routes 2>&1 </dev/null &']);
+  return async () => {
+    const log = await lab.onNode(node, 'cat', ['/run/routes']);
+    const changes = log.split('\n').filter((line) => line.includes(` ${ip} dev `));
+    expect(changes).toEqual([expect.stringContaining('] Deleted '), expect.stringContaining(' metric 1024')]);
+    const [deleted, added] = changes.map((line) => Date.parse(line.slice(1, line.indexOf(']'))));
+    return added - deleted;
+  };
 }
 
 describe.runIf(needsImages(...OLD, ...NEW) && oldChart && newChart && crdsChart && needsFullRun())(
@@ -81,11 +103,19 @@ describe.runIf(needsImages(...OLD, ...NEW) && oldChart && newChart && crdsChart 
       expect(await refusals()).toEqual([]);
       const uids = await uidsOf(lab, STATE);
 
-      const pings = await lab.pingDuring(...pods, async () => {
+      const swaps = await Promise.all(pods.map((pod) => watchRouteSwap(lab, pod)));
+      const { sent, received } = await lab.pingDuring(...pods, async () => {
         expect(await run(['upgrade', '--chart', newChart, ...PATIENT])).toMatchObject(READY);
-        const { items } = await lab.get('pods', '-n', 'calico-system', '-l', 'k8s-app=calico-node');
-        expect(items.map(({ spec }) => spec.containers[0].image.split(':')[1])).toEqual(['v3.32.1', 'v3.32.1']);
-        expect(await refusals()).toEqual([]);
+      });
+      const gaps = await Promise.all(swaps.map((gap) => gap()));
+      const sentInGaps = gaps.reduce((sum, gap) => sum + Math.floor(gap / PING_INTERVAL_MS) + 1, 0);
+      expect.soft(Math.max(...gaps)).toBeLessThan(1000);
+      expect.soft(sent - received, `lost, with no route for ${gaps.join(' and ')} ms`).toBeLessThanOrEqual(sentInGaps);
+      const { items } = await lab.get('pods', '-n', 'calico-system', '-l', 'k8s-app=calico-node');
+      expect(items.map(({ spec }) => spec.containers[0].image.split(':')[1])).toEqual(['v3.32.1', 'v3.32.1']);
+      expect(await refusals()).toEqual([]);
+
+      const pings = await lab.pingDuring(...pods, async () => {
         expect(await run(['adopt', '--chart', 'bundled', '--yes', ...PATIENT])).toMatchObject(READY);
         for (const command of ['pause', 'resume']) expect(await run([command])).toMatchObject({ why: '', exitCode: 0 });
       });

@@ -2,7 +2,7 @@ import { type Lab, startLab } from '../test/lab/index.ts';
 import { upstreamChart } from '../test/support/conditions.ts';
 import { built, median, type Row, ratioRow, timeOf } from './measure.ts';
 
-const ROUNDS = 3;
+const ROUNDS = 7;
 
 /** Each run gets a cluster of its own, so that none finds another's CRDs or caches. */
 async function onEmptyCluster(argv: string[]): Promise<number> {

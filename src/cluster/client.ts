@@ -115,7 +115,8 @@ export class ClusterClient implements Cluster {
   }
 
   async apply(object: KubeObject): Promise<void> {
-    const query = { fieldManager: 'cnistrap', force: true };
+    // An apply refuses unknown fields anyway. Validation would only parse the body again, for warnings that nobody reads.
+    const query = { fieldManager: 'cnistrap', force: true, fieldValidation: 'Ignore' };
     await this.#write(refOf(object), {
       method: 'PATCH',
       // A large CRD takes the server long to accept, and is not worth having back.

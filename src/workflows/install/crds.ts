@@ -25,6 +25,17 @@ async function write(cluster: Cluster, crd: KubeObject): Promise<void> {
   await cluster.create(clean).catch(unlessItExists);
 }
 
+/** A kind appears in discovery, which Helm goes by, once its CRD is established. */
+async function establish(cluster: Cluster, crds: readonly KubeObject[], runtime: Runtime): Promise<void> {
+  await Promise.all(crds.map((crd) => write(cluster, crd)));
+  await pollUntil(runtime, async () => {
+    for (const type of crds.flatMap(servedTypes)) {
+      if (!(await cluster.resource(type))) return `for the cluster to serve ${type.kind} in ${type.apiVersion}`;
+    }
+    return undefined;
+  });
+}
+
 /** Server-side, because large CRDs do not fit in the annotation that a client-side apply leaves. */
 export async function applyCrds(
   cluster: Cluster,
@@ -39,15 +50,13 @@ export async function applyCrds(
   if (all.length === 0) return;
 
   runtime.progress.waiting(`applying ${count(all.length, 'CRD')}`);
-  // Those that Helm needs go first, since a large one takes the server seconds to establish.
-  const isUsed = (crd: KubeObject): number => Number(wanted.some((object) => defines(crd, object)));
-  await Promise.all(all.toSorted((a, b) => isUsed(b) - isUsed(a)).map((crd) => write(cluster, crd)));
-  // A kind appears in discovery, which Helm goes by, once its CRD is established.
-  await pollUntil(runtime, async () => {
-    for (const type of all.flatMap(servedTypes)) {
-      if (!(await cluster.resource(type))) return `for the cluster to serve ${type.kind} in ${type.apiVersion}`;
-    }
-    return undefined;
-  });
+  const isUsed = (crd: KubeObject): boolean => wanted.some((object) => defines(crd, object));
+  // The server holds up a create for 2 seconds while its CRD is brand new, so those that Helm needs go first.
+  await establish(cluster, all.filter(isUsed), runtime);
+  await establish(
+    cluster,
+    all.filter((crd) => !isUsed(crd)),
+    runtime,
+  );
   runtime.progress.done(`Applied ${count(all.length, 'CRD')}`);
 }

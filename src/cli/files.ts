@@ -1,4 +1,15 @@
-import { closeSync, fstatSync, lstatSync, openSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { badInput, type CnistrapError, messageOf } from '../model/errors.ts';
 import { inMebibytes } from '../model/limits.ts';
 import { decodeText } from '../model/text.ts';
@@ -92,6 +103,11 @@ function replaceFile(file: string, content: string | Uint8Array): void {
   try {
     writeFileSync(draft, content, { mode: 0o600, flag: 'wx' });
     renameSync(draft, file);
+  } catch (error) {
+    // A file that is mounted by itself, or lies in a closed folder, can only be written in place.
+    if (!['EBUSY', 'EACCES', 'EROFS'].includes(String(codeOf(error))) || !existsSync(file)) throw error;
+    chmodSync(file, 0o600);
+    writeFileSync(file, content);
   } finally {
     rmSync(draft, { force: true });
   }

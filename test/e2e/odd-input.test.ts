@@ -2,10 +2,10 @@
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { startLab } from '../lab/index.ts';
+import { canRunRealNodes, startLab } from '../lab/index.ts';
 import { AGENT_TEMPLATE, writeChartFolder } from '../support/charts.ts';
 import { cnistrapPath } from '../support/cnistrap.ts';
-import { helmMajors, helmPath, tempFolder } from '../support/index.ts';
+import { folderWith, helmMajors, helmPath, tempFolder } from '../support/index.ts';
 import { onLab, wipe } from '../support/on-lab.ts';
 
 const SECRET = 'planted-s3cret-value';
@@ -70,4 +70,16 @@ test('--write-values leaves a file that only its owner can read, also in place o
   expect(await onLab(lab)([...args, '--write-values', file])).toMatchObject({ exitCode: 0 });
   expect([statSync(file).mode & 0o777, readFileSync(file, 'utf8')]).toEqual([0o600, `token: ${SECRET}\n`]);
   expect(readdirSync(folder).sort()).toEqual(['own', 'values.yaml']);
+});
+
+test.runIf(canRunRealNodes)('--write-values fills a file that is mounted by itself, as into a container', async () => {
+  const folder = folderWith({ outside: 'old: values\n', inside: '' });
+  const mounted = 'mount --bind outside inside && exec "$@"';
+  const args = ['install', '--chart', writeChartFolder(folder, 'own', AGENT), '--set=a=b', '--write-values=inside'];
+  const { exitCode, stderr } = await lab.run('unshare', ['--mount', 'sh', '-c', mounted, '-', cnistrapPath, ...args], {
+    cwd: folder,
+  });
+  expect(exitCode, stderr).toBe(0);
+  expect(readFileSync(join(folder, 'outside'), 'utf8')).toBe('a: b\n');
+  expect(readdirSync(folder).sort()).toEqual(['inside', 'outside', 'own']);
 });

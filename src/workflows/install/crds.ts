@@ -52,11 +52,6 @@ export async function applyCrds(
   runtime.progress.waiting(`applying ${count(all.length, 'CRD')}`);
   const isUsed = (crd: KubeObject): boolean => wanted.some((object) => defines(crd, object));
   // The server holds up a create for 2 seconds while its CRD is brand new, so those that Helm needs go first.
-  await establish(cluster, all.filter(isUsed), runtime);
-  await establish(
-    cluster,
-    all.filter((crd) => !isUsed(crd)),
-    runtime,
-  );
+  for (const batch of [all.filter(isUsed), all.filter((crd) => !isUsed(crd))]) await establish(cluster, batch, runtime);
   runtime.progress.done(`Applied ${count(all.length, 'CRD')}`);
 }

@@ -47,14 +47,11 @@ export function withoutSecrets<T>(value: T, path: readonly PathStep[] = []): T {
   return (isText && (isSecretPath(path) || looksSecret(String(value))) ? HIDDEN : value) as T;
 }
 
-/** Their `key` and `value` are no secrets, and the patch is made of them. */
-const SCHEDULING = /tolerations|affinity|selector/i;
-
 /** The secrets in some values, in each form in which a template or an error may repeat them. */
-export function secretTexts(value: unknown, path: readonly string[] = []): string[] {
+export function secretTexts(value: unknown, exceptUnder?: RegExp, path: readonly string[] = []): string[] {
   if (typeof value === 'object' && value !== null) {
     return Object.entries(value).flatMap(([key, child]) =>
-      SCHEDULING.test(key) ? [] : secretTexts(child, [...path, key]),
+      exceptUnder?.test(key) ? [] : secretTexts(child, exceptUnder, [...path, key]),
     );
   }
   if (typeof value !== 'string' || !isSecretPath(path)) return [];

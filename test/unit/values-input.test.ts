@@ -3,6 +3,7 @@ import { readFlagLayers } from '../../src/cli/inputs/values.ts';
 import { formatReport } from '../../src/report/formats.ts';
 import { mergeLayers } from '../../src/values/layers.ts';
 import { readValues } from '../../src/values/read.ts';
+import { forHelm } from '../../src/workflows/prepare/values.ts';
 import { brief, check } from '../support/checking.ts';
 
 const BAD_POOL = 'installation:\n  calicoNetwork:\n    ipPools:\n      - cidr: 10.60.3.0/16 # ours\n';
@@ -136,6 +137,11 @@ describe('a planted secret appears in no report', () => {
         SECRET,
       );
     }
+  });
+
+  test.each(['token', 'selectorToken', 'nodeSelector'])("nor in Helm's words, from under %s", (key) => {
+    const { hideSecrets } = forHelm({ [key]: { password: `${SECRET}-planted` } }, []);
+    expect(hideSecrets(`cannot use ${SECRET}-planted`)).toBe('cannot use ***');
   });
 
   test.each([{ set: [`psk=a,${SECRET}`] }, { setJson: [`psk=${SECRET}`] }])('%j', (settings) => {

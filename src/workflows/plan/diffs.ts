@@ -8,13 +8,15 @@ import type { PatchNote, ReleaseChange } from '../../model/plan.ts';
 import { HIDDEN, isSecretName, redact } from '../../model/redact.ts';
 import { secretTexts } from '../../values/secrets.ts';
 
+/** Their `key` and `value` are no secrets, and the patch is made of them. */
+const SCHEDULING = /tolerations|affinity|selector/i;
 /** Names of Secrets, and switches about tokens. */
 const ONLY_REFERS = /(Name|Ref|Secrets)$|^automount/;
 const MOST_EDITS = 2000;
 
 /** Every string that is known to be secret, wherever a template may have copied it to. */
 export function knownSecrets(objects: readonly KubeObject[], values: readonly (Values | undefined)[]): string[] {
-  return [...new Set([...objects.flatMap(secretsIn), ...values.flatMap((each) => secretTexts(each))])];
+  return [...new Set([...objects.flatMap(secretsIn), ...values.flatMap((each) => secretTexts(each, SCHEDULING))])];
 }
 
 /** An object with its secrets hidden. One that differs from its counterpart in `earlier` says so. */

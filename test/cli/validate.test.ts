@@ -104,6 +104,16 @@ describe('validate', () => {
     const { exitCode, stderr } = await cnistrap(['validate', ...args], { ...inFolderWith({}), input: GOOD });
     expect([exitCode, stderr]).toEqual([2, expect.stringMatching(words)]);
   });
+
+  test.each([
+    ['over 8 MiB', `a: ${'x'.repeat(8 * 1024 * 1024)}`, 'unreadable-input'],
+    ['of 8 MiB of small nodes', `a:\n${'- {}\n'.repeat(1_600_000)}`, 'input-limit'],
+    ['nested without end', `a: ${'['.repeat(8_000_000)}`, 'input-limit'],
+  ])('refuses a file %s within a small heap', async (_, content, rule) => {
+    const options = { ...inFolderWith({ 'big.yaml': content }), env: { NODE_OPTIONS: '--max-old-space-size=160' } };
+    const result = await cnistrapJson(['validate', 'big.yaml'], options);
+    expect([result.exitCode, rulesOf(result)]).toEqual([2, [`big.yaml ${rule}`]]);
+  });
 });
 
 describe('profiles', () => {

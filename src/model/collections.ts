@@ -14,3 +14,8 @@ export function groupBy<Key, T>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
   }
   return groups;
 }
+
+/** Without the items that equal an earlier one as JSON. */
+export function distinctValues<T>(items: readonly T[]): T[] {
+  return distinctBy(items, (item) => JSON.stringify(item));
+}

@@ -1,4 +1,4 @@
-import { distinctBy } from '../model/collections.ts';
+import { distinctValues } from '../model/collections.ts';
 import { CnistrapError, ExitCode } from '../model/errors.ts';
 import type { ClusterFacts } from '../model/facts.ts';
 import { type Finding, joinVerdicts, passes, type Verdict } from '../model/findings.ts';
@@ -81,13 +81,7 @@ export async function validate(sets: readonly ValuesSet[], options: ValidateOpti
     results.push({ ...result, findings: result.findings.map(attributed) });
   }
   const checked = results.map((result) => result.checked);
-  const findings = distinctBy(
-    results.flatMap((result) => result.findings),
-    (each) => JSON.stringify(each),
-  );
-  const notChecked = distinctBy(
-    results.flatMap((result) => result.notChecked),
-    (each) => JSON.stringify(each),
-  );
+  const findings = distinctValues(results.flatMap((result) => result.findings));
+  const notChecked = distinctValues(results.flatMap((result) => result.notChecked));
   return { ok: checked.every(({ ok }) => ok), findings, notChecked, checked };
 }

@@ -1,7 +1,7 @@
 import type { Change } from '../../bootstrap/patch.ts';
 import { guessPodValues } from '../../bootstrap/pod-values.ts';
 import { isWorkload, podSpecOf } from '../../manifests/workloads.ts';
-import { distinctBy } from '../../model/collections.ts';
+import { distinctValues } from '../../model/collections.ts';
 import { dig, textAt, type Values } from '../../model/data.ts';
 import { type Finding, joinVerdicts, passes } from '../../model/findings.ts';
 import { hookEvents, idOf, isHook, type KubeObject } from '../../model/objects.ts';
@@ -39,7 +39,7 @@ function patchAsValues(deployment: Deployment): Values {
     // A list replaces the chart's own, so it holds all that the workload has, and all that others under this key have.
     const [earlier, wanted] = [valueAt(values, path), dig(podSpecOf(target), field)];
     const items = [earlier ?? [], wanted].flat();
-    const value = Array.isArray(wanted) ? distinctBy(items, (item) => JSON.stringify(item)) : wanted;
+    const value = Array.isArray(wanted) ? distinctValues(items) : wanted;
     mergeInto(values, valuesWith(path, value));
   }
   return values;

@@ -106,6 +106,8 @@ export async function* largeClusterRows(folder: string): AsyncGenerator<Row> {
       yield ratioRow(`${name} on 5,000 nodes against \`kubectl get nodes -o json\``, times[index], kubectl, 1.5);
       yield limitRow(`${name} on 5,000 nodes: peak memory`, peakMemory(commands[index]), 'MB', 500);
     }
+    // The runs above block this process for so long that the server may have closed its idle connections.
+    await sleep(100);
     const delays = [
       await delayAfterLastNode(lab, chart),
       await delayAfterLastNode(lab, chart),

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { recordIn } from '../../src/workflows/release/record.ts';
 
 // Clusters hold records like this one, so the file never changes: a new format gets a new file.
-const version1 = readFileSync('test/fixtures/formats/record-v1.json', 'utf8');
+const version1 = readFileSync('test/fixtures/released/record.json', 'utf8');
 const stored = (text) => ({
   apiVersion: 'v1',
   kind: 'ConfigMap',

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inBatches } from '../src/workflows/api/batches.ts';
+import { inBatches } from '../src/workflows/api.ts';
 import { type Lab, startLab } from '../test/lab/index.ts';
 import { AGENT_TEMPLATE, writeChartFolder } from '../test/support/charts.ts';
 import { built, limitRow, median, peakMemory, type Row, ratioRow, sideBySide } from './measure.ts';

@@ -1,14 +1,14 @@
+import { namedChoices, ruleOptions } from './cli/inputs/options.ts';
 import { profileSource } from './cli/inputs/profiles.ts';
-import { namedChoices, ruleOptions } from './cli/inputs/rules.ts';
-import type { ClusterFacts } from './model/facts.ts';
 import type { Verdict } from './model/findings.ts';
+import type { ClusterFacts } from './model/snapshot.ts';
 import { readValues } from './values/read.ts';
 import { postRender as patchAndCheck } from './workflows/post-render.ts';
 import { type ValuesSet, validate } from './workflows/validate.ts';
 
-export { CnistrapError, ExitCode } from './model/errors.ts';
-export type { ClusterFacts } from './model/facts.ts';
+export { CnistrapError, ExitCode } from './common/errors.ts';
 export type { Finding, NotChecked, Severity, Verdict } from './model/findings.ts';
+export type { ClusterFacts } from './model/snapshot.ts';
 
 export interface CheckOptions {
   /** A built-in profile's name, or a profile file's path. */

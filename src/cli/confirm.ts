@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import { refusal } from '../model/errors.ts';
+import { refusal } from '../common/errors.ts';
 import type { ProcessRuntime } from './runtime.ts';
 import { printAside } from './terminal.ts';
 

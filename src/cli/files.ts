@@ -10,9 +10,9 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { badInput, type CnistrapError, messageOf } from '../model/errors.ts';
-import { inMebibytes } from '../model/limits.ts';
-import { decodeText } from '../model/text.ts';
+import { badInput, type CnistrapError, messageOf } from '../common/errors.ts';
+import { inMebibytes } from '../common/limits.ts';
+import { decodeText } from '../common/text.ts';
 
 export const STDIN = '-';
 const FIRST_READ = 128 * 1024;

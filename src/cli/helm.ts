@@ -1,11 +1,12 @@
+import { realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { kubeconfigFor, type Target } from '../cluster/kubeconfig.ts';
+import { badInput } from '../common/errors.ts';
 import { HelmClient } from '../helm/client.ts';
 import type { HelmProcess } from '../helm/process.ts';
-import { badInput } from '../model/errors.ts';
 import type { Helm } from '../model/helm.ts';
 import type { ProcessRuntime } from './runtime.ts';
 import { inScratch } from './scratch.ts';
-import { rendererCommand } from './self.ts';
 import type { Settings } from './settings/table.ts';
 
 export function helmProcess({ helm = 'helm', verbose }: Settings, { signal, progress }: ProcessRuntime): HelmProcess {
@@ -26,4 +27,13 @@ export function createHelm(settings: Settings, runtime: ProcessRuntime, target?:
     cluster: target && { context: target.context, files: target.files, kubeconfig: kubeconfigFor(target) },
     deadline: runtime.deadline,
   });
+}
+
+/** Whether this is the single executable, which carries its own runtime. */
+const isSingleExecutable = /\$bunfs|~BUN/.test(process.argv[1] ?? '');
+
+/** The command that runs this installation's post-renderer. Windows cannot run a script, so Node.js is named. */
+export function rendererCommand(): string[] {
+  if (isSingleExecutable) return [process.execPath, 'post-render'];
+  return [process.execPath, join(dirname(realpathSync(process.argv[1] ?? '')), 'cnistrap-post-render.js')];
 }

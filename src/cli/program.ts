@@ -1,12 +1,11 @@
 import { toolVersion } from 'cnistrap:version';
 import { Command, CommanderError, Option } from 'commander';
-import { badInput, ExitCode } from '../model/errors.ts';
-import { reportFailure } from './failure.ts';
+import { badInput, ExitCode } from '../common/errors.ts';
+import { reportFailure } from './results.ts';
 import { resolveSettings } from './settings/resolve.ts';
 import { flagName, type Setting } from './settings/setting.ts';
 import { SETTINGS, type SettingName, type Settings } from './settings/table.ts';
-import type { CommandSpec } from './specs/spec.ts';
-import { GROUP_SUMMARIES, settingsOf } from './specs/spec.ts';
+import { type CommandSpec, GROUP_SUMMARIES, settingsOf } from './specs/spec.ts';
 import { COMMAND_TABLE } from './specs/table.ts';
 import { print, printAside } from './terminal.ts';
 

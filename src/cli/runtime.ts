@@ -2,9 +2,9 @@ import { toolVersion } from 'cnistrap:version';
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
-import { CnistrapError, ExitCode, failure } from '../model/errors.ts';
+import { CnistrapError, ExitCode, failure } from '../common/errors.ts';
 import type { Runtime } from '../model/runtime.ts';
-import { parseDuration } from './inputs/numbers.ts';
+import { parseDuration } from './inputs/options.ts';
 import { type ClosableProgress, createProgress } from './progress.ts';
 import type { Settings } from './settings/table.ts';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { failure } from '../model/errors.ts';
+import { failure } from '../common/errors.ts';
 import { codeOf, reasonOf } from './files.ts';
 
 let root: string | undefined;

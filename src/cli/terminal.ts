@@ -1,6 +1,6 @@
 import { writeSync } from 'node:fs';
 import { createColors } from 'picocolors';
-import { failure, messageOf } from '../model/errors.ts';
+import { type ExitCode, failure, messageOf } from '../common/errors.ts';
 import { codeOf, waitForPipe } from './files.ts';
 
 /** Only those that were written to, because the first touch of one costs a post-renderer a sixth of its time. */
@@ -54,4 +54,14 @@ export function wantsColour(stream: { isTTY?: boolean }): boolean {
 
 export function coloursFor(stream: { isTTY?: boolean }): ReturnType<typeof createColors> {
   return createColors(wantsColour(stream));
+}
+
+/** Ends the process once its output has left, even if a credential plugin or a socket is still open. */
+export function exitWith(code: ExitCode): void {
+  process.exitCode = code;
+  const leave = (): void => {
+    if (!hasPendingOutput()) process.exit();
+    else setTimeout(leave, 10).unref();
+  };
+  leave();
 }

@@ -1,6 +1,5 @@
-import { RIGHTS_HINT } from '../model/cluster.ts';
-import { parseJson, textAt } from '../model/data.ts';
-import { ApiError, type CnistrapError, failure, messageOf } from '../model/errors.ts';
+import { parseJson, textAt } from '../common/data.ts';
+import { ApiError, type CnistrapError, failure, messageOf, RIGHTS_HINT } from '../common/errors.ts';
 import type { Answer, Call } from './exchange.ts';
 
 export function reasonIn({ status, text }: Answer): string {

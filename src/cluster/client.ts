@@ -1,17 +1,17 @@
 import { setMaxListeners } from 'node:events';
-import type { Access, Cluster, Mirror, Query, ServedResource } from '../model/cluster.ts';
-import type { Values } from '../model/data.ts';
-import { ApiError, absentIfNotFound, ignoring } from '../model/errors.ts';
-import { Kinds } from '../model/kinds.ts';
-import { type KubeObject, type ObjectRef, type ResourceType, refOf } from '../model/objects.ts';
+import { ApiError, absentIfNotFound, ignoring } from '../common/errors.ts';
+import { Kinds } from '../manifests/kinds.ts';
+import { refOf } from '../manifests/objects.ts';
+import type { Access, Cluster, Informer, Query, ServedResource } from '../model/cluster.ts';
+import type { KubeObject, ObjectRef, ResourceType } from '../model/objects.ts';
+import type { Values } from '../model/values.ts';
 import { unreachable } from './api-errors.ts';
-import { readCapabilities } from './capabilities.ts';
-import { Discovery, pathOf } from './discovery.ts';
+import { Discovery, pathOf, readCapabilities } from './discovery.ts';
 import type { Call } from './exchange.ts';
 import type { Target } from './kubeconfig.ts';
 import { listAll, metadataOnly } from './listing.ts';
 import { WatchMirror } from './mirror.ts';
-import { type Patience, Transport } from './transport.ts';
+import { type RetryPolicy, Transport } from './transport.ts';
 
 const CLEANUP_MS = 20_000;
 const CLEANUP_FAULT_MS = 2000;
@@ -22,18 +22,18 @@ export class ClusterClient implements Cluster {
   readonly context: string;
   readonly server: string;
   readonly #target: Target;
-  readonly #patience: Patience;
+  readonly #patience: RetryPolicy;
   readonly #transport: Transport;
   readonly #discovery: Discovery;
 
-  constructor(target: Target, patience: Patience, transport = new Transport(target)) {
+  constructor(target: Target, retryPolicy: RetryPolicy, transport = new Transport(target)) {
     this.context = target.context;
     this.server = transport.server;
     this.#target = target;
-    this.#patience = patience;
+    this.#patience = retryPolicy;
     this.#transport = transport;
     this.#discovery = new Discovery(transport);
-    setMaxListeners(0, patience.signal);
+    setMaxListeners(0, retryPolicy.signal);
   }
 
   forCleanup(deadlineMs = CLEANUP_MS): Cluster {
@@ -97,7 +97,7 @@ export class ClusterClient implements Cluster {
     return (await listAll(this.#transport, path, query, this.#patience).catch(absentIfNotFound))?.items ?? [];
   }
 
-  watch<T extends KubeObject>(query: Query<T>, onChange: () => void, signal: AbortSignal): Mirror<T> {
+  watch<T extends KubeObject>(query: Query<T>, onChange: () => void, signal: AbortSignal): Informer<T> {
     setMaxListeners(0, signal);
     return new WatchMirror({ transport: this.#transport, query, locate: () => this.#locate(query), onChange, signal });
   }
@@ -105,8 +105,8 @@ export class ClusterClient implements Cluster {
   logs(pod: ObjectRef, options: { container?: string; tailLines?: number; previous?: boolean }): Promise<string> {
     const path = `${pathOf({ ...pod, ...Kinds.pod }, { plural: 'pods', namespaced: true })}/log`;
     // A kubelet that cannot be reached is a finding, not a fault to wait out.
-    const patience = { signal: this.#patience.signal, faultMs: 0 };
-    return this.#transport.text({ path, accept: '*/*', query: { ...options, limitBytes: LOG_BYTES } }, patience);
+    const retryPolicy = { signal: this.#patience.signal, faultMs: 0 };
+    return this.#transport.text({ path, accept: '*/*', query: { ...options, limitBytes: LOG_BYTES } }, retryPolicy);
   }
 
   create<T extends KubeObject>(object: T, options: { dryRun?: boolean } = {}): Promise<T> {

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { isMapping, mappingsAt, textAt, type Values } from '../model/data.ts';
-import { failure, messageOf } from '../model/errors.ts';
+import { isMapping, mappingsAt, textAt } from '../common/data.ts';
+import { failure, messageOf } from '../common/errors.ts';
+import type { Values } from '../model/values.ts';
 import { kubeconfigFor, type Target } from './kubeconfig.ts';
 import { proxyFor } from './proxy.ts';
 

@@ -1,7 +1,9 @@
+import { mappingsAt, textAt } from '../common/data.ts';
+import { absentIfNotFound } from '../common/errors.ts';
+import { groupOf } from '../manifests/objects.ts';
 import type { ServedResource } from '../model/cluster.ts';
-import { absentIfNotFound } from '../model/errors.ts';
-import { groupOf, type ResourceType } from '../model/objects.ts';
-import type { Patience, Transport } from './transport.ts';
+import type { ResourceType } from '../model/objects.ts';
+import type { RetryPolicy, Transport } from './transport.ts';
 
 interface ResourceList {
   resources?: { name: string; kind: string; namespaced: boolean }[];
@@ -26,21 +28,44 @@ export class Discovery {
     this.#transport = transport;
   }
 
-  async resource(type: ResourceType, patience: Patience): Promise<ServedResource | undefined> {
+  async resource(type: ResourceType, retryPolicy: RetryPolicy): Promise<ServedResource | undefined> {
     const { apiVersion, kind } = type;
     const key = `${apiVersion} ${kind}`;
     if (!this.#found.has(key)) {
-      const asking = this.#asking.get(apiVersion) ?? this.#ask(type, patience);
+      const asking = this.#asking.get(apiVersion) ?? this.#ask(type, retryPolicy);
       this.#asking.set(apiVersion, asking);
       await asking.finally(() => this.#asking.delete(apiVersion));
     }
     return this.#found.get(key);
   }
 
-  async #ask(type: ResourceType, patience: Patience): Promise<void> {
-    const list = await this.#transport.json<ResourceList>({ path: rootOf(type) }, patience).catch(absentIfNotFound);
+  async #ask(type: ResourceType, retryPolicy: RetryPolicy): Promise<void> {
+    const list = await this.#transport.json<ResourceList>({ path: rootOf(type) }, retryPolicy).catch(absentIfNotFound);
     for (const { name, kind, namespaced } of list?.resources ?? []) {
       if (!name.includes('/')) this.#found.set(`${type.apiVersion} ${kind}`, { plural: name, namespaced });
     }
   }
+}
+
+// Servers before Kubernetes 1.30 answer with the second form, which names no kinds.
+const WITH_KINDS = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json';
+
+function entriesIn(discovery: unknown): string[] {
+  const plain = mappingsAt(discovery, 'groups').flatMap((group) => mappingsAt(group, 'versions'));
+  const withKinds = mappingsAt(discovery, 'items').flatMap((group) =>
+    mappingsAt(group, 'versions').flatMap((version) => {
+      const apiVersion = [textAt(group, 'metadata', 'name'), version.version].filter(Boolean).join('/');
+      const kinds = mappingsAt(version, 'resources').flatMap((each) => textAt(each, 'responseKind', 'kind') ?? []);
+      return [apiVersion, ...kinds.map((kind) => `${apiVersion}/${kind}`)];
+    }),
+  );
+  return [...plain.map(({ groupVersion }) => String(groupVersion)), ...withKinds];
+}
+
+/** What Helm puts into `.Capabilities.APIVersions`: each `group/version`, and each `group/version/Kind`. */
+export async function readCapabilities(transport: Transport, retryPolicy: RetryPolicy): Promise<string[]> {
+  const answers = await Promise.all(
+    ['/api', '/apis'].map((path) => transport.json({ path, accept: WITH_KINDS }, retryPolicy)),
+  );
+  return [...new Set(['v1', ...answers.flatMap(entriesIn)])];
 }

@@ -2,9 +2,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parseDocument } from 'yaml';
-import { dig, isMapping, mappingsAt, textAt, type Values } from '../model/data.ts';
-import { badInput, messageOf } from '../model/errors.ts';
-import { decodeText, someOf } from '../model/text.ts';
+import { dig, isMapping, mappingsAt, textAt } from '../common/data.ts';
+import { badInput, messageOf } from '../common/errors.ts';
+import { decodeText, someOf } from '../common/text.ts';
+import type { Values } from '../model/values.ts';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];

@@ -1,8 +1,8 @@
+import { hasStatus } from '../common/errors.ts';
 import type { Query } from '../model/cluster.ts';
-import { hasStatus } from '../model/errors.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Call } from './exchange.ts';
-import type { Patience, Transport } from './transport.ts';
+import type { RetryPolicy, Transport } from './transport.ts';
 
 const PAGE_SIZE = 500;
 const MOST_RESTARTS = 5;
@@ -37,7 +37,7 @@ export async function listAll<T extends KubeObject>(
   transport: Transport,
   path: string,
   query: Query<T>,
-  patience: Patience,
+  retryPolicy: RetryPolicy,
 ): Promise<Listing<T>> {
   const call = selecting(path, query, 'PartialObjectMetadataList');
   let items: T[] = [];
@@ -45,7 +45,7 @@ export async function listAll<T extends KubeObject>(
   for (let restarts = 0; ; ) {
     try {
       const paging = { ...call.query, limit: PAGE_SIZE, continue: token };
-      const page = await transport.json<Page<T>>({ ...call, query: paging }, patience);
+      const page = await transport.json<Page<T>>({ ...call, query: paging }, retryPolicy);
       items.push(...(page.items ?? []).map((item) => received(item, query)));
       token = page.metadata.continue;
       if (!token) return { items, resourceVersion: page.metadata.resourceVersion };

@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
-import type { Mirror, Query } from '../model/cluster.ts';
-import { idOf, type KubeObject } from '../model/objects.ts';
+import { idOf } from '../manifests/objects.ts';
+import type { Informer, Query } from '../model/cluster.ts';
+import type { KubeObject } from '../model/objects.ts';
 import { faultIn, reasonIn } from './api-errors.ts';
 import { listAll, received, selecting } from './listing.ts';
 import { pause, type Transport } from './transport.ts';
@@ -24,7 +25,7 @@ export interface MirrorSource<T extends KubeObject> {
 }
 
 /** Lists once, then follows a watch; lists again only when the server can no longer say what was missed. */
-export class WatchMirror<T extends KubeObject> implements Mirror<T> {
+export class WatchMirror<T extends KubeObject> implements Informer<T> {
   readonly #source: MirrorSource<T>;
   #objects = new Map<string, T>();
   #staleness: string | undefined = 'not listed yet';

@@ -1,8 +1,8 @@
 import type { RequestOptions } from 'node:https';
 import { setTimeout as delay } from 'node:timers/promises';
-import { parseJson } from '../model/data.ts';
-import { CnistrapError } from '../model/errors.ts';
-import { withoutCredentials } from '../model/text.ts';
+import { parseJson } from '../common/data.ts';
+import { CnistrapError } from '../common/errors.ts';
+import { withoutCredentials } from '../common/secrets.ts';
 import { faultIn, isCertificateFault, reasonIn, rejection, unreachable } from './api-errors.ts';
 import { obtainCredentials } from './credentials.ts';
 import { type Answer, type Call, exchange } from './exchange.ts';
@@ -25,7 +25,7 @@ function mostTries({ path }: Call, { status }: Answer): number {
   return path === '/readyz' && status === 500 ? Infinity : (MOST_TRIES.get(status) ?? 1);
 }
 
-export interface Patience {
+export interface RetryPolicy {
   signal: AbortSignal;
   /** How long one request may keep meeting faults. */
   faultMs: number;
@@ -81,7 +81,7 @@ export class Transport {
   }
 
   /** The body of a successful answer. */
-  async text(call: Call, { signal, faultMs, onFault }: Patience): Promise<string> {
+  async text(call: Call, { signal, faultMs, onFault }: RetryPolicy): Promise<string> {
     const started = Date.now();
     const statuses: number[] = [];
     for (;;) {
@@ -101,8 +101,8 @@ export class Transport {
     }
   }
 
-  async json<T>(call: Call, patience: Patience): Promise<T> {
-    const body = parseJson(await this.text(call, patience));
+  async json<T>(call: Call, retryPolicy: RetryPolicy): Promise<T> {
+    const body = parseJson(await this.text(call, retryPolicy));
     if (body === undefined) throw unreachable(this.server, `its answer to ${call.path} is not JSON`);
     return body as T;
   }

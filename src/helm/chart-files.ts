@@ -4,11 +4,11 @@ import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Parser, type ReadEntry } from 'tar';
 import { parse } from 'yaml';
-import { dig, isMapping, textAt } from '../model/data.ts';
-import { badInput, messageOf } from '../model/errors.ts';
+import { dig, isMapping, textAt } from '../common/data.ts';
+import { badInput, messageOf } from '../common/errors.ts';
+import { inMebibytes, LIMITS } from '../common/limits.ts';
+import { decodeText } from '../common/text.ts';
 import type { Chart, ChartFiles } from '../model/helm.ts';
-import { inMebibytes, LIMITS } from '../model/limits.ts';
-import { decodeText } from '../model/text.ts';
 
 function badChart(name: string, reason: string): Error {
   const hint = 'Name a chart folder or an archive made by `helm package`.';

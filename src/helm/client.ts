@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { badInput } from '../model/errors.ts';
+import { badInput } from '../common/errors.ts';
 import type {
   Chart,
   ChartSource,
@@ -13,8 +13,7 @@ import type {
 } from '../model/helm.ts';
 import { fetchChart } from './fetch.ts';
 import { PLUGIN_NAME, writePlugin } from './plugin.ts';
-import { type HelmProcess, helmFailure, runHelm, shortened } from './process.ts';
-import { helmVersion } from './version.ts';
+import { type HelmProcess, helmFailure, helmVersion, runHelm, shortened } from './process.ts';
 
 // Helm prints what crds/ holds before the first template.
 const FIRST_TEMPLATE = /^---\n# Source: [^/\n]+(\/charts\/[^/\n]+)*\/templates\//m;

@@ -1,8 +1,8 @@
 import { copyFileSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { badInput } from '../model/errors.ts';
+import { badInput } from '../common/errors.ts';
+import { withoutCredentials } from '../common/secrets.ts';
 import type { Chart, ChartSource } from '../model/helm.ts';
-import { withoutCredentials } from '../model/text.ts';
 import { describeChart, readArchive, writeChart } from './chart-files.ts';
 import { type HelmProcess, helmFailure, runHelm, shortened } from './process.ts';
 

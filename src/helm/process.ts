@@ -1,6 +1,7 @@
 import { execa } from 'execa';
-import { badInput, failure } from '../model/errors.ts';
-import { shellCommand, withoutCredentials } from '../model/text.ts';
+import { badInput, failure } from '../common/errors.ts';
+import { withoutCredentials } from '../common/secrets.ts';
+import { shellCommand } from '../common/text.ts';
 
 // After a signal Helm marks its release as failed, which takes it a moment.
 const STOP_MS = 5000;
@@ -82,4 +83,19 @@ export async function runHelm(
 export function helmFailure(what: string, reason: string): Error {
   const hint = 'Nothing was undone. Mend the cause, then run the same command again.';
   return failure({ rule: 'helm-failed', message: `Helm could not ${what}: ${shortened(reason)}`, hint });
+}
+
+/** Release labels, which tell our revisions from others, came with 3.13. */
+export const SUPPORTED_HELM = 'Helm 3.13 and later, and Helm 4';
+
+export async function helmVersion(helm: HelmProcess): Promise<{ major: number; text: string }> {
+  const { stdout, error } = await runHelm(helm, ['version', '--short']);
+  if (error) throw helmFailure('report its version', error);
+  const [text = 'no Helm', major, minor] = /v(\d+)\.(\d+)(\.\d+)?/.exec(stdout) ?? [];
+  if (major === '4' || (major === '3' && Number(minor) >= 13)) return { major: Number(major), text };
+  throw badInput({
+    rule: 'no-helm',
+    message: `${helm.path} is ${text}; cnistrap works with ${SUPPORTED_HELM}.`,
+    hint: 'Install one of those, or name it with --helm.',
+  });
 }

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
-import { dig, type PathStep, setKey, type Values } from '../model/data.ts';
-import { fullParse, YamlFault } from './full-parse.ts';
+import { dig, setKey } from '../common/data.ts';
+import type { PathStep, Values } from '../model/values.ts';
+import { fullParse } from '../values/build.ts';
+import { YamlFault } from '../values/syntax.ts';
 import { quickParse } from './quick-parse.ts';
 import {
   addItems,

@@ -37,3 +37,11 @@ export function withOwnership(object: KubeObject, name: ReleaseName): KubeObject
 export function isKept({ metadata }: KubeObject): boolean {
   return metadata.annotations?.['helm.sh/resource-policy'] === 'keep';
 }
+
+export function isSameRelease(a: ReleaseName | undefined, b: ReleaseName): boolean {
+  return a?.release === b.release && a.namespace === b.namespace;
+}
+
+export function describeRelease({ release, namespace }: ReleaseName): string {
+  return `release ${release} in namespace ${namespace}`;
+}

@@ -1,6 +1,6 @@
-import type { Values } from '../model/data.ts';
-import { LIMITS } from '../model/limits.ts';
-import { readPlainScalar } from '../model/yaml-scalars.ts';
+import { LIMITS } from '../common/limits.ts';
+import type { Values } from '../model/values.ts';
+import { readPlainScalar } from '../values/scalars.ts';
 import { fold, readFlow, readPlain, readQuoted, UNUSUAL, withoutTrailingSpaces } from './quick-scalars.ts';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a carriage return or the like needs the full parser

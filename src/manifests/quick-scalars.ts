@@ -1,4 +1,4 @@
-import { readPlainScalar } from '../model/yaml-scalars.ts';
+import { readPlainScalar } from '../values/scalars.ts';
 
 /** Thrown wherever the quick reader meets something that it leaves to the full parser. */
 export const UNUSUAL = Symbol('unusual');

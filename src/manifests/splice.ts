@@ -1,6 +1,6 @@
 import { isMap, isSeq, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
-import { readPlainScalar } from '../model/yaml-scalars.ts';
-import { isMergeKey } from './full-parse.ts';
+import { isMergeKey } from '../values/build.ts';
+import { readPlainScalar } from '../values/scalars.ts';
 
 export type Simple = string | boolean;
 export type Item = Record<string, Simple>;

@@ -1,9 +1,11 @@
-import { dig, isMapping, type PathStep } from '../model/data.ts';
-import { badInput, type CnistrapError } from '../model/errors.ts';
+import { dig, isMapping } from '../common/data.ts';
+import { badInput, type CnistrapError } from '../common/errors.ts';
+import { LIMITS } from '../common/limits.ts';
 import type { KubeObject } from '../model/objects.ts';
-import { fullParse, YamlFault } from './full-parse.ts';
+import type { PathStep } from '../model/values.ts';
+import { fullParse } from '../values/build.ts';
+import { YamlFault } from '../values/syntax.ts';
 import { quickParse } from './quick-parse.ts';
-import { type Piece, positionAt, splitStream } from './split.ts';
 
 /** An object, and where it is in its document: at the top, or among a List's items. */
 export interface Located {
@@ -11,7 +13,7 @@ export interface Located {
   path: PathStep[];
 }
 
-export interface Document extends Piece {
+export interface StreamDocument extends Piece {
   objects: Located[];
   /** The paths of keys that are given twice. */
   duplicates: string[];
@@ -40,7 +42,7 @@ function brokenDocument(stream: string, piece: Piece, fault: YamlFault, file: st
   });
 }
 
-function readPiece(piece: Piece): Document {
+function readPiece(piece: Piece): StreamDocument {
   const { value, duplicates = [] }: { value: unknown; duplicates?: string[] } =
     quickParse(piece.text) ?? fullParse(piece.text);
   if (value !== null && !isMapping(value)) throw new YamlFault('it is not a Kubernetes object', 0);
@@ -48,7 +50,7 @@ function readPiece(piece: Piece): Document {
 }
 
 /** Every document of a stream, one at a time, so that a caller need not hold them all. */
-export function* readDocuments(stream: string, file = 'the manifests'): Generator<Document> {
+export function* readDocuments(stream: string, file = 'the manifests'): Generator<StreamDocument> {
   for (const piece of splitStream(stream)) {
     try {
       yield readPiece(piece);
@@ -61,4 +63,35 @@ export function* readDocuments(stream: string, file = 'the manifests'): Generato
 /** Every object of a stream, with Lists unwrapped. */
 export function readObjects(stream: string, file?: string): KubeObject[] {
   return [...readDocuments(stream, file)].flatMap(({ objects }) => objects.map(({ object }) => object));
+}
+
+/** One document with its leading `---`. Joined, the pieces are the stream again, byte for byte. */
+export interface Piece {
+  text: string;
+  /** Where it starts in the stream. */
+  offset: number;
+}
+
+// At the start of a line these end a document even inside a scalar, whose own `---` is always indented.
+const BOUNDARY = /\n(?=\uFEFF?---(?:[ \t\r\n]|$))|\n\.\.\.(?:[ \t][^\n]*)?\r?\n/g;
+
+export function splitStream(stream: string): Piece[] {
+  const starts = [0];
+  for (const match of stream.matchAll(BOUNDARY)) {
+    if (starts.push(match.index + match[0].length) > LIMITS.documents) {
+      const message = `The manifests are refused: they hold more than ${LIMITS.documents} documents.`;
+      throw badInput({ rule: 'input-limit', message, hint: 'Check that it is the right input.' });
+    }
+  }
+  return starts.map((offset, index) => ({ offset, text: stream.slice(offset, starts[index + 1]) }));
+}
+
+export function positionAt(stream: string, offset: number): { line: number; column: number } {
+  let line = 1;
+  let lineStart = 0;
+  for (let at = stream.indexOf('\n'); at !== -1 && at < offset; at = stream.indexOf('\n', at + 1)) {
+    line++;
+    lineStart = at + 1;
+  }
+  return { line, column: offset - lineStart + 1 };
 }

@@ -1,7 +1,9 @@
 import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLMap } from 'yaml';
-import { dig, type PathStep } from '../model/data.ts';
-import { fullParse, isMergeKey, scalarValue, type Tree } from './full-parse.ts';
-import { addKey, splice } from './splice.ts';
+import { distinctBy } from '../common/collections.ts';
+import { dig } from '../common/data.ts';
+import type { PathStep } from '../model/values.ts';
+import { fullParse, isMergeKey, scalarValue, type Tree } from '../values/build.ts';
+import { addKey, keyColumn, splice } from './splice.ts';
 
 type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
 
@@ -10,14 +12,26 @@ function pairNamed(map: YAMLMap.Parsed, key: PathStep): ParsedPair | undefined {
   return map.items.findLast((pair) => isScalar(pair.key) && pair.key.value === key);
 }
 
+/** The pairs that count, with merge keys resolved: of two with one key, the later. */
+function effectivePairs(node: ParsedNode | null | undefined, tree: Tree): ParsedPair[] {
+  if (isAlias(node)) return effectivePairs(tree.aliases.get(node), tree);
+  if (isSeq(node)) return node.items.toReversed().flatMap((item) => effectivePairs(item, tree));
+  const pairs = isMap(node)
+    ? node.items.flatMap((pair) => (isMergeKey(pair.key) ? effectivePairs(pair.value, tree) : pair))
+    : [];
+  return distinctBy(pairs, ({ key }) => flowCopy(key, tree));
+}
+
 /** A copy of a node on one line and without anchors, in which numbers keep their spelling. */
 function flowCopy(node: ParsedNode | null | undefined, tree: Tree): string {
   if (!node) return 'null';
   if (isAlias(node)) return flowCopy(tree.aliases.get(node), tree);
   if (isSeq(node)) return `[${node.items.map((item) => flowCopy(item, tree)).join(', ')}]`;
   if (isMap(node)) {
-    const copyKey = (key: ParsedNode): string => (isMergeKey(key) ? '<<' : flowCopy(key, tree));
-    return `{${node.items.map(({ key, value }) => `${copyKey(key)}: ${flowCopy(value, tree)}`).join(', ')}}`;
+    const pairs = effectivePairs(node, tree).map(
+      ({ key, value }) => `${flowCopy(key, tree)}: ${flowCopy(value, tree)}`,
+    );
+    return `{${pairs.join(', ')}}`;
   }
   const value = scalarValue(node);
   return typeof value === 'string' || value === null ? JSON.stringify(value) : String(node.value);
@@ -28,6 +42,18 @@ function expandAliases(text: string, tree: Tree, chosen: (alias: ParsedNode, tar
     .filter(([alias, target]) => chosen(alias, target))
     .sort(([a], [b]) => b.range[0] - a.range[0])
     .reduce((edited, [alias]) => splice(edited, alias.range[0], alias.range[1], flowCopy(alias, tree)), text);
+}
+
+/** Helm lets a merge key override the keys above it and other readers do not, so such a mapping is written out. */
+function withoutMerges(text: string, map: YAMLMap.Parsed, tree: Tree): string {
+  const [start, end] = [
+    map.flow ? map.range[0] : text.lastIndexOf('\n', map.range[0]) + 1 + keyColumn(text, map),
+    map.range[1],
+  ];
+  const isInside = ({ range }: ParsedNode): boolean => range[0] >= start && range[0] < end;
+  const expanded = expandAliases(text, tree, (alias, target) => isInside(target) && !isInside(alias));
+  if (expanded !== text) return expanded;
+  return splice(text, start, start + text.slice(start, end).trimEnd().length, flowCopy(map, tree));
 }
 
 /** The text with the first sharing on the path undone, or the node at the path's end when nothing on it is shared. */
@@ -41,8 +67,8 @@ function walk(text: string, path: readonly PathStep[]): string | (ParsedNode | u
     nodes.push(node);
     const step = path[depth];
     if (step === undefined) return nodes;
-
     const pair = isMap(node) ? pairNamed(node, step) : undefined;
+    if (isMap(node) && pair && !effectivePairs(node, tree).includes(pair)) return withoutMerges(text, node, tree);
     const inherited = dig(tree.value, ...path.slice(0, depth + 1));
     if (isMap(node) && !pair && inherited !== undefined) {
       const copy = JSON.stringify(inherited);
@@ -58,8 +84,8 @@ function walk(text: string, path: readonly PathStep[]): string | (ParsedNode | u
  */
 export function unshare(text: string, path: readonly PathStep[]): { text: string; nodes: (ParsedNode | undefined)[] } {
   let current = text;
-  // Each level is shared in at most three ways.
-  for (let round = 0; round <= 3 * (path.length + 1); round++) {
+  // Each level is shared in at most four ways.
+  for (let round = 0; round <= 4 * (path.length + 1); round++) {
     const result = walk(current, path);
     if (typeof result !== 'string') return { text: current, nodes: result };
     current = result;

@@ -1,6 +1,7 @@
-import { dig, isMapping, mappingsAt } from '../model/data.ts';
-import { groupOf, type KubeObject } from '../model/objects.ts';
+import { dig, isMapping, mappingsAt } from '../common/data.ts';
+import type { KubeObject } from '../model/objects.ts';
 import type { Container, PodSpec } from '../model/pods.ts';
+import { groupOf } from './objects.ts';
 
 const TEMPLATE = ['spec', 'template', 'spec'];
 const POD_SPEC_PATHS = new Map<string, string[]>([

@@ -29,7 +29,7 @@ export interface LogSign {
 /** What a plugin knows about how its pods start. A chart of which nothing is known leaves it all out. */
 export interface BootstrapKnowledge {
   /** The workloads that its operator will create, which no post-renderer sees. */
-  madeWorkloads?(rendering: Rendering): KubeObject[];
+  operatorManagedWorkloads?(rendering: Rendering): KubeObject[];
   /** The agent writes no CNI config, and so no node turns Ready, until this workload runs. */
   precedesAgent?(workload: KubeObject): boolean;
   /** Nodes turn Ready without this workload, but the agent does not work. */

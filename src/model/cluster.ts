@@ -1,5 +1,5 @@
-import type { Values } from './data.ts';
 import type { KubeObject, ObjectRef, ResourceType } from './objects.ts';
+import type { Values } from './values.ts';
 
 export interface Query<T extends KubeObject = KubeObject> extends ResourceType {
   /** All namespaces when absent. */
@@ -13,7 +13,7 @@ export interface Query<T extends KubeObject = KubeObject> extends ResourceType {
 }
 
 /** The objects that match a query, kept current by one watch. */
-export interface Mirror<T extends KubeObject = KubeObject> {
+export interface Informer<T extends KubeObject = KubeObject> {
   items(): T[];
   /** Why `items` may be out of date; undefined while the watch is in step with the server. */
   staleness(): string | undefined;
@@ -47,7 +47,7 @@ export interface Cluster {
   get<T extends KubeObject = KubeObject>(ref: ObjectRef): Promise<T | undefined>;
   list<T extends KubeObject = KubeObject>(query: Query<T>): Promise<T[]>;
   /** Calls `onChange` after the first list and after every change, until `signal` ends it. */
-  watch<T extends KubeObject = KubeObject>(query: Query<T>, onChange: () => void, signal: AbortSignal): Mirror<T>;
+  watch<T extends KubeObject = KubeObject>(query: Query<T>, onChange: () => void, signal: AbortSignal): Informer<T>;
   logs(pod: ObjectRef, options: { container?: string; tailLines?: number; previous?: boolean }): Promise<string>;
   /** With `dryRun` the object goes through admission and is not stored. */
   create<T extends KubeObject>(object: T, options?: { dryRun?: boolean }): Promise<T>;
@@ -60,5 +60,3 @@ export interface Cluster {
   /** The same server with a short deadline of its own, for cleaning up after a timeout or a signal. */
   forCleanup(deadlineMs?: number): Cluster;
 }
-
-export const RIGHTS_HINT = 'Installing a network plugin takes cluster-admin rights: use such a kubeconfig.';

@@ -1,10 +1,10 @@
-import type { PathStep, Values } from './data.ts';
-import type { ClusterFacts } from './facts.ts';
 import type { NotChecked, Severity } from './findings.ts';
 import type { KubeObject } from './objects.ts';
 import type { Profile } from './profile.ts';
-import type { Taken } from './record.ts';
+import type { DetectedValue } from './record.ts';
 import type { Shape } from './shape.ts';
+import type { ClusterFacts } from './snapshot.ts';
+import type { PathStep, Values } from './values.ts';
 
 /** One minor version of a plugin. */
 export interface ReleaseLine {
@@ -39,7 +39,7 @@ export interface PodRange {
 }
 
 /** Some values, and what they are judged against. */
-export interface Subject {
+export interface RuleInput {
   /** Over the chart's defaults. In rules, whatever had the wrong type has been taken out. */
   values: Values;
   /** One that the plugin's `lines` list. */
@@ -82,13 +82,13 @@ export interface Configuration {
   /** Those of the chart's defaults that rules and the shape's required keys depend on. */
   chartDefaults(version: string): Values;
   /** The values with what the plugin itself fills in at run time. */
-  effective(subject: Subject): Values;
-  podRanges(subject: Subject): PodRange[];
+  effective(subject: RuleInput): Values;
+  podRanges(subject: RuleInput): PodRange[];
   /** The values that give pods the cluster's ranges, where `given` (no chart defaults) leaves that open. */
-  takePodRanges(subject: Subject, given: Values, profile: PoolSettings): Taken[];
+  takePodRanges(subject: RuleInput, given: Values, profile: PoolSettings): DetectedValue[];
   /** The keys that take the API server's address, unless these values must go without one. */
   apiEndpointKeys(values: Values): { host: string; port: string } | undefined;
-  rules(subject: Subject): Outcomes;
+  rules(subject: RuleInput): Outcomes;
   /** `version` is the chart's, where the caller knows it. */
   recover(objects: readonly KubeObject[], version?: string): Recovered | undefined;
 }

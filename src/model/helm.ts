@@ -1,4 +1,4 @@
-import type { RenderJob } from './render-job.ts';
+import type { Taint } from './pods.ts';
 
 export interface ChartMetadata {
   name: string;
@@ -72,10 +72,11 @@ export interface Helm {
   uninstall(name: ReleaseName, options: { hooks: boolean }): Promise<void>;
 }
 
-export function isSameRelease(a: ReleaseName | undefined, b: ReleaseName): boolean {
-  return a?.release === b.release && a.namespace === b.namespace;
-}
-
-export function describeRelease({ release, namespace }: ReleaseName): string {
-  return `release ${release} in namespace ${namespace}`;
+/** What `install` tells the post-renderer that Helm starts for it. The checks have been made by then. */
+export interface RenderJob {
+  targets: string[];
+  /** Taints to tolerate beyond the usual ones, by target. */
+  extraTaints: Record<string, Taint[]>;
+  noKubeProxy: boolean;
+  userRenderer?: string[];
 }

@@ -1,4 +1,4 @@
-import type { ExitCode } from './errors.ts';
+import type { ExitCode } from '../common/errors.ts';
 import type { Verdict } from './findings.ts';
 import type { Component } from './readiness.ts';
 import type { HandOver } from './record.ts';

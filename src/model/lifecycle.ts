@@ -1,8 +1,8 @@
 import type { Query } from './cluster.ts';
-import type { Values } from './data.ts';
-import type { ClusterFacts } from './facts.ts';
 import type { Finding } from './findings.ts';
 import type { KubeObject, ObjectRef } from './objects.ts';
+import type { ClusterFacts } from './snapshot.ts';
+import type { Values } from './values.ts';
 
 /** Where a plugin's charts come from. */
 export interface ChartOrigins {

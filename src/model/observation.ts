@@ -48,7 +48,7 @@ export interface WarningEvent {
  */
 export type Role = 'agent' | 'bootstrap' | 'support' | 'suspect';
 
-export interface Watched {
+export interface ObservedWorkload {
   workload: KubeObject;
   role: Role;
   pods: Pod[];
@@ -58,7 +58,7 @@ export interface Watched {
 export interface Observation {
   now: number;
   snapshot: Snapshot;
-  watched: Watched[];
+  watched: ObservedWorkload[];
   events: WarningEvent[];
   /** The objects on which operators report, with their conditions alone. */
   statuses: KubeObject[];
@@ -72,21 +72,8 @@ export interface LogSource {
   previous: boolean;
 }
 
-/** What lies deepest comes first. A `symptom` follows from some other cause, and is shown only when none is found. */
-export const DEPTHS = [
-  'node',
-  'admission',
-  'scheduling',
-  'start',
-  'crash',
-  'operator',
-  'release',
-  'effect',
-  'symptom',
-] as const;
-
 export interface Cause extends Finding {
-  depth: (typeof DEPTHS)[number];
+  depth: 'node' | 'admission' | 'scheduling' | 'start' | 'crash' | 'operator' | 'release' | 'effect' | 'symptom';
   /** Where the container's last words can be had. */
   logs?: LogSource;
 }

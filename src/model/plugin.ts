@@ -29,11 +29,6 @@ export interface Plugin {
   readiness?: Readiness;
 }
 
-/** False for the generic plugin, of whose chart nothing is known. */
-export function isKnown({ recognition }: Plugin): boolean {
-  return recognition.chartNames.length > 0;
-}
-
 /** A network plugin that cnistrap neither installs nor replaces. */
 export interface UnsupportedPlugin {
   title: string;

@@ -1,6 +1,5 @@
-import type { Values } from './data.ts';
 import type { Condition, KubeObject } from './objects.ts';
-import { someOf } from './text.ts';
+import type { Values } from './values.ts';
 
 export interface Taint {
   key: string;
@@ -68,34 +67,4 @@ export interface Node extends KubeObject {
     addresses?: { type: string; address: string }[];
     nodeInfo?: { kubeletVersion?: string; osImage?: string; kernelVersion?: string };
   };
-}
-
-/** A node without its image list, annotations and other bulk, so that thousands fit in little memory. */
-export function slimNode(node: Node): Node {
-  const { name, labels, resourceVersion } = node.metadata;
-  const { conditions, addresses, nodeInfo } = node.status ?? {};
-  return {
-    apiVersion: 'v1',
-    kind: 'Node',
-    metadata: { name, labels, resourceVersion },
-    spec: node.spec,
-    status: {
-      conditions: conditions?.filter(({ type }) => type === 'Ready' || type === 'NetworkUnavailable'),
-      addresses,
-      nodeInfo: nodeInfo && {
-        kubeletVersion: nodeInfo.kubeletVersion,
-        osImage: nodeInfo.osImage,
-        kernelVersion: nodeInfo.kernelVersion,
-      },
-    },
-  };
-}
-
-/** Stands for the nodes of a cluster that has none yet. */
-export const FUTURE_NODE: Node = { apiVersion: 'v1', kind: 'Node', metadata: { name: '' } };
-
-/** As in `node a` or `nodes a, b, c and 2 more`. */
-export function nameNodes(nodes: readonly Node[]): string {
-  if (nodes[0] === FUTURE_NODE) return 'the first node';
-  return `${nodes.length === 1 ? 'node' : 'nodes'} ${someOf(nodes.map(({ metadata }) => metadata.name))}`;
 }

@@ -1,6 +1,6 @@
-import type { Values } from './data.ts';
-import type { ClusterFacts } from './facts.ts';
 import type { ObjectRef } from './objects.ts';
+import type { ClusterFacts } from './snapshot.ts';
+import type { Values } from './values.ts';
 
 /** An object that must have a true condition or, when none is named, be a workload that has rolled out. */
 export interface ReadyCondition extends ObjectRef {

@@ -2,9 +2,7 @@ import type { Query } from './cluster.ts';
 import type { Finding } from './findings.ts';
 import type { KubeObject, ResourceType } from './objects.ts';
 
-/** The stages of a bootstrap, in the order in which they finish. */
-export const STAGES = ['controllers', 'agents', 'nodes', 'network'] as const;
-export type Stage = (typeof STAGES)[number];
+export type Stage = 'controllers' | 'agents' | 'nodes' | 'network';
 
 /** One thing that a working network needs. */
 export interface Component {

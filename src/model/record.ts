@@ -2,10 +2,8 @@ import type { ReleaseName } from './helm.ts';
 import type { Taint } from './pods.ts';
 import type { Profile } from './profile.ts';
 
-export const RECORD_FORMAT_VERSION = 1;
-
 /** A value that was taken from the cluster because the user's values left it open. */
-export interface Taken {
+export interface DetectedValue {
   what: string;
   path: string;
   value: unknown;
@@ -28,7 +26,7 @@ export interface ChartIdentity {
 
 /** The hand-over record: what was installed, from what, and who is in charge of it. */
 export interface HandOver extends ReleaseName {
-  formatVersion: typeof RECORD_FORMAT_VERSION;
+  formatVersion: 1;
   /** `installing` from the first write until the network is seen to work; `rejected` when the operator refused it. */
   state: 'installing' | 'rejected' | 'awaiting-nodes' | 'handed-over' | 'uninstalling';
   plugin: string;
@@ -43,7 +41,7 @@ export interface HandOver extends ReleaseName {
   targets: string[];
   /** The user's own post-renderer ran before ours. */
   userRenderer?: boolean;
-  taken: Taken[];
+  taken: DetectedValue[];
   /** The nodes' own taints that targets were made to tolerate, by target. */
   taints: Record<string, Taint[]>;
   owners: Ownership[];

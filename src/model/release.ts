@@ -1,6 +1,6 @@
-import type { Values } from './data.ts';
 import type { ChartMetadata, ReleaseName } from './helm.ts';
 import type { ObjectRef } from './objects.ts';
+import type { Values } from './values.ts';
 
 /** One entry in a Helm release's history, as the labels of its Secret describe it. */
 export interface Revision extends ReleaseName {
@@ -40,8 +40,4 @@ export interface StoredRelease {
   config?: Values;
   manifest?: string;
   hooks?: { manifest: string; events?: string[] }[];
-}
-
-export function isPending({ status }: Revision): boolean {
-  return status.startsWith('pending-');
 }

@@ -1,11 +1,6 @@
 import type { KubeObject } from './objects.ts';
 import type { Node } from './pods.ts';
 
-export const SNAPSHOT_FORMAT_VERSION = 1;
-
-/** Wherever it is, it tells pods the API server's own address. */
-export const ENDPOINT_CONFIG_MAP = 'kubernetes-services-endpoint';
-
 /** The objects that checks read, each cut down to the fields that they use. None holds a secret. */
 export interface SnapshotParts {
   nodes: Node[];
@@ -34,10 +29,31 @@ export interface Snapshot extends SnapshotParts {
   unread: SnapshotPart[];
 }
 
-export function hasRead(snapshot: Snapshot, ...parts: SnapshotPart[]): boolean {
-  return !parts.some((part) => snapshot.unread.includes(part));
+export interface Endpoint {
+  host: string;
+  port: string;
 }
 
-export function findNamed(objects: readonly KubeObject[], namespace: string, name: string): KubeObject | undefined {
-  return objects.find(({ metadata }) => metadata.name === name && metadata.namespace === namespace);
+export type Platform = 'kubeadm' | 'kind' | 'k3s' | 'rke2' | 'talos' | 'eks' | 'aks' | 'gke' | 'openshift';
+
+/** What checks know about a cluster. An absent field is unknown, and the rules that need it are not checked. */
+export interface ClusterFacts {
+  /** The pod range that the cluster declares; empty when it declares none. */
+  podCidrs?: string[];
+  serviceCidrs?: string[];
+  /** The nodes' networks, or their single addresses as /32 and /128. */
+  nodeCidrs?: string[];
+  /** Each node's own pod ranges, by node name; empty for a node that has been given none. */
+  nodePodCidrs?: Record<string, string[]>;
+  underlayMtu?: number;
+  /** Present when kubeadm's ConfigMap is; `podSubnet` is empty when it has none. */
+  kubeadm?: { podSubnet: string[] };
+  /** Whether something already implements service addresses. */
+  kubeProxy?: boolean;
+  /** Where nodes reach the API server directly; never a kubeconfig's loopback or tunnel address. */
+  apiEndpoint?: Endpoint;
+  platform?: Platform;
+  kubernetesVersion?: string;
+  /** The release is installed already, so limits that hold only for a first install are warnings. */
+  installed?: boolean;
 }

@@ -1,5 +1,5 @@
+import { badInput } from '../common/errors.ts';
 import { isWorkload } from '../manifests/workloads.ts';
-import { badInput } from '../model/errors.ts';
 import type { ChartMetadata } from '../model/helm.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Plugin, UnsupportedPlugin } from '../model/plugin.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { Values } from '../model/data.ts';
-import { isMapping } from '../model/data.ts';
-import { WORKLOAD_NAME } from '../model/names.ts';
-import { parseVersion } from '../model/versions.ts';
-import { parseRange } from './ranges.ts';
+import { parseRange } from '../common/cidr.ts';
+import { isMapping } from '../common/data.ts';
+import { parseVersion } from '../common/versions.ts';
+import { WORKLOAD_NAME } from '../manifests/kinds.ts';
+import type { Values } from '../model/values.ts';
 
 const PROFILE_FORMAT_VERSION = 1;
 

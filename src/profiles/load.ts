@@ -1,18 +1,19 @@
 import { dirname, resolve } from 'node:path';
-import { dig, formatPath, type PathStep } from '../model/data.ts';
-import { badInput, type CnistrapError } from '../model/errors.ts';
+import { dig } from '../common/data.ts';
+import { badInput, type CnistrapError } from '../common/errors.ts';
+import { formatPath, stepsOf } from '../common/paths.ts';
+import { nearest } from '../common/text.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Profile } from '../model/profile.ts';
+import type { PathStep } from '../model/values.ts';
 import { copyOf, mergeInto, type ValuesLayer } from '../values/layers.ts';
-import { stepsOf } from '../values/paths.ts';
 import { readValues } from '../values/read.ts';
 import { PROFILE_KEYS, ProfileFile } from './format.ts';
 import { isProfileFile, unknownProfileHint } from './names.ts';
 import { shapeAt } from './shapes/build.ts';
-import { nearest } from './suggest.ts';
 
 /** Where profiles come from. */
-export interface ProfileShelf {
+export interface ProfileEnvironment {
   plugins: readonly Plugin[];
   builtIn: readonly Profile[];
   /** Undefined when there is no such file. */
@@ -58,18 +59,18 @@ function parse(layer: ValuesLayer): ProfileFile {
 function parentOf(
   layer: ValuesLayer,
   { extends: parent, plugin }: ProfileFile,
-  shelf: ProfileShelf,
+  environment: ProfileEnvironment,
   chain: string[],
 ): Partial<Profile> {
   if (!parent) {
-    if (shelf.plugins.some(({ name }) => name === plugin)) return { plugin };
+    if (environment.plugins.some(({ name }) => name === plugin)) return { plugin };
     throw fault(layer, ['extends'], 'is missing', 'Name the profile to build on, such as generic.');
   }
   if (plugin) throw fault(layer, ['plugin'], 'comes from the profile that this one extends', 'Remove it.');
   if (!isProfileFile(parent)) {
-    const builtIn = shelf.builtIn.find(({ name }) => name === parent);
+    const builtIn = environment.builtIn.find(({ name }) => name === parent);
     if (builtIn) return builtIn;
-    throw fault(layer, ['extends'], `names no built-in profile`, unknownProfileHint(parent, shelf.builtIn));
+    throw fault(layer, ['extends'], `names no built-in profile`, unknownProfileHint(parent, environment.builtIn));
   }
   const file = resolve(dirname(layer.origin), parent);
   if (chain.includes(file)) {
@@ -80,10 +81,10 @@ function parentOf(
       'Let one of them extend a built-in profile.',
     );
   }
-  const text = shelf.read(file);
+  const text = environment.read(file);
   if (text === undefined)
     throw fault(layer, ['extends'], `names ${file}, which does not exist`, "The path starts at this profile's folder.");
-  return loadProfile(file, text, shelf, chain);
+  return loadProfile(file, text, environment, chain);
 }
 
 /** A constraint on a key that does not exist would pass for ever. */
@@ -102,21 +103,26 @@ function checkPaths(layer: ValuesLayer, own: ProfileFile, plugin: Plugin | undef
 }
 
 /** Reads a profile, and those that it extends. `file` is absolute. */
-export function loadProfile(file: string, text: string, shelf: ProfileShelf, chain: string[] = []): Profile {
+export function loadProfile(
+  file: string,
+  text: string,
+  environment: ProfileEnvironment,
+  chain: string[] = [],
+): Profile {
   const layer = readValues(file, text);
   const written = parse(layer);
-  const parent = parentOf(layer, written, shelf, [...chain, file]);
+  const parent = parentOf(layer, written, environment, [...chain, file]);
   checkPaths(
     layer,
     written,
-    shelf.plugins.find(({ name }) => name === parent.plugin),
+    environment.plugins.find(({ name }) => name === parent.plugin),
   );
 
   const { formatVersion: _version, extends: _parent, ...own } = written;
   for (const key of ['chart', 'crdsChart'] as const) {
     const ref = own[key];
     const beside = ref && resolve(dirname(file), ref);
-    if (ref && beside && (ref.startsWith('.') || (/[./\\]/.test(ref) && shelf.exists(beside)))) own[key] = beside;
+    if (ref && beside && (ref.startsWith('.') || (/[./\\]/.test(ref) && environment.exists(beside)))) own[key] = beside;
   }
   const merged = (key: 'defaults' | 'poolDefaults' | 'facts'): object =>
     (parent[key] ?? own[key]) ? { [key]: mergeInto(copyOf({ ...parent[key] }), own[key] ?? {}) } : {};

@@ -1,5 +1,5 @@
+import { nearest } from '../common/text.ts';
 import type { Profile } from '../model/profile.ts';
-import { nearest } from './suggest.ts';
 
 /** A bare word is a built-in profile's name. */
 export function isProfileFile(nameOrFile: string): boolean {

@@ -1,7 +1,6 @@
 import { formatGithub } from './github.ts';
-import { formatJson } from './json.ts';
 import { formatJunit } from './junit.ts';
-import type { Report, ReportOptions } from './report.ts';
+import { formatJson, type Report, type ReportOptions } from './report.ts';
 import { formatSarif } from './sarif.ts';
 import { formatFindings } from './text.ts';
 

@@ -1,5 +1,6 @@
-import { blocks, type Finding } from '../model/findings.ts';
-import { printable } from '../model/text.ts';
+import { printable } from '../common/text.ts';
+import { blocks } from '../common/verdicts.ts';
+import type { Finding } from '../model/findings.ts';
 import type { Report, ReportOptions } from './report.ts';
 import { describeNotChecked, detailsOf } from './text.ts';
 

@@ -1,5 +1,5 @@
-import type { Graph, GraphStep, StepState } from '../model/graph.ts';
-import { printable } from '../model/text.ts';
+import { printable } from '../common/text.ts';
+import type { Graph, GraphStep, StepState } from '../model/plan.ts';
 
 const STYLES: Record<StepState, string> = {
   done: 'fill:#e6e6e6,color:#000',

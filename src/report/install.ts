@@ -1,8 +1,7 @@
+import { printable } from '../common/text.ts';
 import type { InstallResult } from '../model/install-result.ts';
 import type { HandOver } from '../model/record.ts';
-import { printable } from '../model/text.ts';
-import { table } from './table.ts';
-import { formatFindings } from './text.ts';
+import { formatFindings, table } from './text.ts';
 
 const HEADLINES = {
   ready: 'The network is ready.',

@@ -1,3 +1,4 @@
+import { unicodeEscape } from '../common/text.ts';
 import type { Verdict } from '../model/findings.ts';
 
 export interface Report extends Verdict {
@@ -17,3 +18,14 @@ export interface ReportOptions {
 
 /** The report of a command that judges nothing. */
 export const PASSED: Report = { ok: true, findings: [], notChecked: [] };
+
+const FORMAT_VERSION = 1;
+
+/** JSON in which no character acts on a terminal. */
+export function toJson(value: unknown): string {
+  return `${JSON.stringify(value, null, 2).replace(/[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g, unicodeEscape)}\n`;
+}
+
+export function formatJson<Result extends Verdict & { ok: boolean }>(result: Result): string {
+  return toJson({ formatVersion: FORMAT_VERSION, ...result });
+}

@@ -1,6 +1,5 @@
 import type { Finding } from '../model/findings.ts';
-import { toJson } from './json.ts';
-import type { Report, ReportOptions } from './report.ts';
+import { type Report, type ReportOptions, toJson } from './report.ts';
 import { describeNotChecked, detailsOf } from './text.ts';
 
 const LEVELS = { error: 'error', warning: 'warning', info: 'note' } as const;

@@ -1,7 +1,6 @@
 import type { StatusResult } from '../model/install-result.ts';
 import { ownerLines } from './install.ts';
-import { table } from './table.ts';
-import { formatFindings } from './text.ts';
+import { formatFindings, table } from './text.ts';
 
 export function formatStatus(status: StatusResult, options: { colour: boolean }): string {
   const { release, handOver, components, outcome } = status;

@@ -1,6 +1,7 @@
 import { createColors } from 'picocolors';
+import { count, printable } from '../common/text.ts';
+import { passes } from '../common/verdicts.ts';
 import type { Finding, NotChecked, Verdict } from '../model/findings.ts';
-import { count, printable } from '../model/text.ts';
 
 type Colours = ReturnType<typeof createColors>;
 const SEVERITY_COLOURS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
@@ -67,4 +68,18 @@ export function countFindings(findings: readonly Finding[]): string {
     count(live.filter(({ severity }) => severity === name).length, name),
   );
   return [...counts, ...(live.length < findings.length ? [`${findings.length - live.length} waived`] : [])].join(', ');
+}
+
+/** Rows in aligned columns. */
+export function table(rows: readonly (readonly string[])[], indent = '  '): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const width = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
+  return cells.map((row) => `${indent}${row.map((cell, column) => cell.padEnd(width(column))).join('  ')}`.trimEnd());
+}
+
+export function formatDiagnosis(verdict: Verdict, options: { colour: boolean }): string {
+  const summary = passes(verdict) ? 'No fault found' : 'The network is not healthy; the likeliest cause is first';
+  return [formatFindings(verdict, options), `${summary}: ${countFindings(verdict.findings)}.\n`]
+    .filter(Boolean)
+    .join('\n');
 }

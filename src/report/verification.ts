@@ -1,11 +1,12 @@
-import { passes } from '../model/findings.ts';
-import { count, printable, someOf } from '../model/text.ts';
-import { type Check, findingOf, nameOfCheck, type Verification } from '../model/verification.ts';
+import { count, printable, someOf } from '../common/text.ts';
+import { passes } from '../common/verdicts.ts';
+import { nameOfCheck, trafficFinding } from '../diagnosis/traffic/verdict.ts';
+import type { TrafficCheck, Verification } from '../model/verification.ts';
 import { formatJunit } from './junit.ts';
 import type { ReportOptions } from './report.ts';
 import { countFindings, formatFindings } from './text.ts';
 
-function tally(checks: readonly Check[]): string[] {
+function tally(checks: readonly TrafficCheck[]): string[] {
   return [...new Set(checks.map(({ kind }) => kind))].map((kind) => {
     const made = checks.filter((check) => check.kind === kind && check.outcome !== 'skipped');
     const passed = made.filter(({ outcome }) => outcome === 'passed').length;
@@ -30,7 +31,7 @@ export function formatVerificationJunit(
   const made = checks.filter(({ outcome }) => outcome !== 'skipped');
   const failures = made
     .filter(({ outcome }) => outcome === 'failed')
-    .map((check) => ({ ...findingOf(check.kind, [check]), object: nameOfCheck(check) }));
+    .map((check) => ({ ...trafficFinding(check.kind, [check]), object: nameOfCheck(check) }));
   const others = findings.filter(({ rule }) => !failures.some((failure) => failure.rule === rule));
   const report = { ok: passes({ findings, notChecked }), findings: [...failures, ...others], notChecked };
   return formatJunit(report, { ...options, subjects: made.map(nameOfCheck) });

@@ -1,4 +1,4 @@
-import { badInput } from '../model/errors.ts';
+import { badInput } from '../common/errors.ts';
 import type { Waiver } from '../model/profile.ts';
 import type { ValuesLayer } from './layers.ts';
 

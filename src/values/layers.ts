@@ -1,5 +1,6 @@
-import { dig, isMapping, type PathStep, setKey, type Values } from '../model/data.ts';
+import { dig, isMapping, setKey } from '../common/data.ts';
 import type { Finding } from '../model/findings.ts';
+import type { PathStep, Values } from '../model/values.ts';
 import { type Assignment, assign, spellKey } from './set-flags.ts';
 import type { Source } from './source.ts';
 
@@ -14,6 +15,8 @@ export interface ValuesLayer {
   assignments?: Assignment[];
   /** What is wrong with the text itself, such as a duplicate key. */
   findings?: Finding[];
+  /** The top-level keys that hold something to which an alias refers. */
+  anchorKeys?: Set<PathStep | undefined>;
 }
 
 // From here on Go's templates print a number that was read from a file with an exponent.

@@ -1,5 +1,7 @@
-import { dig, formatPath, isMapping, type PathStep, setKey, type Values } from '../model/data.ts';
-import { badInput, type CnistrapError } from '../model/errors.ts';
+import { dig, isMapping, setKey } from '../common/data.ts';
+import { badInput, type CnistrapError } from '../common/errors.ts';
+import { formatPath } from '../common/paths.ts';
+import type { PathStep, Values } from '../model/values.ts';
 
 /** One `key=value` of a flag of the `--set` family. */
 export interface Assignment {

@@ -1,5 +1,5 @@
-import { isMapping } from '../model/data.ts';
-import { LIMITS } from '../model/limits.ts';
+import { isMapping } from '../common/data.ts';
+import { LIMITS } from '../common/limits.ts';
 import { layerOf, layerOfAssignments, type ValuesLayer } from './layers.ts';
 import { type Assignment, FlagReader } from './set-flags.ts';
 

@@ -1,6 +1,6 @@
-import type { PathStep } from '../model/data.ts';
-import { HIDDEN } from '../model/redact.ts';
-import { isSecretPath, looksSecret } from './secrets.ts';
+import type { ParsedNode } from 'yaml';
+import { HIDDEN, mayBeSecret } from '../common/secrets.ts';
+import type { PathStep } from '../model/values.ts';
 
 /** Where one value stands in a file, as offsets. */
 export interface Entry {
@@ -9,8 +9,6 @@ export interface Entry {
   key: number;
   /** Present for a scalar. */
   scalar?: [start: number, end: number];
-  /** An alias elsewhere refers to this value. */
-  aliased?: boolean;
 }
 
 export interface Position {
@@ -22,19 +20,16 @@ export interface Position {
 
 const LONGEST_LINE = 200;
 
-export function startsWith(path: readonly PathStep[], prefix: readonly PathStep[]): boolean {
-  return prefix.every((step, index) => step === path[index]);
-}
-
 /** A file's text, and the place of every value in it. */
 export class Source {
   readonly file: string;
   readonly text: string;
   /** In the order of reading, so that of two entries for one path the later counts. */
   readonly entries: Entry[] = [];
+  /** The path of each node that has an anchor. */
+  readonly anchors = new Map<ParsedNode, PathStep[]>();
   #byPath?: Map<string, Entry>;
   #lineStarts?: number[];
-  #aliasedKeys?: Set<PathStep | undefined>;
 
   constructor(file: string, text: string) {
     this.file = file;
@@ -49,12 +44,6 @@ export class Source {
   /** The entry for a path, else for the deepest of its parents that the file has. */
   nearest(path: readonly PathStep[]): Entry | undefined {
     return path.length === 0 ? undefined : (this.entry(path) ?? this.nearest(path.slice(0, -1)));
-  }
-
-  /** Whether an alias refers to the value at a top-level key, or to a part of it. */
-  isAliased(key: PathStep): boolean {
-    this.#aliasedKeys ??= new Set(this.entries.filter(({ aliased }) => aliased).map(({ path }) => path[0]));
-    return this.#aliasedKeys.has(key);
   }
 
   position(offset: number): Position {
@@ -81,7 +70,7 @@ export class Source {
       .flatMap(({ path, scalar }) => {
         if (!scalar || scalar[0] >= end || scalar[1] <= Math.max(start, scalar[0])) return [];
         const text = this.text.slice(...scalar);
-        return isSecretPath(path) || isDoubtful(path) || looksSecret(text) ? [scalar] : [];
+        return mayBeSecret(path, text) || isDoubtful(path) ? [scalar] : [];
       })
       .sort(([a], [b]) => a - b);
     let line = '';

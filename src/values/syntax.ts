@@ -1,10 +1,6 @@
 import { Composer, type CST, type Document, type ErrorCode, Lexer, Parser, type YAMLError } from 'yaml';
-import { badInput, type CnistrapError } from '../model/errors.ts';
-import { LIMITS } from '../model/limits.ts';
-import type { Source } from './source.ts';
+import { LIMITS } from '../common/limits.ts';
 
-/** Twenty times the largest chart's values.yaml. The parser needs several hundred bytes for each. */
-const MAX_TOKENS = 400_000;
 const INDENT = 'Check the indentation, and put quotes around any value that holds ": ".';
 
 // The parser's own messages quote the input, which may be a secret.
@@ -28,31 +24,43 @@ const HABITS: [pattern: RegExp, cause: string, hint: string][] = [
   [/^[ \t]*\/[/*]/m, 'it holds a // or /* comment', 'Start comments with #.'],
 ];
 
-export function syntaxError(source: Source, offset: number, cause: string, hint: string): CnistrapError {
-  const message = `${source.file} is not valid YAML: ${cause}.`;
-  return badInput({ rule: 'yaml-syntax', message, hint, ...source.position(offset) });
+export class YamlFault extends Error {
+  readonly offset: number;
+  /** Absent for valid YAML that is past a limit. */
+  readonly hint?: string;
+
+  constructor(cause: string, offset: number, hint?: string) {
+    super(cause);
+    this.offset = offset;
+    this.hint = hint;
+  }
 }
 
-export function tooLarge(source: Source, offset: number, what: string): CnistrapError {
-  const message = `${source.file} is refused: ${what}.`;
-  const hint = 'No real values file comes near this limit: check that it is the right file.';
-  return badInput({ rule: 'input-limit', message, hint, ...source.position(offset) });
+export const TOO_DEEP = `it is nested over ${LIMITS.nesting} levels deep`;
+
+/** Counts with the lexer alone, which holds nothing, before the parser builds its tree. */
+function checkSize(text: string, maxTokens: number): void {
+  let [tokens, flowDepth, compactDepth] = [0, 0, 0];
+  for (const token of text.length < maxTokens / 4 ? [] : new Lexer().lex(text)) {
+    if (token === '[' || token === '{') flowDepth++;
+    else if (token === ']' || token === '}') flowDepth--;
+    else if (token === '-' || token === '?') compactDepth++;
+    else if (token.endsWith('\n')) compactDepth = 0;
+    if (flowDepth + compactDepth > LIMITS.nesting) throw new YamlFault(TOO_DEEP, 0);
+    if (++tokens > maxTokens) throw new YamlFault(`it is too large, with more than ${maxTokens} tokens`, 0);
+  }
 }
 
-function tokensOf(source: Source, looseBrackets: boolean): CST.Token[] {
+function tokensOf(text: string, looseBrackets: boolean): CST.Token[] {
   const parsed: CST.Token[] = [];
   const [lexer, parser] = [new Lexer(), new Parser()];
   const state = lexer as unknown as { flowLevel: number; indentNext: number };
-  let tokens = 0;
-  for (const lexeme of lexer.lex(source.text)) {
+  for (const lexeme of lexer.lex(text)) {
     // Inside brackets Helm takes any indentation. The library has no option for that.
     if (looseBrackets && state.flowLevel > 0) state.indentNext = 0;
     for (const token of parser.next(lexeme)) parsed.push(token);
-    if (++tokens > MAX_TOKENS) throw tooLarge(source, parser.offset, `it has more than ${MAX_TOKENS} tokens`);
     // The stack also holds the document and the scalar in hand.
-    if (parser.stack.length > LIMITS.nesting + 2) {
-      throw tooLarge(source, parser.offset, `it is nested more than ${LIMITS.nesting} levels deep`);
-    }
+    if (parser.stack.length > LIMITS.nesting + 2) throw new YamlFault(TOO_DEEP, parser.offset);
   }
   return [...parsed, ...parser.end()];
 }
@@ -62,25 +70,22 @@ function matters({ code, message }: { code: ErrorCode; message: string }): boole
   return code !== 'TAG_RESOLVE_FAILED' && !message.startsWith('Comments must be separated');
 }
 
-function compose(source: Source, looseBrackets: boolean): { documents: Document.Parsed[]; error?: YAMLError } {
+function compose(text: string, looseBrackets: boolean): { documents: Document.Parsed[]; error?: YAMLError } {
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, merge: false, resolveKnownTags: false });
-  const documents = [...composer.compose(tokensOf(source, looseBrackets), true, source.text.length)];
+  const documents = [...composer.compose(tokensOf(text, looseBrackets), true, text.length)];
   return { documents, error: documents.flatMap(({ errors }) => errors).find(matters) };
 }
 
-/** Every document, with all scalars left as text. */
-export function parseDocuments(source: Source): Document.Parsed[] {
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: YAML forbids these
-  const control = source.text.search(/[\u0000-\u0008\u000b\u000c\u000e-\u001f\u007f-\u0084\u0086-\u009f]/);
-  if (control >= 0) throw syntaxError(source, control, 'it holds a control character', 'Remove it.');
-
-  const { documents, error } = compose(source, false);
+/** Every document, with all scalars left as text. Throws `YamlFault`. */
+export function parseDocuments(text: string, maxTokens: number): Document.Parsed[] {
+  checkSize(text, maxTokens);
+  const { documents, error } = compose(text, false);
   if (!error) return documents;
   // The strict reading goes first, because it places an unclosed bracket better.
-  const loose = compose(source, true);
+  const loose = compose(text, true);
   if (!loose.error) return loose.documents;
-  const [offset] = error.pos;
-  const habit = HABITS.find(([pattern]) => pattern.test(source.text));
-  if (habit) throw syntaxError(source, source.text.search(habit[0]), habit[1], habit[2]);
-  throw syntaxError(source, offset, ...(CAUSES[error.code] ?? ['this does not belong here', INDENT]));
+  const habit = HABITS.find(([pattern]) => pattern.test(text));
+  if (habit) throw new YamlFault(habit[1], text.search(habit[0]), habit[2]);
+  const [cause, hint] = CAUSES[error.code] ?? ['this does not belong here', INDENT];
+  throw new YamlFault(cause, error.pos[0], hint);
 }

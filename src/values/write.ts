@@ -1,6 +1,7 @@
-import { isMapping, type Values } from '../model/data.ts';
-import { unicodeEscape } from '../model/text.ts';
-import { readPlainScalar } from '../model/yaml-scalars.ts';
+import { isMapping } from '../common/data.ts';
+import { unicodeEscape } from '../common/text.ts';
+import type { Values } from '../model/values.ts';
+import { readPlainScalar } from './scalars.ts';
 
 // YAML forbids these in a file, or reads them as line ends, and JSON leaves them bare.
 const UNSAFE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;

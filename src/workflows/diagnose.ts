@@ -1,17 +1,17 @@
-import { causesOf, explain } from '../bootstrap/diagnosis/causes.ts';
+import { CnistrapError, ExitCode, hasStatus } from '../common/errors.ts';
+import { redact, redactAll } from '../common/secrets.ts';
+import { causesOf, explain } from '../diagnosis/causes/causes.ts';
+import { idOf } from '../manifests/objects.ts';
 import type { Cluster } from '../model/cluster.ts';
-import { CnistrapError, ExitCode, hasStatus } from '../model/errors.ts';
 import type { Verdict } from '../model/findings.ts';
-import { idOf } from '../model/objects.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Profile } from '../model/profile.ts';
 import type { HandOver } from '../model/record.ts';
-import { redact, redactAll } from '../model/redact.ts';
 import type { Runtime } from '../model/runtime.ts';
 import { plugins } from '../plugins/registry.ts';
 import { readLog, secretsOf } from './diagnose/logs.ts';
-import { type Lead, observe } from './diagnose/observe.ts';
+import { type DiagnosisScope, observe } from './diagnose/observe.ts';
 import { readRecord } from './release/record.ts';
 
 const SEARCHED_LINES = 40;
@@ -35,16 +35,16 @@ function recordIfReadable(cluster: Cluster): Promise<HandOver | undefined> {
   });
 }
 
-async function leadFor(request: DiagnoseRequest): Promise<Lead> {
+async function scopeFor(request: DiagnoseRequest): Promise<DiagnosisScope> {
   const record = await recordIfReadable(request.cluster);
   const profile = request.profile ?? record?.customProfile;
-  const clues = {
+  const known = {
     namespace: request.namespace ?? record?.namespace ?? request.profile?.namespace,
     release: record?.release,
     targets: [record?.targets ?? [], profile?.targets ?? [], profile?.operator ?? []].flat(),
     agent: profile?.agent,
   };
-  return { clues, profile, paused: record?.paused !== undefined };
+  return { known, profile, paused: record?.paused !== undefined };
 }
 
 /** The diagnosis together with all that it was made from. */
@@ -52,7 +52,7 @@ export async function examine(
   request: DiagnoseRequest,
 ): Promise<{ verdict: Verdict; observation: Observation; secrets: string[] }> {
   const { cluster, runtime, plugin } = request;
-  const lead = await leadFor(request);
+  const lead = await scopeFor(request);
   const { observation, notChecked } = await observe(cluster, lead, runtime.clock.now());
   const causes = causesOf(observation, plugins, lead.profile);
 

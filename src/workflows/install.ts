@@ -1,16 +1,17 @@
+import { CnistrapError, ExitCode, hasStatus } from '../common/errors.ts';
+import { joinVerdicts } from '../common/verdicts.ts';
 import type { Cluster } from '../model/cluster.ts';
-import type { Values } from '../model/data.ts';
-import { CnistrapError } from '../model/errors.ts';
+import type { Verdict } from '../model/findings.ts';
 import type { InstallResult } from '../model/install-result.ts';
-import { connect } from './api/connect.ts';
-import { announce } from './install/announce.ts';
-import { applyAll, hasWrites } from './install/apply.ts';
+import type { Progress } from '../model/runtime.ts';
+import type { Values } from '../model/values.ts';
+import { connect } from './api.ts';
 import { conclude, type Ending } from './install/conclude.ts';
-import { refused, stopped } from './install/results.ts';
+import { applyAll, hasWrites } from './install/deploy.ts';
 import { type Adoption, adoptionOf } from './install/take-over.ts';
+import { versionOfChart } from './prepare/chart.ts';
 import type { Request, Tools } from './prepare/request.ts';
-import type { Approved } from './prepare.ts';
-import { isApproved, type Prepared, prepare } from './prepare.ts';
+import { type Approved, isApproved, type Prepared, prepare } from './prepare.ts';
 import { withLease } from './release/lease.ts';
 import { type Inventory, takeInventory } from './release/running.ts';
 
@@ -80,5 +81,44 @@ export async function install(
   } catch (error) {
     if (!(error instanceof CnistrapError)) throw error;
     return stopped(error, prepared, changed);
+  }
+}
+
+/** The result of a run that an error has ended. */
+export function stopped(error: CnistrapError, verdict: Partial<Verdict> = {}, wrote = false): InstallResult {
+  const { finding } = error;
+  // Exit codes 1 and 2 promise that nothing was changed.
+  const early = hasStatus(error, 403) ? ExitCode.refused : error.exitCode;
+  const exitCode = wrote && early <= ExitCode.badInput ? ExitCode.failed : early;
+  const outcome = exitCode <= ExitCode.badInput ? 'refused' : finding.rule === 'timed-out' ? 'timed-out' : 'failed';
+  return { ok: false, outcome, exitCode, changed: wrote, ...joinVerdicts({ findings: [finding] }, verdict) };
+}
+
+export function refused(verdict: Verdict): InstallResult {
+  return { ok: false, outcome: 'refused', exitCode: ExitCode.refused, changed: false, ...joinVerdicts(verdict) };
+}
+
+/** Says what was chosen, and why, before anything is written. */
+export function announce({ intent, deployment, comparison, facts }: Approved, { say }: Progress): void {
+  const { profile, profileReason, release, namespace } = intent;
+  const { chosen, values, patched } = deployment;
+  const { chart, identity, kept } = chosen;
+  const version = versionOfChart(chart);
+  say(`Profile ${profile.name}${profileReason ? `, because ${profileReason}` : ''}`);
+  say(
+    `Chart ${chart.name} ${chart.version} (${kept ? 'as in the release' : identity.origin})${version ? `, ${patched.plugin.title} ${version}` : ''}`,
+  );
+  say(`Release ${release} in namespace ${namespace}`);
+  if (values.reusedFrom) say(`Values kept from ${values.reusedFrom}`);
+  if (facts.kubeProxy === false && !facts.installed) say('The cluster has no kube-proxy');
+  for (const { what, path, value } of values.taken)
+    say(`Taken from the cluster${facts.installed ? ' earlier' : ''}: ${what}, as ${path}=${JSON.stringify(value)}`);
+  if (!comparison.changesRelease) {
+    say('The release is up to date');
+    return;
+  }
+  for (const id of new Set(patched.changes.map(({ object }) => object))) {
+    const fields = patched.changes.filter(({ object }) => object === id).map(({ field }) => field);
+    say(`Patching ${id}: ${fields.join(', ')}`);
   }
 }

@@ -1,19 +1,20 @@
-import { isOperator } from '../bootstrap/roles.ts';
-import { rolloutOf } from '../bootstrap/rollout.ts';
+import { dig } from '../common/data.ts';
+import { refusal } from '../common/errors.ts';
+import { count } from '../common/text.ts';
+import { rolloutOf } from '../kube/rollout.ts';
+import { Kinds } from '../manifests/kinds.ts';
+import { idOf, refIn } from '../manifests/objects.ts';
 import { replicasOf } from '../manifests/workloads.ts';
 import type { Cluster } from '../model/cluster.ts';
-import { dig } from '../model/data.ts';
-import { refusal } from '../model/errors.ts';
-import { Kinds } from '../model/kinds.ts';
-import { idOf, type KubeObject, type ObjectRef, refIn } from '../model/objects.ts';
+import type { KubeObject, ObjectRef } from '../model/objects.ts';
 import type { ProfileSource } from '../model/profile.ts';
 import type { HandOver } from '../model/record.ts';
 import type { Runtime } from '../model/runtime.ts';
-import { count } from '../model/text.ts';
-import { connect } from './api/connect.ts';
-import { pollUntil } from './api/poll.ts';
+import { isOperator } from '../patch/roles.ts';
+import { timestamp } from '../release/record.ts';
+import { connect, pollUntil } from './api.ts';
 import { withLease } from './release/lease.ts';
-import { timestamp, writeRecord } from './release/record.ts';
+import { writeRecord } from './release/record.ts';
 import { profileOf, requireRunning, type Wanted } from './release/running.ts';
 
 interface Operator {

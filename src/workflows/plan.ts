@@ -1,37 +1,11 @@
-import { readObjects } from '../manifests/stream.ts';
-import { passes } from '../model/findings.ts';
-import type { Audit, Plan } from '../model/plan.ts';
-import { knownSecrets, patchNotes, releaseChanges } from './plan/diffs.ts';
-import { hostAccessOf, imagesOf } from './plan/footprint.ts';
-import { grantsIn } from './plan/rbac.ts';
-import type { Deployment } from './prepare/deployment.ts';
-import type { Request, Subject, Tools } from './prepare/request.ts';
-import { type Prepared, prepare } from './prepare.ts';
-
-function audit({ intent, survey, comparison }: Prepared, { patched, values, crds }: Deployment): Audit {
-  const { objects, plugin } = patched;
-  const stored = survey.running?.stored;
-  const running = stored && readObjects(stored.manifest ?? '', 'the running release');
-  const secrets = knownSecrets([...objects, ...(running ?? [])], [values.merged, stored?.config]);
-  const made = plugin.bootstrap.madeWorkloads?.({ objects, version: intent.version, configMaps: [] }) ?? [];
-  return {
-    patch: patchNotes(readObjects(patched.unpatched), objects, patched.changes, secrets),
-    // A chart may render new certificates every time, although nothing that goes into it has changed.
-    changes: running && (comparison?.changesRelease ? releaseChanges(running, objects, secrets) : []),
-    crds: (comparison?.crds ?? crds).map(({ metadata }) => metadata.name),
-    images: imagesOf(objects, made),
-    hostAccess: hostAccessOf(objects, made),
-    rbac: grantsIn(objects, intent.namespace),
-  };
-}
-
-function actionOf({ survey, comparison }: Prepared): Plan['action'] {
-  if (!survey.running) return 'install';
-  return comparison?.changesRelease === false && comparison.crds.length === 0 ? 'none' : 'upgrade';
-}
+import { passes } from '../common/verdicts.ts';
+import type { Plan } from '../model/plan.ts';
+import { actionOf, audit } from '../release/audit/plan.ts';
+import type { ClusterSource, Request, Tools } from './prepare/request.ts';
+import { prepare } from './prepare.ts';
 
 /** All that `install` would do, and whether it can finish. Writes nothing. */
-export async function plan(request: Request, subject: Subject, tools: Tools): Promise<Plan> {
+export async function plan(request: Request, subject: ClusterSource, tools: Tools): Promise<Plan> {
   const prepared = await prepare(request, subject, tools);
   const { findings, notChecked, intent, deployment, graph } = prepared;
   const chart = intent.chosen?.identity;

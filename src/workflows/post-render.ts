@@ -1,7 +1,7 @@
-import { passes, type Verdict } from '../model/findings.ts';
-import type { RenderedChecks } from './check/patched.ts';
-import { checkPatched } from './check/patched.ts';
-import { patchStream, readStream } from './post-render/patch-stream.ts';
+import { checkPatched, type RenderedChecks } from '../checks/rendered.ts';
+import { passes } from '../common/verdicts.ts';
+import type { Verdict } from '../model/findings.ts';
+import { patchStream, readStream } from '../patch/stream.ts';
 
 export interface PostRenderResult extends Verdict {
   /** The documents; absent when the stream is refused. */

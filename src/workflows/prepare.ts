@@ -1,37 +1,38 @@
-import { factsOf } from '../bootstrap/facts.ts';
-import type { ClusterFacts } from '../model/facts.ts';
-import { blocks, joinVerdicts, passes, type Verdict } from '../model/findings.ts';
-import type { Graph } from '../model/graph.ts';
-import { joinChecks } from './check/join.ts';
+import { joinChecks } from '../checks/rendered.ts';
+import { blocks, joinVerdicts, passes } from '../common/verdicts.ts';
+import { factsOf } from '../kube/facts.ts';
+import type { Verdict } from '../model/findings.ts';
+import type { Graph } from '../model/plan.ts';
+import type { ClusterFacts } from '../model/snapshot.ts';
+import { chooseValues } from '../release/values.ts';
 import { fetchNamed, namedChart, pinned } from './prepare/chart.ts';
 import { analyseDeployment, checkChosenValues, checkDeployment } from './prepare/checks.ts';
 import { type Comparison, compare } from './prepare/compare.ts';
-import { type Deployment, renderDeployment } from './prepare/deployment.ts';
+import { type RenderedRelease, renderDeployment } from './prepare/deployment.ts';
 import { type Intent, resolveIntent, wantedBy } from './prepare/intent.ts';
-import type { Request, Subject, Tools } from './prepare/request.ts';
+import type { ClusterSource, Request, Tools } from './prepare/request.ts';
 import { readCluster, type Survey, survey as surveyCluster } from './prepare/survey.ts';
-import { chooseValues } from './prepare/values.ts';
 
 export interface Prepared extends Verdict {
   intent: Intent;
   survey: Survey;
   facts: ClusterFacts;
   /** Absent when the version or the values were refused, so that nothing was rendered. */
-  deployment?: Deployment;
+  deployment?: RenderedRelease;
   graph?: Graph;
   /** Against the live cluster; absent on a snapshot. */
   comparison?: Comparison;
 }
 
 /** A preparation on a live cluster that nothing refuses. */
-export type Approved = Prepared & { deployment: Deployment; comparison: Comparison };
+export type Approved = Prepared & { deployment: RenderedRelease; comparison: Comparison };
 
 export function isApproved(prepared: Prepared, strict: boolean): prepared is Approved {
   return prepared.comparison !== undefined && passes(prepared, strict);
 }
 
 /** Everything that `install` does before its first write. `plan` is this and nothing more. */
-export async function prepare(request: Request, subject: Subject, tools: Tools): Promise<Prepared> {
+export async function prepare(request: Request, subject: ClusterSource, tools: Tools): Promise<Prepared> {
   const source = namedChart(request);
   const [reading, fetched] = await Promise.all([
     readCluster(subject),

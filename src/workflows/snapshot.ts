@@ -1,20 +1,20 @@
+import { hasStatus } from '../common/errors.ts';
 import {
   API_SERVICE,
   CONFIG_MAPS,
   DAEMON_POD_LABEL,
   DNS_SERVICES,
+  ENDPOINT_CONFIG_MAP,
   type Named,
   PART_NAMES,
   PARTS,
   SERVICE_NAME_LABEL,
   snapshotOf,
   webhookServices,
-} from '../bootstrap/snapshot/parts.ts';
+} from '../kube/snapshot/parts.ts';
 import type { Cluster, Query } from '../model/cluster.ts';
-import { hasStatus } from '../model/errors.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Snapshot, SnapshotPart } from '../model/snapshot.ts';
-import { ENDPOINT_CONFIG_MAP } from '../model/snapshot.ts';
 
 /** Past this, pods on the pod network are too many to list for the sake of the few with a host port. */
 const MANY_NODES = 100;

@@ -1,24 +1,30 @@
+import { type CnistrapError, ExitCode } from '../common/errors.ts';
+import {
+  assess,
+  componentFindings,
+  type NetworkStatus,
+  queriesFor,
+  type ReadinessTarget,
+} from '../diagnosis/readiness.ts';
 import type { Cluster } from '../model/cluster.ts';
-import { type CnistrapError, ExitCode } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { StatusResult } from '../model/install-result.ts';
 import type { ProfileSource } from '../model/profile.ts';
 import type { Runtime } from '../model/runtime.ts';
 import { versionOfChart } from './prepare/chart.ts';
-import { profileOf, type Running, requireRunning, targetsOf, type Wanted } from './release/running.ts';
-import type { Standing } from './wait/assess.ts';
-import { assess } from './wait/assess.ts';
-import type { Goal } from './wait/goal.ts';
-import { queriesFor } from './wait/goal.ts';
-import { listView } from './wait/view.ts';
-import { componentFindings, waitFor } from './wait/wait.ts';
+import { profileOf, type RunningRelease, requireRunning, targetsOf, type Wanted } from './release/running.ts';
+import { listView, waitFor } from './wait.ts';
 
 export interface StatusRequest extends Wanted {
   wait: boolean;
   maxUnreadyNodes: number;
 }
 
-async function goalOf(running: Running, profiles: ProfileSource, maxUnreadyNodes: number): Promise<Goal> {
+async function goalOf(
+  running: RunningRelease,
+  profiles: ProfileSource,
+  maxUnreadyNodes: number,
+): Promise<ReadinessTarget> {
   const { plugin, namespace, objects, record } = running;
   const profile = await profileOf(running, profiles);
   return {
@@ -32,7 +38,7 @@ async function goalOf(running: Running, profiles: ProfileSource, maxUnreadyNodes
   };
 }
 
-function releaseFindings({ latest, record }: Running): Finding[] {
+function releaseFindings({ latest, record }: RunningRelease): Finding[] {
   if (latest.status === 'deployed' && record?.state !== 'uninstalling') return [];
   const state = record?.state === 'uninstalling' ? 'being uninstalled' : latest.status;
   const hint = 'Run the command that was interrupted again; `cnistrap doctor` says more.';
@@ -41,9 +47,13 @@ function releaseFindings({ latest, record }: Running): Finding[] {
   ];
 }
 
-function outcomeOf(ok: boolean, { paused }: Goal, standing: Standing | undefined): StatusResult['outcome'] {
+function outcomeOf(
+  ok: boolean,
+  { paused }: ReadinessTarget,
+  network: NetworkStatus | undefined,
+): StatusResult['outcome'] {
   if (ok) return paused ? 'paused' : 'ready';
-  return standing?.nodes.total === 0 ? 'awaiting-nodes' : 'not-ready';
+  return network?.nodes.total === 0 ? 'awaiting-nodes' : 'not-ready';
 }
 
 /** Where the release stands, by the same measure as the wait of `install`. Writes nothing. */
@@ -60,22 +70,22 @@ export async function status(
 
   const unsettled = record?.state === 'installing' && latest.number > 1;
   const settleMs = unsettled ? (plugin.readiness?.settleMs ?? 0) : 0;
-  const { ending, standing } = request.wait
+  const { ending, network } = request.wait
     ? await waitFor({ ...goal, awaitsNodes: true }, settleMs, cluster, runtime)
-    : { ending: undefined, standing: assess(goal, await listView(cluster, queriesFor(goal))) };
+    : { ending: undefined, network: assess(goal, await listView(cluster, queriesFor(goal))) };
 
   const stop = ending === 'stopped' ? (runtime.signal.reason as CnistrapError) : undefined;
   const findings = [
-    ...[stop?.finding ?? [], standing?.fatal ?? []].flat(),
+    ...[stop?.finding ?? [], network?.fatal ?? []].flat(),
     ...releaseFindings(running),
-    ...componentFindings(standing),
+    ...componentFindings(network),
   ];
   const ok = !findings.some(({ severity }) => severity === 'error');
 
   const { name: chart, version: chartVersion } = stored.chart.metadata;
   return {
     ok,
-    outcome: stop?.exitCode === ExitCode.failed ? 'timed-out' : outcomeOf(ok, goal, standing),
+    outcome: stop?.exitCode === ExitCode.failed ? 'timed-out' : outcomeOf(ok, goal, network),
     exitCode: stop?.exitCode ?? (ok ? ExitCode.done : ExitCode.refused),
     findings,
     notChecked: [],
@@ -84,8 +94,8 @@ export async function status(
     profile: goal.profile.name,
     version: versionOfChart(stored.chart.metadata),
     kubernetesVersion,
-    components: standing?.components ?? [],
-    nodes: standing?.nodes,
+    components: network?.components ?? [],
+    nodes: network?.nodes,
     handOver: record,
   };
 }

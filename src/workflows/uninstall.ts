@@ -1,21 +1,22 @@
-import { hardTaints, NETWORK_UNAVAILABLE } from '../bootstrap/taints.ts';
-import { isCrd } from '../manifests/crds.ts';
+import { CnistrapError, failure } from '../common/errors.ts';
+import { count, someOf } from '../common/text.ts';
+import { slimNode } from '../kube/nodes.ts';
+import { hardTaints, NETWORK_UNAVAILABLE } from '../kube/taints.ts';
+import { Kinds } from '../manifests/kinds.ts';
+import { idOf, isCrd, isTrue } from '../manifests/objects.ts';
 import { readDocuments } from '../manifests/stream.ts';
 import type { Cluster } from '../model/cluster.ts';
-import { CnistrapError, failure } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
-import { Kinds } from '../model/kinds.ts';
-import { idOf, isTrue, type KubeObject, type ObjectRef } from '../model/objects.ts';
-import { type Node, slimNode } from '../model/pods.ts';
+import type { KubeObject, ObjectRef } from '../model/objects.ts';
+import type { Node } from '../model/pods.ts';
 import type { Runtime } from '../model/runtime.ts';
-import { count, someOf } from '../model/text.ts';
-import { connect } from './api/connect.ts';
-import { pollUntil } from './api/poll.ts';
+import { RECORD } from '../release/record.ts';
+import { connect, pollUntil } from './api.ts';
 import type { Tools } from './prepare/request.ts';
 import { withLease } from './release/lease.ts';
-import { RECORD, writeRecord } from './release/record.ts';
+import { writeRecord } from './release/record.ts';
 import { rewriteRevision } from './release/revisions.ts';
-import type { Running, Wanted } from './release/running.ts';
+import type { RunningRelease, Wanted } from './release/running.ts';
 import { planRemoval, type Removal } from './uninstall/plan.ts';
 
 export interface UninstallRequest extends Wanted {
@@ -46,7 +47,7 @@ async function deleteAndAwait(cluster: Cluster, refs: readonly ObjectRef[], runt
 }
 
 /** Helm deletes what its record lists, so CRDs and namespaces, which would take more with them, come off that list. */
-async function spareContainers(cluster: Cluster, { latest }: Running): Promise<void> {
+async function spareContainers(cluster: Cluster, { latest }: RunningRelease): Promise<void> {
   await rewriteRevision(cluster, latest, (stored) => {
     const texts = [...readDocuments(stored.manifest ?? '')].flatMap(({ text, objects }) => {
       const rest = objects

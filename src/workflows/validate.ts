@@ -1,17 +1,18 @@
-import { distinctValues } from '../model/collections.ts';
-import { CnistrapError, ExitCode } from '../model/errors.ts';
-import type { ClusterFacts } from '../model/facts.ts';
-import { type Finding, joinVerdicts, passes, type Verdict } from '../model/findings.ts';
-import { isKnown } from '../model/plugin.ts';
+import { subjectOf } from '../checks/engine.ts';
+import type { RuleOptions } from '../checks/policy.ts';
+import { checkValues } from '../checks/values.ts';
+import { resolveVersion } from '../checks/version.ts';
+import { distinctValues } from '../common/collections.ts';
+import { CnistrapError, ExitCode } from '../common/errors.ts';
+import { joinVerdicts, passes } from '../common/verdicts.ts';
+import type { Finding, Verdict } from '../model/findings.ts';
 import type { ProfileSource } from '../model/profile.ts';
+import type { ClusterFacts } from '../model/snapshot.ts';
+import { isKnown } from '../patch/roles.ts';
 import { pluginNamed } from '../plugins/registry.ts';
+import { defaultLayers } from '../release/defaults.ts';
+import { pluginOfValues } from '../release/plugin-of-values.ts';
 import { mergeLayers, type ValuesLayer } from '../values/layers.ts';
-import { defaultLayers } from './check/defaults.ts';
-import { pluginOfValues } from './check/plugin-of-values.ts';
-import { subjectOf } from './check/rules.ts';
-import { checkValues } from './check/values.ts';
-import { resolveVersion } from './check/version.ts';
-import type { RuleOptions } from './check/waivers.ts';
 
 /** Values that are checked together. */
 export interface ValuesSet {

@@ -1,19 +1,21 @@
 import { randomBytes } from 'node:crypto';
-import { factsOf } from '../bootstrap/facts.ts';
-import { DNS_SERVICES } from '../bootstrap/snapshot/parts.ts';
-import { textAt } from '../model/data.ts';
-import { joinVerdicts, type Verdict } from '../model/findings.ts';
-import { isTrue, refOf } from '../model/objects.ts';
+import { textAt } from '../common/data.ts';
+import { count } from '../common/text.ts';
+import { joinVerdicts } from '../common/verdicts.ts';
+import { clientPod, type ProbeSettings, probeNamespace, probeService, serverPod } from '../diagnosis/traffic/probes.ts';
+import { checksIn, type Server } from '../diagnosis/traffic/results.ts';
+import { sampleNodes, takesProbes, withPeers } from '../diagnosis/traffic/sample.ts';
+import { verdictOn } from '../diagnosis/traffic/verdict.ts';
+import { factsOf } from '../kube/facts.ts';
+import { nameNodes } from '../kube/nodes.ts';
+import { DNS_SERVICES, findNamed } from '../kube/snapshot/parts.ts';
+import { isTrue, refOf } from '../manifests/objects.ts';
+import type { Verdict } from '../model/findings.ts';
 import type { Pod } from '../model/observation.ts';
-import { nameNodes } from '../model/pods.ts';
-import { findNamed, type Snapshot } from '../model/snapshot.ts';
-import { count } from '../model/text.ts';
-import { type Check, type Verification, verdictOn } from '../model/verification.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import type { TrafficCheck, Verification } from '../model/verification.ts';
 import { readSnapshot } from './snapshot.ts';
-import { clientPod, probeNamespace, probeService, type Site, serverPod } from './verify/probes.ts';
-import { checksIn, type Server } from './verify/results.ts';
-import { sampleNodes, takesProbes, withPeers } from './verify/sample.ts';
-import { awaitProbes, removeSite, startPod, sweep, type Tools } from './verify/site.ts';
+import { awaitProbes, type ProbeTools, removeProbeNamespace, startPod, sweep } from './verify/probes.ts';
 
 const DEFAULT_IMAGE = 'busybox:1.37';
 const DEFAULT_SAMPLE = 6;
@@ -29,22 +31,22 @@ const serves = ({ status }: Pod): boolean => status?.phase === 'Running' && Bool
 const hasFinished = ({ status }: Pod): boolean => status?.containerStatuses?.[0]?.state?.terminated !== undefined;
 
 async function probe(
-  tools: Tools,
-  site: Site,
+  tools: ProbeTools,
+  settings: ProbeSettings,
   nodes: string[],
   snapshot: Snapshot,
-): Promise<{ checks: Check[] } & Verdict> {
+): Promise<{ checks: TrafficCheck[] } & Verdict> {
   const { cluster, runtime } = tools;
   const dns = DNS_SERVICES.some(({ namespace, name }) => findNamed(snapshot.services, namespace, name));
   // Cluster DNS is itself reached at a service address.
   const expectService = factsOf(snapshot).kubeProxy !== false || dns;
 
   runtime.progress.waiting(`Starting probes on ${count(nodes.length, 'node')}`);
-  await cluster.apply(probeNamespace(site.namespace));
-  await cluster.apply(probeService(site));
-  const service = textAt(await cluster.get(refOf(probeService(site))), 'spec', 'clusterIP');
-  await Promise.all(nodes.map((node, index) => startPod(tools, serverPod(site, index, node))));
-  const started = await awaitProbes(tools, { ...site, role: 'server', expected: nodes.length }, serves);
+  await cluster.apply(probeNamespace(settings.namespace));
+  await cluster.apply(probeService(settings));
+  const service = textAt(await cluster.get(refOf(probeService(settings))), 'spec', 'clusterIP');
+  await Promise.all(nodes.map((node, index) => startPod(tools, serverPod(settings, index, node))));
+  const started = await awaitProbes(tools, { ...settings, role: 'server', expected: nodes.length }, serves);
   const servers: Server[] = started.done.map(({ spec, status }) => ({
     node: spec?.nodeName ?? '',
     address: status?.podIP ?? '',
@@ -54,10 +56,10 @@ async function probe(
   await Promise.all(
     servers.map(({ node }, index) => {
       const addresses = withPeers(servers, index).map(({ address }) => address);
-      return startPod(tools, clientPod(site, index, node, { addresses, service, expectService, dns }));
+      return startPod(tools, clientPod(settings, index, node, { addresses, service, expectService, dns }));
     }),
   );
-  const finished = await awaitProbes(tools, { ...site, role: 'client', expected: servers.length }, hasFinished);
+  const finished = await awaitProbes(tools, { ...settings, role: 'client', expected: servers.length }, hasFinished);
   const checks = finished.done.flatMap(({ spec, status }) => {
     const report = status?.containerStatuses?.[0]?.state?.terminated?.message ?? '';
     const index = servers.findIndex(({ node }) => node === spec?.nodeName);
@@ -85,19 +87,19 @@ export async function verify({
   image = DEFAULT_IMAGE,
   sample = DEFAULT_SAMPLE,
   ...tools
-}: Tools & VerifyOptions): Promise<Verification> {
+}: ProbeTools & VerifyOptions): Promise<Verification> {
   const snapshot = await readSnapshot(tools.cluster, '');
   const nodes = sampleNodes(snapshot.nodes, sample);
   const scope = { nodes, totalNodes: snapshot.nodes.length };
   if (nodes.length === 0) return { ...coverage(snapshot, nodes), ...scope, checks: [] };
 
   await sweep(tools, snapshot.namespaces);
-  const site = { namespace: `cnistrap-verify-${randomBytes(3).toString('hex')}`, image };
-  const probed = await probe(tools, site, nodes, snapshot).catch(async (error: unknown) => {
-    await removeSite(tools, site.namespace);
+  const settings = { namespace: `cnistrap-verify-${randomBytes(3).toString('hex')}`, image };
+  const probed = await probe(tools, settings, nodes, snapshot).catch(async (error: unknown) => {
+    await removeProbeNamespace(tools, settings.namespace);
     throw error;
   });
-  const leftovers = await removeSite(tools, site.namespace);
+  const leftovers = await removeProbeNamespace(tools, settings.namespace);
   return {
     ...joinVerdicts(probed, coverage(snapshot, nodes), { findings: leftovers }),
     ...scope,

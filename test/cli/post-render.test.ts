@@ -33,7 +33,7 @@ test.each([
     2,
     /c\/templates\/cm.yaml at line 1\d/,
   ],
-  ['a tab for indentation', `${deployment()}---\nkind: ConfigMap\ndata:\n\ta: b\n`, 2, /line 12.*Tabs/],
+  ['a tab for indentation', `${deployment()}---\nkind: ConfigMap\ndata:\n\ta: b\n`, 2, /line 12.*tab/],
   [
     'an alias from another document',
     `${deployment()}---\nkind: Service\nmetadata:\n  name: two\n  labels: *l\n`,

@@ -5,10 +5,10 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
+import { checkRendered } from '../../src/checks/rendered.ts';
 import { factsFromFlags } from '../../src/cli/inputs/facts.ts';
 import { readObjects } from '../../src/manifests/stream.ts';
 import { pluginNamed } from '../../src/plugins/registry.ts';
-import { checkRendered } from '../../src/workflows/check/rendered.ts';
 import { check, profileNamed } from '../support/checking.ts';
 import { helmPath, needsShared, sharedFolder, upstreamChart } from '../support/index.ts';
 

@@ -155,7 +155,7 @@ describe('profiles', () => {
 test.each([
   ['size', () => '#\n'.repeat(5 * 1024 * 1024), /over 8 MiB/],
   ['tokens', () => `a:\n${'- b\n'.repeat(1_000_000)}`, /more than 400000 tokens/],
-  ['nesting', () => `a: ${'['.repeat(2_000_000)}`, /nested more than 200/],
+  ['nesting', () => `a: ${'['.repeat(2_000_000)}`, /nested over 200/],
   [
     'aliases',
     () =>

@@ -7,7 +7,7 @@ import { execa } from 'execa';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readValueLayers } from '../../src/cli/inputs/values.ts';
-import { CnistrapError } from '../../src/model/errors.ts';
+import { CnistrapError } from '../../src/common/errors.ts';
 import { integerFlags, mergeLayers, overDefaults } from '../../src/values/layers.ts';
 import { writeValues } from '../../src/values/write.ts';
 import { fullRun, helmMajors, helmPath, tempFolder } from '../support/index.ts';

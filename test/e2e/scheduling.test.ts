@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { hostPortsOf } from '../../src/bootstrap/host-ports.ts';
-import { fits, schedulerFor } from '../../src/bootstrap/placement.ts';
-import { hardTaints } from '../../src/bootstrap/taints.ts';
+import { hostPortsOf } from '../../src/kube/host-ports.ts';
+import { fits, schedulerFor } from '../../src/kube/scheduling.ts';
+import { hardTaints } from '../../src/kube/taints.ts';
 import { conditionStatus, type Lab, startLab } from '../lab/index.ts';
 import { eventually, fullRun } from '../support/index.ts';
 

@@ -7,7 +7,7 @@ import { flagName, variableName } from '../../src/cli/settings/setting.ts';
 import { SETTINGS } from '../../src/cli/settings/table.ts';
 import { settingsOf } from '../../src/cli/specs/spec.ts';
 import { COMMAND_TABLE } from '../../src/cli/specs/table.ts';
-import { ExitCode } from '../../src/model/errors.ts';
+import { ExitCode } from '../../src/common/errors.ts';
 import { projectRoot } from '../support/docs.ts';
 
 const page = join(projectRoot, 'docs/commands.md');

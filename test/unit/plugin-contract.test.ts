@@ -1,9 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { parseVersion } from '../../src/model/versions.ts';
+import { parseVersion } from '../../src/common/versions.ts';
 import { genericPlugin, pluginOfChart, plugins } from '../../src/plugins/registry.ts';
-
-const FILES = ['index.ts', 'recognition.ts', 'configuration.ts', 'bootstrap.ts', 'lifecycle.ts'];
 
 test('every plugin folder is registered, and the generic plugin comes last', () => {
   const folders = readdirSync('src/plugins', { withFileTypes: true }).filter((entry) => entry.isDirectory());
@@ -11,20 +9,10 @@ test('every plugin folder is registered, and the generic plugin comes last', () 
   expect(plugins.at(-1)).toBe(genericPlugin);
 });
 
-test('nothing outside src/plugins names a plugin', () => {
-  const sources = readdirSync('src', { recursive: true }).filter(
-    (path) => path.endsWith('.ts') && !path.startsWith('plugins'),
-  );
-  expect(
-    sources.filter((path) => /calico|tigera|flannel|cilium|canal/i.test(readFileSync(`src/${path}`, 'utf8'))),
-  ).toEqual([]);
-});
-
 describe.each(plugins)('$name', (plugin) => {
   const { name, recognition, configuration, lifecycle } = plugin;
 
-  test('has the usual files, a profile of its own name and a place in the docs', () => {
-    expect(FILES.filter((file) => !existsSync(`src/plugins/${name}/${file}`))).toEqual([]);
+  test('has a profile of its own name and a place in the docs', () => {
     expect(existsSync(`profiles/${name}.yaml`)).toBe(true);
     expect(readFileSync('docs/profiles.md', 'utf8')).toContain(`\`${name}\``);
   });

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
+import { resolveVersion } from '../../src/checks/version.ts';
 import { pluginNamed } from '../../src/plugins/registry.ts';
-import { toJson } from '../../src/report/json.ts';
+import { defaultLayers } from '../../src/release/defaults.ts';
+import { valuesSchema } from '../../src/release/profiles.ts';
+import { toJson } from '../../src/report/report.ts';
 import { mergeLayers } from '../../src/values/layers.ts';
 import { readValues } from '../../src/values/read.ts';
-import { defaultLayers } from '../../src/workflows/check/defaults.ts';
-import { resolveVersion } from '../../src/workflows/check/version.ts';
-import { valuesSchema } from '../../src/workflows/profiles.ts';
 import { brief, builtIn, check, ownProfile, profileNamed } from '../support/checking.ts';
 
 const net = (text) => `installation: {calicoNetwork: {${text}}}\n`;

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { recordIn } from '../../src/workflows/release/record.ts';
+import { recordIn } from '../../src/release/record.ts';
 
 // Clusters hold records like this one, so the file never changes: a new format gets a new file.
 const version1 = readFileSync('test/fixtures/released/record.json', 'utf8');

@@ -3,14 +3,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { checkRendered, joinChecks } from '../../src/checks/rendered.ts';
+import { checkAgainstCrds } from '../../src/checks/schemas/chart-schemas.ts';
+import { checkValues } from '../../src/checks/values.ts';
 import { readObjects } from '../../src/manifests/stream.ts';
 import { pluginNamed, pluginOfManifests } from '../../src/plugins/registry.ts';
 import { shapeAt } from '../../src/profiles/shapes/build.ts';
 import { layerOf } from '../../src/values/layers.ts';
-import { joinChecks } from '../../src/workflows/check/join.ts';
-import { checkRendered } from '../../src/workflows/check/rendered.ts';
-import { checkAgainstCrds } from '../../src/workflows/check/resources.ts';
-import { checkValues } from '../../src/workflows/check/values.ts';
 import { brief, check, profileNamed } from '../support/checking.ts';
 import { needsShared, sharedFolder } from '../support/index.ts';
 

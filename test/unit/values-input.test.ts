@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { readFlagLayers } from '../../src/cli/inputs/values.ts';
+import { forHelm } from '../../src/release/values.ts';
 import { formatReport } from '../../src/report/formats.ts';
 import { mergeLayers } from '../../src/values/layers.ts';
 import { readValues } from '../../src/values/read.ts';
-import { forHelm } from '../../src/workflows/prepare/values.ts';
 import { brief, check } from '../support/checking.ts';
 
 const BAD_POOL = 'installation:\n  calicoNetwork:\n    ipPools:\n      - cidr: 10.60.3.0/16 # ours\n';

@@ -1,7 +1,7 @@
-import { badInput, ExitCode } from '../../model/errors.ts';
+import { badInput, ExitCode } from '../../common/errors.ts';
 import { bashScript } from '../completion/bash.ts';
 import { fishScript } from '../completion/fish.ts';
-import { places } from '../completion/model.ts';
+import { commandNodes } from '../completion/model.ts';
 import { zshScript } from '../completion/zsh.ts';
 import type { CommandSpec, Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
@@ -17,6 +17,6 @@ export async function runCompletion(
     const message = `There is no completion for ${JSON.stringify(shell)}.`;
     throw badInput({ rule: 'usage', message, hint: `Use one of: ${[...SCRIPTS.keys()].join(', ')}.` });
   }
-  await print(script(places(commands)));
+  await print(script(commandNodes(commands)));
   return ExitCode.done;
 }

@@ -1,8 +1,8 @@
 import { toolVersion } from 'cnistrap:version';
-import { ExitCode } from '../../model/errors.ts';
-import { passes } from '../../model/findings.ts';
-import { formatDiagnosis } from '../../report/diagnosis.ts';
+import { ExitCode } from '../../common/errors.ts';
+import { passes } from '../../common/verdicts.ts';
 import { formatReport } from '../../report/formats.ts';
+import { formatDiagnosis } from '../../report/text.ts';
 import { examine } from '../../workflows/diagnose.ts';
 import { writePrivate } from '../files.ts';
 import { withCluster } from '../session.ts';

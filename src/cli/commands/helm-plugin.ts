@@ -1,13 +1,12 @@
 import { toolVersion } from 'cnistrap:version';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { ExitCode, failure } from '../../common/errors.ts';
 import { PLUGIN_NAME, pluginsFolder, writePlugin } from '../../helm/plugin.ts';
-import { helmVersion } from '../../helm/version.ts';
-import { ExitCode, failure } from '../../model/errors.ts';
+import { helmVersion } from '../../helm/process.ts';
 import { reasonOf } from '../files.ts';
-import { helmProcess } from '../helm.ts';
+import { helmProcess, rendererCommand } from '../helm.ts';
 import { withRuntime } from '../runtime.ts';
-import { rendererCommand } from '../self.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
 

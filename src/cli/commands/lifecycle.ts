@@ -1,6 +1,6 @@
-import { ExitCode } from '../../model/errors.ts';
-import { describeRelease } from '../../model/helm.ts';
-import { count, printable } from '../../model/text.ts';
+import { ExitCode } from '../../common/errors.ts';
+import { count, printable } from '../../common/text.ts';
+import { describeRelease } from '../../manifests/ownership.ts';
 import { PASSED } from '../../report/report.ts';
 import { formatStatus } from '../../report/status.ts';
 import { formatFindings } from '../../report/text.ts';
@@ -10,10 +10,9 @@ import type { Removal } from '../../workflows/uninstall/plan.ts';
 import { uninstall } from '../../workflows/uninstall.ts';
 import { confirm } from '../confirm.ts';
 import { createHelm } from '../helm.ts';
-import { parseCount } from '../inputs/numbers.ts';
-import { allowedRules } from '../inputs/overrides.ts';
+import { allowedRules, parseCount } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
-import { printResult } from '../result.ts';
+import { printResult } from '../results.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
 

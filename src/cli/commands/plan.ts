@@ -1,8 +1,8 @@
-import { ExitCode } from '../../model/errors.ts';
+import { ExitCode } from '../../common/errors.ts';
 import type { Plan } from '../../model/plan.ts';
 import { formatMermaid } from '../../report/graph.ts';
-import { formatJson } from '../../report/json.ts';
 import { formatPlan } from '../../report/plan.ts';
+import { formatJson } from '../../report/report.ts';
 import { formatFindings } from '../../report/text.ts';
 import { plan } from '../../workflows/plan.ts';
 import { createTools, readRequest } from '../inputs/request.ts';

@@ -1,12 +1,8 @@
-import { ExitCode } from '../../model/errors.ts';
+import { ExitCode } from '../../common/errors.ts';
+import { withoutCredentials, withoutSecrets } from '../../common/secrets.ts';
+import { printable } from '../../common/text.ts';
 import type { Profile } from '../../model/profile.ts';
-import { printable, withoutCredentials } from '../../model/text.ts';
 import { defaultPlugin } from '../../plugins/registry.ts';
-import { formatJson, toJson } from '../../report/json.ts';
-import { PASSED } from '../../report/report.ts';
-import { table } from '../../report/table.ts';
-import { withoutSecrets } from '../../values/secrets.ts';
-import { writeValues } from '../../values/write.ts';
 import {
   describeConstraint,
   type ProfileSummary,
@@ -14,10 +10,13 @@ import {
   servedVersion,
   summarise,
   valuesSchema,
-} from '../../workflows/profiles.ts';
+} from '../../release/profiles.ts';
+import { formatJson, PASSED, toJson } from '../../report/report.ts';
+import { table } from '../../report/text.ts';
+import { writeValues } from '../../values/write.ts';
 import { offlineFacts } from '../inputs/facts.ts';
+import { ruleOptions } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
-import { ruleOptions } from '../inputs/rules.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
 

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
-import { listOf } from '../../bootstrap/snapshot/list.ts';
-import { ExitCode } from '../../model/errors.ts';
-import { toJson } from '../../report/json.ts';
+import { ExitCode } from '../../common/errors.ts';
+import { snapshotAsList } from '../../kube/snapshot/list.ts';
+import { toJson } from '../../report/report.ts';
 import { readSnapshot } from '../../workflows/snapshot.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
@@ -11,7 +11,7 @@ export async function runSnapshot({ settings, format }: Invocation): Promise<Exi
   const list = await withCluster(settings, async ({ cluster, runtime }) => {
     const snapshot = await readSnapshot(cluster, await cluster.awaitServer());
     if (snapshot.unread.length > 0) runtime.progress.say(`Left out for lack of rights: ${snapshot.unread.join(', ')}.`);
-    return listOf(snapshot);
+    return snapshotAsList(snapshot);
   });
   // Kubernetes reads YAML 1.1, in which a bare `yes` or `on` is no string.
   await print(

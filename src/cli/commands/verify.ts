@@ -1,10 +1,10 @@
 import { toolVersion } from 'cnistrap:version';
-import { ExitCode } from '../../model/errors.ts';
-import { passes } from '../../model/findings.ts';
-import { formatJson } from '../../report/json.ts';
+import { ExitCode } from '../../common/errors.ts';
+import { passes } from '../../common/verdicts.ts';
+import { formatJson } from '../../report/report.ts';
 import { formatVerification, formatVerificationJunit } from '../../report/verification.ts';
 import { verify } from '../../workflows/verify.ts';
-import { verifyOptions } from '../inputs/verify.ts';
+import { verifyOptions } from '../inputs/options.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';

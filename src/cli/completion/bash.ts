@@ -1,11 +1,11 @@
 import { GROUP_SUMMARIES } from '../specs/spec.ts';
-import { type Choices, type Place, spellingsOf } from './model.ts';
+import { type Choices, type CommandNode, spellingsOf } from './model.ts';
 
 function offer({ words, files }: Choices): string {
   return `words='${words.join(' ')}'${files ? ' files=1' : ''}`;
 }
 
-function caseFor({ name, children, flags, argument }: Place): string {
+function caseFor({ name, children, flags, argument }: CommandNode): string {
   const values = flags.flatMap((flag) => (flag.value ? `${spellingsOf(flag).join('|')}) ${offer(flag.value)} ;;` : []));
   const positional = argument ?? { words: children.map(({ word }) => word), files: false };
   return `    '${name}')
@@ -15,7 +15,7 @@ function caseFor({ name, children, flags, argument }: Place): string {
 }
 
 /** Needs neither the bash-completion package nor a bash newer than 3.2. */
-export function bashScript(places: readonly Place[]): string {
+export function bashScript(commandNodes: readonly CommandNode[]): string {
   return `_cnistrap() {
   local current=\${COMP_WORDS[COMP_CWORD]} previous=\${COMP_WORDS[COMP_CWORD-1]} place='' words='' files='' match
   # Bash splits --flag=value into three words.
@@ -23,7 +23,7 @@ export function bashScript(places: readonly Place[]): string {
   if ((COMP_CWORD > 1)); then place=\${COMP_WORDS[1]}; fi
   case $place in ${Object.keys(GROUP_SUMMARIES).join('|')}) if ((COMP_CWORD > 2)); then place="$place \${COMP_WORDS[2]}"; fi ;; esac
   case $place in
-${places.map(caseFor).join('\n')}
+${commandNodes.map(caseFor).join('\n')}
   esac
   COMPREPLY=()
   while IFS= read -r match; do COMPREPLY+=("$match"); done < <(

@@ -1,5 +1,5 @@
 import { GROUP_SUMMARIES } from '../specs/spec.ts';
-import type { Choices, Flag, Place } from './model.ts';
+import type { Choices, CommandNode, Flag } from './model.ts';
 
 const quoted = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
 
@@ -11,7 +11,7 @@ function optionsFor({ long, short, description, value }: Flag): string {
   return `-l ${long}${short ? ` -s ${short}` : ''}${value ? ` -r ${offer(value)}` : ''} -d ${quoted(description)}`;
 }
 
-function linesFor({ name, children, flags, argument }: Place): string[] {
+function linesFor({ name, children, flags, argument }: CommandNode): string[] {
   return [
     ...children.map(({ word, summary }) => `-a ${word} -d ${quoted(summary)}`),
     ...flags.map(optionsFor),
@@ -19,7 +19,7 @@ function linesFor({ name, children, flags, argument }: Place): string[] {
   ].map((options) => `complete -c cnistrap -n ${quoted(`__cnistrap_at ${name}`.trim())} ${options}`);
 }
 
-export function fishScript(places: readonly Place[]): string {
+export function fishScript(commandNodes: readonly CommandNode[]): string {
   return `function __cnistrap_at
     set -l words (commandline -opc)
     set -l place $words[2]
@@ -27,6 +27,6 @@ export function fishScript(places: readonly Place[]): string {
     test "$place" = "$argv"
 end
 complete -c cnistrap -f
-${places.flatMap(linesFor).join('\n')}
+${commandNodes.flatMap(linesFor).join('\n')}
 `;
 }

@@ -1,9 +1,8 @@
 import { builtInProfiles } from 'cnistrap:profiles';
-import { distinctBy } from '../../model/collections.ts';
+import { distinctBy } from '../../common/collections.ts';
 import { flagName, type Setting } from '../settings/setting.ts';
 import { SETTINGS, type SettingName } from '../settings/table.ts';
-import type { CommandSpec } from '../specs/spec.ts';
-import { GROUP_SUMMARIES, settingsOf } from '../specs/spec.ts';
+import { type CommandSpec, GROUP_SUMMARIES, settingsOf } from '../specs/spec.ts';
 
 /** What can stand as a flag's value or as an argument. */
 export interface Choices {
@@ -21,7 +20,7 @@ export interface Flag {
 }
 
 /** A place in the command line: the start, a group such as `profiles`, or a command. */
-export interface Place {
+export interface CommandNode {
   /** The words that lead here. */
   name: string;
   children: { word: string; summary: string }[];
@@ -51,7 +50,7 @@ function argumentOf({ arguments: [notation] = [] }: CommandSpec): Choices | unde
   return notation?.includes('path') ? { words: [], files: true } : undefined;
 }
 
-function childrenOf(name: string, commands: readonly CommandSpec[]): Place['children'] {
+function childrenOf(name: string, commands: readonly CommandSpec[]): CommandNode['children'] {
   const prefix = name && `${name} `;
   const children = commands
     .filter((spec) => spec.name.startsWith(prefix))
@@ -62,7 +61,7 @@ function childrenOf(name: string, commands: readonly CommandSpec[]): Place['chil
   return distinctBy(children, ({ word }) => word);
 }
 
-export function places(commands: readonly CommandSpec[]): Place[] {
+export function commandNodes(commands: readonly CommandSpec[]): CommandNode[] {
   return [
     ...['', ...Object.keys(GROUP_SUMMARIES)].map((name) => ({
       name,

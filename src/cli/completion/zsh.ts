@@ -1,5 +1,5 @@
-import { shellCommand } from '../../model/text.ts';
-import type { Choices, Flag, Place } from './model.ts';
+import { shellCommand } from '../../common/text.ts';
+import type { Choices, CommandNode, Flag } from './model.ts';
 
 function action({ words, files }: Choices): string {
   if (words.length === 0) return files ? '_files' : ' ';
@@ -12,7 +12,7 @@ function specsFor({ long, short, description, repeats, value }: Flag): string[] 
   return spellings.map((spelling) => `${repeats ? '*' : ''}${spelling}${rest}`);
 }
 
-function bodyFor({ children, flags, argument }: Place): string {
+function bodyFor({ children, flags, argument }: CommandNode): string {
   if (children.length > 0) {
     const entries = shellCommand(children.map(({ word, summary }) => `${word}:${summary}`));
     return `local -a names=(${entries}); _describe command names`;
@@ -22,8 +22,8 @@ function bodyFor({ children, flags, argument }: Place): string {
 }
 
 /** Works both sourced and as the file `_cnistrap` in a folder of `fpath`. */
-export function zshScript(places: readonly Place[]): string {
-  const parents = places.flatMap(({ name, children }) => (children.length > 0 ? `'${name}'` : []));
+export function zshScript(commandNodes: readonly CommandNode[]): string {
+  const parents = commandNodes.flatMap(({ name, children }) => (children.length > 0 ? `'${name}'` : []));
   return `#compdef cnistrap
 _cnistrap() {
   local place=''
@@ -33,7 +33,7 @@ _cnistrap() {
     ((CURRENT--))
   done
   case $place in
-${places.map((place) => `    '${place.name}') ${bodyFor(place)} ;;`).join('\n')}
+${commandNodes.map((node) => `    '${node.name}') ${bodyFor(node)} ;;`).join('\n')}
   esac
 }
 if [[ $funcstack[1] == _cnistrap ]]; then _cnistrap "$@"; else compdef _cnistrap cnistrap; fi

@@ -1,9 +1,9 @@
-import { badInput } from '../../model/errors.ts';
-import type { ClusterFacts } from '../../model/facts.ts';
-import { canonical, parseAddress, parseRange } from '../../profiles/ranges.ts';
+import { canonical, parseAddress, parseRange } from '../../common/cidr.ts';
+import { badInput } from '../../common/errors.ts';
+import type { ClusterFacts } from '../../model/snapshot.ts';
 import { commaSeparated } from '../settings/setting.ts';
 import type { Settings } from '../settings/table.ts';
-import { parseCount } from './numbers.ts';
+import { parseCount } from './options.ts';
 
 function rangesIn(flag: string, entries: string[], takesAddresses = false): string[] {
   const texts = commaSeparated(entries).map((text) => text.trim());
@@ -36,7 +36,7 @@ export async function offlineFacts(settings: Settings): Promise<ClusterFacts> {
   if (!settings.cluster) return factsFromFlags(settings);
   const [{ readSnapshotFile }, { factsOf }] = await Promise.all([
     import('./snapshot.ts'),
-    import('../../bootstrap/facts.ts'),
+    import('../../kube/facts.ts'),
   ]);
   return factsFromFlags(settings, factsOf(readSnapshotFile(settings.cluster)));
 }

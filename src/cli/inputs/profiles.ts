@@ -1,8 +1,8 @@
 import { builtInProfiles } from 'cnistrap:profiles';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { badInput } from '../../model/errors.ts';
-import { LIMITS } from '../../model/limits.ts';
+import { badInput } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
 import type { Profile, ProfileSource } from '../../model/profile.ts';
 import { plugins } from '../../plugins/registry.ts';
 import { isProfileFile, unknownProfileHint } from '../../profiles/names.ts';

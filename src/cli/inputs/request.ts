@@ -1,18 +1,15 @@
 import { bundledCharts } from 'cnistrap:charts';
 import { existsSync } from 'node:fs';
 import type { Target } from '../../cluster/kubeconfig.ts';
-import { badInput } from '../../model/errors.ts';
+import { badInput } from '../../common/errors.ts';
 import type { Request, Tools } from '../../workflows/prepare/request.ts';
 import { createHelm } from '../helm.ts';
 import { commandWords, runUserRenderer } from '../post-render/user-renderer.ts';
 import type { ProcessRuntime } from '../runtime.ts';
 import type { Settings } from '../settings/table.ts';
 import { factsFromFlags } from './facts.ts';
-import { parseCount } from './numbers.ts';
-import { allowedRules } from './overrides.ts';
+import { allowedRules, namedChoices, parseCount, ruleOptions, targetNames } from './options.ts';
 import { profileSource } from './profiles.ts';
-import { namedChoices, ruleOptions } from './rules.ts';
-import { targetNames } from './targets.ts';
 import { readValueLayers } from './values.ts';
 
 const NAME_RULES = {

@@ -1,12 +1,15 @@
 import * as z from 'zod';
-import { snapshotFromList } from '../../bootstrap/snapshot/list.ts';
-import { isOfPart, PART_NAMES } from '../../bootstrap/snapshot/parts.ts';
+import { mappingsAt, parseJson } from '../../common/data.ts';
+import { badInput, type CnistrapError } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { formatPath } from '../../common/paths.ts';
+import { snapshotFromList } from '../../kube/snapshot/list.ts';
+import { isOfPart, PART_NAMES } from '../../kube/snapshot/parts.ts';
+import { idOf } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import { formatPath, mappingsAt, type PathStep, parseJson } from '../../model/data.ts';
-import { badInput, type CnistrapError } from '../../model/errors.ts';
-import { LIMITS } from '../../model/limits.ts';
-import { idOf, type KubeObject } from '../../model/objects.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import type { PathStep } from '../../model/values.ts';
 import { readText } from '../files.ts';
 
 // kubectl prints some 20 KB for each node.

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { LIMITS } from '../../model/limits.ts';
+import { LIMITS } from '../../common/limits.ts';
 import { layerOfAssignments, type ValuesLayer } from '../../values/layers.ts';
 import { readValues } from '../../values/read.ts';
 import { parseAssignments } from '../../values/set-flags.ts';

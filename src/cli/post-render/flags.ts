@@ -1,10 +1,9 @@
 import { parseArgs } from 'node:util';
-import { badInput, type ExitCode, messageOf } from '../../model/errors.ts';
+import { badInput, type ExitCode, messageOf } from '../../common/errors.ts';
 import { resolveSettings } from '../settings/resolve.ts';
 import { flagName, type Setting } from '../settings/setting.ts';
-import { SETTINGS, type Settings } from '../settings/table.ts';
+import { POST_RENDER_SETTINGS, SETTINGS, type Settings } from '../settings/table.ts';
 import { runPostRender } from './run.ts';
-import { POST_RENDER_SETTINGS } from './settings.ts';
 
 /** Helm starts the renderer on every run, so its flags are read without loading the whole command line. */
 function readFlags(args: string[]): Settings {
@@ -32,4 +31,9 @@ export function renderWithFlags(args: string[]): Promise<ExitCode> {
     // A job is all that its renderer may go by: `install` has read the environment and the settings file.
     return flags.job ? flags : resolveSettings(POST_RENDER_SETTINGS, flags);
   });
+}
+
+export async function startPostRender(args: string[]): Promise<ExitCode> {
+  if (!args.includes('--help') && !args.includes('-h')) return renderWithFlags(args);
+  return (await import('../program.ts')).runProgram(['post-render', '--help']);
 }

@@ -1,4 +1,4 @@
-import { exitWith } from '../exit.ts';
+import { exitWith } from '../terminal.ts';
 import { renderWithFlags } from './flags.ts';
 
 void renderWithFlags(process.argv.slice(2)).then(exitWith);

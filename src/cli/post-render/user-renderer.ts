@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { badInput, failure } from '../../model/errors.ts';
-import { LIMITS } from '../../model/limits.ts';
+import { badInput, failure } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
 import { codeOf, reasonOf, textOf } from '../files.ts';
 
 const LONGEST_RUN_MS = 120_000;

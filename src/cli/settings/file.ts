@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { isMap, isScalar, isSeq } from 'yaml';
-import { badInput, CnistrapError } from '../../model/errors.ts';
-import { LIMITS } from '../../model/limits.ts';
-import { readPlainScalar } from '../../model/yaml-scalars.ts';
-import type { Source } from '../../values/source.ts';
+import { badInput } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { withDocuments } from '../../values/read.ts';
+import { readPlainScalar } from '../../values/scalars.ts';
 import { sourceOf } from '../../values/source.ts';
-import { parseDocuments } from '../../values/syntax.ts';
 import { readText, STDIN } from '../files.ts';
 import { flagName, type Setting } from './setting.ts';
 import { SETTINGS, type SettingName, type Settings } from './table.ts';
@@ -33,14 +32,6 @@ function readValue(node: unknown, setting: Setting, folder: string): string | st
   return typeof word === 'boolean' ? word : undefined;
 }
 
-function documentsIn(source: Source): ReturnType<typeof parseDocuments> {
-  try {
-    return parseDocuments(source);
-  } catch (error) {
-    throw error instanceof CnistrapError ? badInput({ ...error.finding, rule: 'settings-file' }) : error;
-  }
-}
-
 /** Reads cnistrap.yaml. Scalars stay text, so that `version: 1.20` keeps its zero. */
 export function readSettingsFile(file: string): Settings {
   const source = sourceOf(file, readText(file, LIMITS.valuesFileBytes));
@@ -48,7 +39,7 @@ export function readSettingsFile(file: string): Settings {
     throw badInput({ rule: 'settings-file', message, hint, ...source.position(offset) });
   };
 
-  const [first, second] = documentsIn(source);
+  const [first, second] = withDocuments(source, (documents) => documents, 'settings-file');
   if (second) fail(second.range[0], `${file} holds more than one YAML document.`, 'Join them into one.');
   const contents = first?.contents;
   if (!contents || (isScalar(contents) && !contents.value)) return {};

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { badInput } from '../../model/errors.ts';
+import { badInput } from '../../common/errors.ts';
 import { type Setting, variableName } from './setting.ts';
 import { SETTINGS, type SettingName, type Settings } from './table.ts';
 

@@ -1,6 +1,5 @@
 import { EXAMPLE } from '../../plugins/examples.ts';
-import { checkingSettings, factSettings } from '../settings/checking.ts';
-import { namesIn } from '../settings/table.ts';
+import { checkingSettings, factSettings, namesIn } from '../settings/table.ts';
 import type { CommandSpec } from './spec.ts';
 
 export const checkingCommands: CommandSpec[] = [

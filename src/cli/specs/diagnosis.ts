@@ -1,7 +1,14 @@
-import { factSettings, ruleSettings, valuesSettings } from '../settings/checking.ts';
-import { verifySettings } from '../settings/diagnosis.ts';
-import { chartSettings, connectionSettings, guardSettings, releaseSettings } from '../settings/installing.ts';
-import { namesIn } from '../settings/table.ts';
+import {
+  chartSettings,
+  connectionSettings,
+  factSettings,
+  guardSettings,
+  namesIn,
+  releaseSettings,
+  ruleSettings,
+  valuesSettings,
+  verifySettings,
+} from '../settings/table.ts';
 import type { CommandSpec } from './spec.ts';
 
 export const diagnosisCommands: CommandSpec[] = [

@@ -1,7 +1,5 @@
 import { EXAMPLE } from '../../plugins/examples.ts';
-import { checkingSettings } from '../settings/checking.ts';
-import { chartSettings, releaseSettings } from '../settings/installing.ts';
-import { namesIn, type SettingName } from '../settings/table.ts';
+import { chartSettings, checkingSettings, namesIn, releaseSettings, type SettingName } from '../settings/table.ts';
 import type { CommandSpec } from './spec.ts';
 
 const ON_EXPORT: SettingName[] = [

@@ -1,8 +1,16 @@
-import { POST_RENDER_SETTINGS } from '../post-render/settings.ts';
-import { factSettings, ruleSettings, valuesSettings } from '../settings/checking.ts';
-import { verifySettings } from '../settings/diagnosis.ts';
-import { chartSettings, connectionSettings, guardSettings, releaseSettings } from '../settings/installing.ts';
-import { namesIn, type SettingName } from '../settings/table.ts';
+import {
+  chartSettings,
+  connectionSettings,
+  factSettings,
+  guardSettings,
+  namesIn,
+  POST_RENDER_SETTINGS,
+  releaseSettings,
+  ruleSettings,
+  type SettingName,
+  valuesSettings,
+  verifySettings,
+} from '../settings/table.ts';
 import type { CommandSpec } from './spec.ts';
 
 const ON_RELEASE = namesIn({ ...connectionSettings, ...releaseSettings });

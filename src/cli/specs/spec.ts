@@ -1,7 +1,5 @@
-import type { ExitCode } from '../../model/errors.ts';
-import { commonSettings } from '../settings/installing.ts';
-import type { SettingName, Settings } from '../settings/table.ts';
-import { namesIn } from '../settings/table.ts';
+import type { ExitCode } from '../../common/errors.ts';
+import { commonSettings, namesIn, type SettingName, type Settings } from '../settings/table.ts';
 
 export interface Invocation {
   args: string[];

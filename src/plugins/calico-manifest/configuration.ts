@@ -1,10 +1,10 @@
+import { CHART_VERSION_UNKNOWN, tagOf, versionOfImage } from '../../checks/network/image.ts';
+import { rangesToTake } from '../../checks/network/pod-ranges.ts';
+import { familyOf } from '../../common/cidr.ts';
+import { dig, mappingsAt } from '../../common/data.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
 import type { Configuration, Recovered } from '../../model/configuration.ts';
-import { dig, mappingsAt } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { familyOf } from '../../profiles/ranges.ts';
-import { rangesToTake } from '../../profiles/ranges-to-take.ts';
-import { CHART_VERSION_UNKNOWN, tagOf, versionOfImage } from '../../profiles/rules/image.ts';
 import { byVersion } from '../../profiles/shapes/build.ts';
 import { lines } from '../calico/versions.ts';
 import { recognition } from './recognition.ts';

@@ -1,7 +1,7 @@
 import { hasContainer } from '../../manifests/workloads.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Recognition } from '../../model/plugin.ts';
-import { WORKLOAD_NAMESPACE } from '../calico/resources.ts';
+import { WORKLOAD_NAMESPACE } from '../calico/recognition.ts';
 
 function isAgent(workload: KubeObject): boolean {
   const { name, namespace } = workload.metadata;

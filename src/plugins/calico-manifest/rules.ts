@@ -1,14 +1,15 @@
-import type { Outcomes, PodRange, Subject } from '../../model/configuration.ts';
-import { dig, mappingsAt, textAt, type Values } from '../../model/data.ts';
-import type { Family } from '../../profiles/ranges.ts';
-import { checkImageVersion } from '../../profiles/rules/image.ts';
+import { checkImageVersion } from '../../checks/network/image.ts';
 import {
   checkInsideCluster,
   checkNodesHaveRanges,
   checkPodRanges,
   parsed,
   wrongFamily,
-} from '../../profiles/rules/pod-ranges.ts';
+} from '../../checks/network/pod-ranges.ts';
+import type { Family } from '../../common/cidr.ts';
+import { dig, mappingsAt, textAt } from '../../common/data.ts';
+import type { Outcomes, PodRange, RuleInput } from '../../model/configuration.ts';
+import type { Values } from '../../model/values.ts';
 
 export const ENV = 'node.env';
 export const poolVariable = (family: Family): string => `CALICO_${family.toUpperCase()}POOL_CIDR`;
@@ -26,7 +27,7 @@ export function makesPools(values: Values): boolean {
   );
 }
 
-function rangeOf({ values, facts }: Subject, family: Family): PodRange[] {
+function rangeOf({ values, facts }: RuleInput, family: Family): PodRange[] {
   const given = variable(values, poolVariable(family));
   if (!makesPools(values) || given === 'none') return [];
   if (given || family === 'IPv6') return given ? [{ cidr: given, path: ENV }] : [];
@@ -35,11 +36,11 @@ function rangeOf({ values, facts }: Subject, family: Family): PodRange[] {
   return [{ cidr, path: ENV, defaulted: true }];
 }
 
-export function podRanges(subject: Subject): PodRange[] {
+export function podRanges(subject: RuleInput): PodRange[] {
   return [...rangeOf(subject, 'IPv4'), ...rangeOf(subject, 'IPv6')];
 }
 
-export function* rules(subject: Subject): Outcomes {
+export function* rules(subject: RuleInput): Outcomes {
   const { values, version, facts } = subject;
   const ranges = podRanges(subject);
   yield* checkPodRanges(ranges, facts);

@@ -1,5 +1,5 @@
-import type { Values } from '../../model/data.ts';
 import type { Shape } from '../../model/shape.ts';
+import type { Values } from '../../model/values.ts';
 import { each, fields, type Keys, mapOf, oneOf } from '../../profiles/shapes/build.ts';
 import { podShapes } from '../../profiles/shapes/pods.ts';
 

@@ -1,12 +1,10 @@
-import { podValuesUnder } from '../../bootstrap/pod-values.ts';
+import { podValuesUnder } from '../../checks/bootstrap/pod-values.ts';
+import { textAt } from '../../common/data.ts';
 import type { BootstrapKnowledge, PodValues } from '../../model/bootstrap.ts';
-import { textAt } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { madeWorkloads, specOf } from './made-workloads.ts';
-import { recognition } from './recognition.ts';
-import { TIGERA_STATUS, WORKLOAD_NAMESPACE } from './resources.ts';
+import { recognition, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './recognition.ts';
 import { ENDPOINT } from './setup.ts';
-import { sharedBootstrap } from './shared-bootstrap.ts';
+import { operatorManagedWorkloads, specOf } from './workloads.ts';
 
 const OWN_SECTIONS = new Map([
   ['calico-node', 'calicoNodeDaemonSet'],
@@ -21,9 +19,33 @@ function podValues(workload: KubeObject): PodValues {
   return { tolerations: 'installation.controlPlaneTolerations', nodeSelector: 'installation.controlPlaneNodeSelector' };
 }
 
+/** What holds with the operator and without it. */
+export const sharedBootstrap: BootstrapKnowledge = {
+  // An init container writes the CNI config before the agent ever looks for Typha.
+  servesAgent: ({ kind, metadata }) => kind === 'Deployment' && metadata.name === 'calico-typha',
+  conditionReason: /^Calico/,
+  logSigns: [
+    {
+      pattern: /BGP not established|BIRD is not ready/,
+      cause: 'BGP sessions between the nodes do not come up',
+      hint: 'Let TCP port 179 pass between the nodes and check which address each node detected, or use VXLAN with BGP off.',
+    },
+    {
+      pattern: /Didn't find any ready Typha|Typha discovery enabled but discovery failed|Failed to connect to typha/i,
+      cause: 'it cannot reach Typha',
+      hint: 'Check that calico-typha runs, and let TCP port 5473 pass between the nodes.',
+    },
+    {
+      pattern: /Unable to auto-detect an IPv[46] address|Couldn't autodetect an IPv[46] address/,
+      cause: "it cannot detect the node's address",
+      hint: 'Choose another method of address detection, such as `kubernetes: NodeInternalIP`.',
+    },
+  ],
+};
+
 export const bootstrap: BootstrapKnowledge = {
   ...sharedBootstrap,
-  madeWorkloads,
+  operatorManagedWorkloads,
   podValues,
   apiHostValue: ENDPOINT.host,
   replacesKubeProxy: (rendering) =>

@@ -1,7 +1,9 @@
-import { dig, type Values } from '../../model/data.ts';
-import type { ClusterFacts } from '../../model/facts.ts';
+import { dig } from '../../common/data.ts';
+import { findObject } from '../../manifests/objects.ts';
 import type { ProfileChoice } from '../../model/lifecycle.ts';
-import { findObject, type KubeObject } from '../../model/objects.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { ClusterFacts } from '../../model/snapshot.ts';
+import type { Values } from '../../model/values.ts';
 
 const DATA_PATH_KEYS = ['ipPools', 'bgp', 'linuxDataplane'];
 

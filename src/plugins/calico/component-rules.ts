@@ -1,8 +1,8 @@
-import { formatTaint, NETWORK_UNAVAILABLE, NOT_READY, untolerated } from '../../bootstrap/taints.ts';
+import { quantityOf } from '../../checks/network/pod-settings.ts';
+import { dig, mappingsAt, textAt } from '../../common/data.ts';
+import { atLeast } from '../../common/versions.ts';
+import { formatTaint, NETWORK_UNAVAILABLE, NOT_READY, untolerated } from '../../kube/taints.ts';
 import type { Issue } from '../../model/configuration.ts';
-import { dig, mappingsAt, textAt } from '../../model/data.ts';
-import { atLeast } from '../../model/versions.ts';
-import { quantityOf } from '../../profiles/rules/pod-settings.ts';
 import type { Setup } from './setup.ts';
 import { hasChange } from './versions.ts';
 

@@ -1,8 +1,8 @@
-import type { Configuration, Outcomes, Subject } from '../../model/configuration.ts';
-import { dig } from '../../model/data.ts';
-import { rangesToTake } from '../../profiles/ranges-to-take.ts';
-import { checkImageVersion } from '../../profiles/rules/image.ts';
-import { checkPodSettings } from '../../profiles/rules/pod-settings.ts';
+import { checkImageVersion } from '../../checks/network/image.ts';
+import { rangesToTake } from '../../checks/network/pod-ranges.ts';
+import { checkPodSettings } from '../../checks/network/pod-settings.ts';
+import { dig } from '../../common/data.ts';
+import type { Configuration, Outcomes, RuleInput } from '../../model/configuration.ts';
 import { byVersion } from '../../profiles/shapes/build.ts';
 import { checkComponents } from './component-rules.ts';
 import { fallbackPool } from './effective.ts';
@@ -14,7 +14,7 @@ import { ENDPOINT, POOLS, rangesOf, setupOf } from './setup.ts';
 import { chartDefaults, movedKeys, valuesShape } from './values-shape.ts';
 import { lines, OPERATOR_VERSIONS } from './versions.ts';
 
-function* rules(subject: Subject): Outcomes {
+function* rules(subject: RuleInput): Outcomes {
   const { values, version } = subject;
   const { global: _shared, ...own } = values;
   yield* checkImageVersion(

@@ -1,7 +1,8 @@
-import { dig, isMapping, textAt, type Values } from '../../model/data.ts';
-import type { ClusterFacts, Platform } from '../../model/facts.ts';
-import { atLeast } from '../../model/versions.ts';
-import { familyOf } from '../../profiles/ranges.ts';
+import { familyOf } from '../../common/cidr.ts';
+import { dig, isMapping, textAt } from '../../common/data.ts';
+import { atLeast } from '../../common/versions.ts';
+import type { ClusterFacts, Platform } from '../../model/snapshot.ts';
+import type { Values } from '../../model/values.ts';
 
 export interface Pool extends Values {
   /** Absent when the operator is left to choose it. */

@@ -1,11 +1,10 @@
-import { isAddress, isLoopback } from '../../bootstrap/hosts.ts';
-import { dig } from '../../model/data.ts';
+import { dig } from '../../common/data.ts';
+import { isAddress, isLoopback } from '../../kube/hosts.ts';
+import { ENDPOINT_CONFIG_MAP } from '../../kube/snapshot/parts.ts';
+import { findObject } from '../../manifests/objects.ts';
 import type { ConfigAddition } from '../../model/lifecycle.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { findObject } from '../../model/objects.ts';
-import { ENDPOINT_CONFIG_MAP } from '../../model/snapshot.ts';
-import { installedVersion } from './running-version.ts';
-import { since } from './versions.ts';
+import { installedVersion, since } from './versions.ts';
 
 /** The ConfigMap from which the operator learns the API server's own address. */
 export function endpointConfigMap(objects: readonly KubeObject[]): KubeObject | undefined {

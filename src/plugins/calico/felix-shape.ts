@@ -1,4 +1,4 @@
-import { atLeast } from '../../model/versions.ts';
+import { atLeast } from '../../common/versions.ts';
 import { each, type Keys, listOf, mapOf } from '../../profiles/shapes/build.ts';
 
 const BOOLEANS = `allowIPIPPacketsFromWorkloads allowVXLANPacketsFromWorkloads bpfConnectTimeLoadBalancingEnabled

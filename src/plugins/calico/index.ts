@@ -1,9 +1,75 @@
+import { atLeast } from '../../common/versions.ts';
+import { ENDPOINT_CONFIG_MAP } from '../../kube/snapshot/parts.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import type { Lifecycle } from '../../model/lifecycle.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import { bootstrap } from './bootstrap.ts';
+import { chooseProfile } from './choose-profile.ts';
 import { configuration } from './configuration.ts';
-import { lifecycle } from './lifecycle.ts';
+import { withoutKubeProxy } from './endpoint.ts';
 import { readiness } from './readiness.ts';
-import { recognition } from './recognition.ts';
+import { INSTALLATION, IP_POOL, isOperator, OPTIONAL_COMPONENTS, operatorKind, recognition } from './recognition.ts';
+import { reproduce } from './recover.ts';
+import { guardPools, settings } from './upgrade.ts';
+
+export const NODE_LEFTOVERS = [
+  '/etc/cni/net.d/10-calico.conflist and calico-kubeconfig',
+  '/var/lib/calico',
+  'the interfaces vxlan.calico, tunl0 and cali* with their routes',
+  'the cali- packet filter chains',
+];
+
+export const lifecycle: Lifecycle = {
+  release: 'calico',
+  namespace: 'tigera-operator',
+  charts: {
+    bundled: 'calico',
+    upstream: { repo: 'https://docs.tigera.io/calico/charts', name: 'tigera-operator' },
+    crdsChart: (version) => (atLeast(version, '3.32') ? 'crd.projectcalico.org.v1' : undefined),
+  },
+  chooseProfile,
+  withoutKubeProxy,
+  operator: {
+    matches: isOperator,
+    owns: 'everything in namespace calico-system, the IP pools and updates to the CRDs',
+  },
+  manager: 'operator',
+  state: [
+    IP_POOL,
+    INSTALLATION,
+    ...OPTIONAL_COMPONENTS.map(({ kind }) => operatorKind(kind)),
+    { ...Kinds.deployment, fieldSelector: 'metadata.name=tigera-operator' },
+    { ...Kinds.configMap, fieldSelector: `metadata.name=${ENDPOINT_CONFIG_MAP}` },
+  ],
+  crdGroups: ['operator.tigera.io', 'crd.projectcalico.org'],
+  vital: [INSTALLATION.kind],
+  boundaries: [
+    {
+      version: 'v3.28.0',
+      change:
+        'From v3.28 on, projectcalico.org/v3 objects have other UIDs, so objects that they own are garbage-collected',
+      steps: ['Remove owner references to projectcalico.org/v3 objects, and add them again afterwards.'],
+    },
+    {
+      version: 'v3.31.0',
+      change:
+        "From v3.31 on, the chart turns Calico's CSI driver off by default, and the API server runs in calico-system",
+      steps: [
+        'To keep the CSI driver, set installation.kubeletVolumePluginPath (the top-level key is no longer read).',
+        'Update policies and monitoring that name the namespace calico-apiserver.',
+      ],
+    },
+  ],
+  settings,
+  guard: guardPools,
+  override: { key: 'allowPoolRemoval', rules: ['pool-removed', 'network-removed'] },
+  reproduce,
+  teardown: ['Whisker', 'Goldmane', INSTALLATION.kind, 'APIServer'].map((kind) => ({
+    ...operatorKind(kind),
+    name: 'default',
+  })),
+  leftovers: NODE_LEFTOVERS,
+};
 
 export const calico: Plugin = {
   name: 'calico',

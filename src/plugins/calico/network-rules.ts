@@ -1,11 +1,11 @@
-import { isLoopback } from '../../bootstrap/hosts.ts';
+import { checkEndpoint } from '../../checks/network/endpoint.ts';
+import { checkMtu, OVERHEAD } from '../../checks/network/mtu.ts';
+import { invalidRange } from '../../checks/network/pod-ranges.ts';
+import { familyOf, parseRange } from '../../common/cidr.ts';
+import { dig, isMapping, textAt } from '../../common/data.ts';
+import { atLeast } from '../../common/versions.ts';
+import { isLoopback } from '../../kube/hosts.ts';
 import type { Issue, Outcomes } from '../../model/configuration.ts';
-import { dig, isMapping, textAt } from '../../model/data.ts';
-import { atLeast } from '../../model/versions.ts';
-import { familyOf, parseRange } from '../../profiles/ranges.ts';
-import { checkEndpoint } from '../../profiles/rules/endpoint.ts';
-import { checkMtu, OVERHEAD } from '../../profiles/rules/mtu.ts';
-import { invalidRange } from '../../profiles/rules/pod-ranges.ts';
 import { ENDPOINT, NETWORK, type Setup } from './setup.ts';
 
 function hasIpv6({ pools }: Setup): boolean {

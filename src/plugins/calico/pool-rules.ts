@@ -1,11 +1,11 @@
+import { checkInsideCluster, checkPodRanges } from '../../checks/network/pod-ranges.ts';
+import { familyOf, parseRange } from '../../common/cidr.ts';
+import { textAt } from '../../common/data.ts';
+import { describeValue } from '../../common/secrets.ts';
+import { nearest } from '../../common/text.ts';
+import { atLeast } from '../../common/versions.ts';
+import { OBJECT_NAME } from '../../manifests/kinds.ts';
 import type { Issue, Outcomes } from '../../model/configuration.ts';
-import { textAt } from '../../model/data.ts';
-import { OBJECT_NAME } from '../../model/names.ts';
-import { atLeast } from '../../model/versions.ts';
-import { familyOf, parseRange } from '../../profiles/ranges.ts';
-import { checkInsideCluster, checkPodRanges } from '../../profiles/rules/pod-ranges.ts';
-import { nearest } from '../../profiles/suggest.ts';
-import { describeValue } from '../../values/secrets.ts';
 import type { Pool } from './effective.ts';
 import { isForLoadBalancers, NETWORK, POOLS, rangesOf, type Setup } from './setup.ts';
 

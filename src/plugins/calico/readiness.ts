@@ -1,12 +1,13 @@
-import { rolloutOf } from '../../bootstrap/rollout.ts';
+import { mappingsAt, textAt } from '../../common/data.ts';
+import { rolloutOf } from '../../kube/rollout.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { conditionOf, findObject, isTrue } from '../../manifests/objects.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
-import { mappingsAt, textAt } from '../../model/data.ts';
 import type { Finding } from '../../model/findings.ts';
-import { Kinds } from '../../model/kinds.ts';
-import { type Condition, conditionOf, findObject, isTrue, type KubeObject } from '../../model/objects.ts';
+import type { Condition, KubeObject } from '../../model/objects.ts';
 import type { Assessment, Component, Readiness, ReadinessInput, View } from '../../model/readiness.ts';
-import { INSTALLATION, IP_POOL, OPTIONAL_COMPONENTS, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './resources.ts';
-import { installedVersion } from './running-version.ts';
+import { INSTALLATION, IP_POOL, OPTIONAL_COMPONENTS, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './recognition.ts';
+import { installedVersion } from './versions.ts';
 
 const REQUIRED_STATUSES = ['ippools', 'calico'];
 

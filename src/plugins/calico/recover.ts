@@ -1,12 +1,14 @@
+import { CHART_VERSION_UNKNOWN, tagOf } from '../../checks/network/image.ts';
+import { dig, isMapping, textAt } from '../../common/data.ts';
+import { atLeast } from '../../common/versions.ts';
+import { findObject } from '../../manifests/objects.ts';
 import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
 import type { Recovered } from '../../model/configuration.ts';
-import { dig, isMapping, type Values } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { atLeast } from '../../model/versions.ts';
-import { CHART_VERSION_UNKNOWN, tagOf } from '../../profiles/rules/image.ts';
+import type { Values } from '../../model/values.ts';
 import { endpointConfigMap, endpointSetting } from './endpoint.ts';
-import { isOperator } from './recognition.ts';
-import { versionOfOperator } from './versions.ts';
+import { INSTALLATION, isOperator, OPTIONAL_COMPONENTS } from './recognition.ts';
+import { installedVersion, operatorImage, since, versionOfOperator } from './versions.ts';
 
 const RESOURCES = {
   installation: 'Installation',
@@ -53,4 +55,28 @@ export function recover(objects: readonly KubeObject[], chartVersion?: string): 
   if (chartVersion && tag) values.tigeraOperator = { version: tag };
   const outcomes = chartVersion ? [] : [CHART_VERSION_UNKNOWN];
   return { values, version, holders, outcomes };
+}
+
+/** The chart values that give what kubectl applied, so that adopting it changes nothing about the network. */
+export function reproduce(state: readonly KubeObject[]): { values: Values; version?: string } {
+  const installation = findObject(state, INSTALLATION.kind, 'default');
+  const version = installedVersion(state) ?? textAt(installation, 'status', 'calicoVersion');
+
+  const block = (object: KubeObject | undefined): Values => ({
+    ...(isMapping(object?.spec) && object.spec),
+    enabled: object !== undefined,
+  });
+
+  const values: Values = installation ? { installation: block(installation) } : {};
+  for (const { kind, key } of installation ? OPTIONAL_COMPONENTS : []) {
+    if (key === 'apiServer' || since(version, '3.30')) values[key] = block(findObject(state, kind, 'default'));
+  }
+  const pluginPath = textAt(installation, 'spec', 'kubeletVolumePluginPath');
+  if (pluginPath && !since(version, '3.31')) values.kubeletVolumePluginPath = pluginPath;
+
+  const [host, port] = ['HOST', 'PORT'].map((name) => endpointSetting(state, name));
+  if (host) values.kubernetesServiceEndpoint = { host, port: port ?? '6443' };
+  const [, registry, image] = /^([^/]+)\/([^:@]+):/.exec(operatorImage(state) ?? '') ?? [];
+  if (registry && `${registry}/${image}` !== 'quay.io/tigera/operator') values.tigeraOperator = { registry, image };
+  return { values, version };
 }

@@ -1,5 +1,5 @@
-import type { PodRange, Subject } from '../../model/configuration.ts';
-import { dig } from '../../model/data.ts';
+import { dig } from '../../common/data.ts';
+import type { PodRange, RuleInput } from '../../model/configuration.ts';
 import { effectiveInstallation, type Installation, type Network, type Pool } from './effective.ts';
 
 export const NETWORK = 'installation.calicoNetwork';
@@ -7,7 +7,7 @@ export const POOLS = `${NETWORK}.ipPools`;
 export const ENDPOINT = { host: 'kubernetesServiceEndpoint.host', port: 'kubernetesServiceEndpoint.port' };
 
 /** Values as the rules look at them. */
-export interface Setup extends Subject {
+export interface Setup extends RuleInput {
   spec: Installation;
   network: Network;
   /** Each with its values path; those without a range are left out. */
@@ -17,7 +17,7 @@ export interface Setup extends Subject {
 }
 
 /** None when the values install no Installation. */
-export function setupOf(subject: Subject): Setup | undefined {
+export function setupOf(subject: RuleInput): Setup | undefined {
   const { values, version, facts } = subject;
   if (!dig(values, 'installation', 'enabled')) return undefined;
   const spec = effectiveInstallation(values.installation, version, facts);

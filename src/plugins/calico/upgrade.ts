@@ -1,10 +1,11 @@
-import { dig, textAt } from '../../model/data.ts';
+import { canonical, parseRange } from '../../common/cidr.ts';
+import { dig, textAt } from '../../common/data.ts';
+import { findObject } from '../../manifests/objects.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { NetworkSetting, Transition } from '../../model/lifecycle.ts';
-import { findObject, type KubeObject } from '../../model/objects.ts';
-import { canonical, parseRange } from '../../profiles/ranges.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import { effectiveInstallation, type Installation } from './effective.ts';
-import { INSTALLATION, IP_POOL } from './resources.ts';
+import { INSTALLATION, IP_POOL } from './recognition.ts';
 import { NETWORK, POOLS } from './setup.ts';
 import { lines } from './versions.ts';
 

@@ -1,5 +1,9 @@
+import { tagOf } from '../../checks/network/image.ts';
+import { atLeast, compareVersions, parseVersion } from '../../common/versions.ts';
+import { containerNamed } from '../../manifests/workloads.ts';
 import type { ReleaseLine } from '../../model/configuration.ts';
-import { atLeast, compareVersions, parseVersion } from '../../model/versions.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { isOperator } from './recognition.ts';
 
 /** For each minor: its operator's minor, and that operator's patch in each of the chart's patches, from .0 on. */
 const MINORS = [
@@ -46,4 +50,15 @@ export function hasChange(version: string, ...firsts: string[]): boolean {
 /** An unknown version is taken to be recent. */
 export function since(version: string | undefined, first: string): boolean {
   return version === undefined || atLeast(version, first);
+}
+
+export function operatorImage(objects: readonly KubeObject[]): string | undefined {
+  const operator = objects.find(isOperator);
+  return containerNamed(operator, 'tigera-operator')?.image;
+}
+
+/** The Calico version that the operator among these objects installs, where that is certain. */
+export function installedVersion(objects: readonly KubeObject[]): string | undefined {
+  const tag = tagOf(operatorImage(objects));
+  return [...OPERATOR_VERSIONS].find(([, operator]) => operator === tag)?.[0];
 }

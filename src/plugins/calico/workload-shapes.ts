@@ -1,5 +1,5 @@
+import { atLeast } from '../../common/versions.ts';
 import type { Shape } from '../../model/shape.ts';
-import { atLeast } from '../../model/versions.ts';
 import { each, fields, type Keys, lazyFields, listOf, oneOf } from '../../profiles/shapes/build.ts';
 import { podShapes } from '../../profiles/shapes/pods.ts';
 

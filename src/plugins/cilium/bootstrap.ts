@@ -1,8 +1,8 @@
-import { podValuesUnder } from '../../bootstrap/pod-values.ts';
+import { podValuesUnder } from '../../checks/bootstrap/pod-values.ts';
+import { textAt } from '../../common/data.ts';
+import { findObject } from '../../manifests/objects.ts';
 import type { BootstrapKnowledge, PodValues, Rendering } from '../../model/bootstrap.ts';
-import { textAt } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { findObject } from '../../model/objects.ts';
 import { isOperator } from './recognition.ts';
 
 const SECTIONS: [name: RegExp, section: string, ...more: (keyof PodValues)[]][] = [

@@ -1,6 +1,6 @@
 import type { Configuration } from '../../model/configuration.ts';
-import { lineUpTo } from '../../profiles/served-versions.ts';
 import { byVersion } from '../../profiles/shapes/build.ts';
+import { lineUpTo } from '../../profiles/versions.ts';
 import { podRanges, takePodRanges } from './pools.ts';
 import { recover } from './recover.ts';
 import { ENDPOINT, hasIndirectEndpoint, routingMode, rules } from './rules.ts';

@@ -1,7 +1,67 @@
+import { textAt } from '../../common/data.ts';
+import { findObject } from '../../manifests/objects.ts';
+import type { Lifecycle, NetworkSetting } from '../../model/lifecycle.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import { bootstrap } from './bootstrap.ts';
 import { configuration } from './configuration.ts';
-import { lifecycle } from './lifecycle.ts';
 import { recognition } from './recognition.ts';
+
+const POOL = 'ipam.operator.clusterPool';
+
+function settings(objects: readonly KubeObject[]): NetworkSetting[] {
+  const config = findObject(objects, 'ConfigMap', 'cilium-config');
+  if (!config) return [];
+  const at = (key: string): string | undefined => textAt(config, 'data', key);
+  const list = (key: string): string[] => at(key)?.split(/[ ,]+/) ?? [];
+  return [
+    { what: 'IPAM mode', path: 'ipam.mode', value: at('ipam'), change: 'fixed' },
+    ...['IPv4', 'IPv6'].flatMap((family): NetworkSetting[] => {
+      const key = `cluster-pool-${family.toLowerCase()}`;
+      return [
+        { what: `${family} pool`, path: `${POOL}${family}PodCIDRList`, value: list(`${key}-cidr`), change: 'fixed' },
+        {
+          what: `${family} block size`,
+          path: `${POOL}${family}MaskSize`,
+          value: list(`${key}-mask-size`),
+          change: 'fixed',
+        },
+      ];
+    }),
+    { what: 'routing mode', path: 'routingMode', value: at('routing-mode'), change: 'disruptive' },
+    { what: 'tunnel protocol', path: 'tunnelProtocol', value: at('tunnel-protocol'), change: 'disruptive' },
+    { what: 'MTU', path: 'MTU', value: at('mtu'), change: 'disruptive' },
+    {
+      what: 'kube-proxy replacement',
+      path: 'kubeProxyReplacement',
+      value: at('kube-proxy-replacement'),
+      change: 'disruptive',
+    },
+    { what: 'data path', path: 'bpf.datapathMode', value: at('datapath-mode'), change: 'disruptive' },
+  ];
+}
+
+// Cilium's operator hands out addresses but does not manage the agents, so Helm stays in charge.
+export const lifecycle: Lifecycle = {
+  release: 'cilium',
+  namespace: 'kube-system',
+  charts: { upstream: { repo: 'https://helm.cilium.io/', name: 'cilium' } },
+  crdGroups: ['cilium.io'],
+  boundaries: ['1.19.0', '1.20.0'].map((version) => ({
+    version,
+    change: 'Cilium supports moving only one minor version at a time, after its pre-flight check',
+    steps: [
+      'Move to the newest patch of the running minor version.',
+      "Read the upgrade notes of the target version, and run the chart's pre-flight check.",
+      'Set upgradeCompatibility to the minor version that was first installed.',
+    ],
+  })),
+  settings,
+  leftovers: [
+    '/etc/cni/net.d/05-cilium.conflist',
+    'the cilium_* interfaces with their routes',
+    'eBPF programs, and their maps in /sys/fs/bpf',
+  ],
+};
 
 export const cilium: Plugin = { name: 'cilium', title: 'Cilium', recognition, configuration, bootstrap, lifecycle };

@@ -1,10 +1,10 @@
-import type { Issue, PodRange, PoolSettings, Subject } from '../../model/configuration.ts';
-import { dig, textAt, type Values } from '../../model/data.ts';
-import type { Taken } from '../../model/record.ts';
-import { type Family, familyOf, parseRanges } from '../../profiles/ranges.ts';
-import { rangesToTake } from '../../profiles/ranges-to-take.ts';
-import { parsed, wrongFamily } from '../../profiles/rules/pod-ranges.ts';
-import { valueAt } from '../../values/paths.ts';
+import { parsed, rangesToTake, wrongFamily } from '../../checks/network/pod-ranges.ts';
+import { type Family, familyOf, parseRanges } from '../../common/cidr.ts';
+import { dig, textAt } from '../../common/data.ts';
+import { valueAt } from '../../common/paths.ts';
+import type { Issue, PodRange, PoolSettings, RuleInput } from '../../model/configuration.ts';
+import type { DetectedValue } from '../../model/record.ts';
+import type { Values } from '../../model/values.ts';
 import { chartDefaults } from './values-shape.ts';
 
 // The operator keeps a bitmap of each IPv6 pool's node ranges, and limits its size.
@@ -36,13 +36,13 @@ function rangesOf(values: Values, family: Family): PodRange[] {
   return (String(written).match(/[^\s,]+/g) ?? []).map((cidr) => ({ cidr, path, defaulted }));
 }
 
-export function podRanges({ values }: Subject): PodRange[] {
+export function podRanges({ values }: RuleInput): PodRange[] {
   return ipamMode(values) === 'cluster-pool' ? familiesOn(values).flatMap((family) => rangesOf(values, family)) : [];
 }
 
-export function takePodRanges({ values, facts }: Subject, given: Values, profile: PoolSettings): Taken[] {
+export function takePodRanges({ values, facts }: RuleInput, given: Values, profile: PoolSettings): DetectedValue[] {
   const { what, cidrs } = rangesToTake(facts, profile);
-  return (ipamMode(values) === 'cluster-pool' ? familiesOn(values) : []).flatMap((family): Taken[] => {
+  return (ipamMode(values) === 'cluster-pool' ? familiesOn(values) : []).flatMap((family): DetectedValue[] => {
     const ranges = parseRanges(cidrs.filter((cidr) => familyOf(cidr) === family));
     if (ranges.length === 0 || valueAt(given, listKey(family)) !== undefined) return [];
     const list = { what, path: listKey(family), value: ranges.map(({ text }) => text) };

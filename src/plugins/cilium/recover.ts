@@ -1,11 +1,12 @@
+import { CHART_VERSION_UNKNOWN, tagOf, versionOfImage } from '../../checks/network/image.ts';
+import { dig, mappingsAt, textAt } from '../../common/data.ts';
+import { valuesWith } from '../../common/paths.ts';
+import { findObject } from '../../manifests/objects.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
 import type { Recovered } from '../../model/configuration.ts';
-import { dig, mappingsAt, textAt, type Values } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { findObject } from '../../model/objects.ts';
-import { CHART_VERSION_UNKNOWN, tagOf, versionOfImage } from '../../profiles/rules/image.ts';
+import type { Values } from '../../model/values.ts';
 import { mergeInto } from '../../values/layers.ts';
-import { valuesWith } from '../../values/paths.ts';
 import { listKey, maskKey } from './pools.ts';
 import { recognition } from './recognition.ts';
 

@@ -1,9 +1,6 @@
-import type { Issue, Outcomes, Subject } from '../../model/configuration.ts';
-import { textAt, type Values } from '../../model/data.ts';
-import { contains, parseRange } from '../../profiles/ranges.ts';
-import { checkEndpoint } from '../../profiles/rules/endpoint.ts';
-import { checkImageVersion } from '../../profiles/rules/image.ts';
-import { checkMtu } from '../../profiles/rules/mtu.ts';
+import { checkEndpoint } from '../../checks/network/endpoint.ts';
+import { checkImageVersion } from '../../checks/network/image.ts';
+import { checkMtu } from '../../checks/network/mtu.ts';
 import {
   checkInsideCluster,
   checkNodesHaveRanges,
@@ -11,9 +8,13 @@ import {
   invalidRange,
   nameOf,
   parsed,
-} from '../../profiles/rules/pod-ranges.ts';
-import { valueAt } from '../../values/paths.ts';
-import { describeValue } from '../../values/secrets.ts';
+} from '../../checks/network/pod-ranges.ts';
+import { contains, parseRange } from '../../common/cidr.ts';
+import { textAt } from '../../common/data.ts';
+import { valueAt } from '../../common/paths.ts';
+import { describeValue } from '../../common/secrets.ts';
+import type { Issue, Outcomes, RuleInput } from '../../model/configuration.ts';
+import type { Values } from '../../model/values.ts';
 import { checkPools, familiesOn, ipamMode, podRanges } from './pools.ts';
 
 export const ENDPOINT = { host: 'k8sServiceHost', port: 'k8sServicePort' };
@@ -46,7 +47,7 @@ function conflict(path: string, message: string, hint: string): Issue {
   return { rule: 'conflicting-values', path, message, hint };
 }
 
-function* checkServices({ values, facts }: Subject): Outcomes {
+function* checkServices({ values, facts }: RuleInput): Outcomes {
   const path = 'kubeProxyReplacement';
   const word = String(values[path] || false);
   if (word !== 'true' && word !== 'false') {
@@ -79,7 +80,7 @@ function* checkServices({ values, facts }: Subject): Outcomes {
   }
 }
 
-function* checkRouting(subject: Subject): Generator<Issue> {
+function* checkRouting(subject: RuleInput): Generator<Issue> {
   const { values } = subject;
   const mode = routingMode(values);
   if (mode === 'tunnel' && isOn(values, 'autoDirectNodeRoutes')) {
@@ -126,7 +127,7 @@ function* checkRouting(subject: Subject): Generator<Issue> {
   }
 }
 
-function* checkFeatures({ values }: Subject): Generator<Issue> {
+function* checkFeatures({ values }: RuleInput): Generator<Issue> {
   const needsRelay = isOn(values, 'hubble.ui.standalone.enabled')
     ? []
     : [['hubble.ui.enabled', 'hubble.relay.enabled'] as const];
@@ -150,7 +151,7 @@ function* checkFeatures({ values }: Subject): Generator<Issue> {
   }
 }
 
-export function* rules(subject: Subject): Outcomes {
+export function* rules(subject: RuleInput): Outcomes {
   const { values, version, facts } = subject;
   const ranges = podRanges(subject);
   yield* checkPodRanges(ranges, facts, textAt(values, ENDPOINT.host));

@@ -1,6 +1,6 @@
 import type { MovedKey } from '../../model/configuration.ts';
-import type { Values } from '../../model/data.ts';
 import type { Shape } from '../../model/shape.ts';
+import type { Values } from '../../model/values.ts';
 import { hasFields, oneOf, shapeAt } from '../../profiles/shapes/build.ts';
 import { shapeOfOutline } from '../../profiles/shapes/outline.ts';
 import { KEYS } from './keys.ts';

@@ -1,9 +1,9 @@
+import { rangesToTake } from '../../checks/network/pod-ranges.ts';
+import { familyOf } from '../../common/cidr.ts';
+import { dig } from '../../common/data.ts';
 import type { Configuration } from '../../model/configuration.ts';
-import { dig } from '../../model/data.ts';
-import { familyOf } from '../../profiles/ranges.ts';
-import { rangesToTake } from '../../profiles/ranges-to-take.ts';
-import { lineUpTo } from '../../profiles/served-versions.ts';
 import { byVersion } from '../../profiles/shapes/build.ts';
+import { lineUpTo } from '../../profiles/versions.ts';
 import { recover } from './recover.ts';
 import { podRanges, rules } from './rules.ts';
 import { chartDefaults, movedKeys, RANGE_KEYS, valuesShape } from './values-shape.ts';

@@ -1,7 +1,74 @@
+import { podValuesUnder } from '../../checks/bootstrap/pod-values.ts';
+import { dig, parseJson, textAt } from '../../common/data.ts';
+import { flagValues, serverFlags } from '../../kube/snapshot/flags.ts';
+import { findObject } from '../../manifests/objects.ts';
+import type { BootstrapKnowledge } from '../../model/bootstrap.ts';
+import type { Lifecycle, NetworkSetting } from '../../model/lifecycle.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
-import { bootstrap } from './bootstrap.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
 import { configuration } from './configuration.ts';
-import { lifecycle } from './lifecycle.ts';
 import { recognition } from './recognition.ts';
+
+function builtInto({ nodes }: Snapshot): string | undefined {
+  const flags = nodes
+    .filter(({ metadata }) => metadata.annotations?.['k3s.io/node-args'])
+    .map(serverFlags)
+    .find(Boolean);
+  if (!flags || flagValues(flags, 'flannel-backend').includes('none')) return undefined;
+  return 'Start the k3s servers with --flannel-backend=none --disable-network-policy.';
+}
+
+export const bootstrap: BootstrapKnowledge = {
+  builtInto,
+  podValues: () => podValuesUnder('flannel', 'tolerations', 'nodeSelector'),
+  conditionReason: /^Flannel/,
+  logSigns: [
+    {
+      pattern: /subnet .* doesn't contain .* PodCIDR/,
+      cause: "the node's pod range lies outside Flannel's",
+      hint: "Set podCidr to the cluster's pod range.",
+    },
+    {
+      pattern: /br_netfilter|bridge-nf-call-iptables/,
+      cause: 'the kernel module br_netfilter is not loaded',
+      hint: 'Run `modprobe br_netfilter` on each node, and add it to /etc/modules-load.d.',
+    },
+  ],
+};
+
+function networkIn(objects: readonly KubeObject[]): unknown {
+  return parseJson(textAt(findObject(objects, 'ConfigMap', 'kube-flannel-cfg'), 'data', 'net-conf.json') ?? '');
+}
+
+function settings(objects: readonly KubeObject[]): NetworkSetting[] {
+  const network = networkIn(objects);
+  if (!network) return [];
+  const at = (...path: string[]): string | undefined => dig(network, ...path)?.toString();
+  const ranges = (key: string): string[] => [at(key) ?? []].flat();
+  return [
+    { what: 'pod range', path: 'podCidr', value: ranges('Network'), change: 'fixed' },
+    { what: 'IPv6 pod range', path: 'podCidrv6', value: ranges('IPv6Network'), change: 'fixed' },
+    { what: 'backend', path: 'flannel.backend', value: at('Backend', 'Type'), change: 'fixed' },
+    { what: 'MTU', path: 'flannel.mtu', value: at('Backend', 'MTU'), change: 'disruptive' },
+    { what: 'tunnel port', path: 'flannel.backendPort', value: at('Backend', 'Port'), change: 'disruptive' },
+    { what: 'VXLAN identifier', path: 'flannel.vni', value: at('Backend', 'VNI'), change: 'disruptive' },
+    { what: 'use of nftables', path: 'flannel.enableNFTables', value: at('EnableNFTables'), change: 'disruptive' },
+  ];
+}
+
+export const lifecycle: Lifecycle = {
+  release: 'flannel',
+  namespace: 'kube-flannel',
+  charts: { upstream: { repo: 'https://flannel-io.github.io/flannel/', name: 'flannel' } },
+  boundaries: [],
+  settings,
+  leftovers: [
+    '/etc/cni/net.d/10-flannel.conflist',
+    '/run/flannel',
+    'the interfaces flannel.1 and cni0 with their routes',
+    'the FLANNEL packet filter chains',
+  ],
+};
 
 export const flannel: Plugin = { name: 'flannel', title: 'Flannel', recognition, configuration, bootstrap, lifecycle };

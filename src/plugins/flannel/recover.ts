@@ -1,8 +1,8 @@
+import { tagOf, versionOfImage } from '../../checks/network/image.ts';
+import { dig, mappingsAt, parseJson, textAt } from '../../common/data.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
 import type { Issue, Recovered } from '../../model/configuration.ts';
-import { dig, mappingsAt, parseJson, textAt } from '../../model/data.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { tagOf, versionOfImage } from '../../profiles/rules/image.ts';
 import { recognition } from './recognition.ts';
 
 const NET_CONF = 'net-conf.json';

@@ -1,10 +1,5 @@
-import type { Issue, Outcomes, PodRange, Subject } from '../../model/configuration.ts';
-import { dig, listAt, parseJson, textAt, type Values } from '../../model/data.ts';
-import type { ClusterFacts } from '../../model/facts.ts';
-import { someOf } from '../../model/text.ts';
-import { contains, overlaps, parseRanges } from '../../profiles/ranges.ts';
-import { checkImageVersion } from '../../profiles/rules/image.ts';
-import { checkMtu } from '../../profiles/rules/mtu.ts';
+import { checkImageVersion } from '../../checks/network/image.ts';
+import { checkMtu } from '../../checks/network/mtu.ts';
 import {
   checkNodesHaveRanges,
   checkPodRanges,
@@ -13,8 +8,14 @@ import {
   type ParsedRange,
   parsed,
   wrongFamily,
-} from '../../profiles/rules/pod-ranges.ts';
-import { checkPodSettings } from '../../profiles/rules/pod-settings.ts';
+} from '../../checks/network/pod-ranges.ts';
+import { checkPodSettings } from '../../checks/network/pod-settings.ts';
+import { contains, overlaps, parseRanges } from '../../common/cidr.ts';
+import { dig, listAt, parseJson, textAt } from '../../common/data.ts';
+import { someOf } from '../../common/text.ts';
+import type { Issue, Outcomes, PodRange, RuleInput } from '../../model/configuration.ts';
+import type { ClusterFacts } from '../../model/snapshot.ts';
+import type { Values } from '../../model/values.ts';
 import { chartDefaults, RANGE_KEYS } from './values-shape.ts';
 
 /** The backends for which the chart renders each option. */
@@ -26,7 +27,7 @@ const OPTIONS: Record<string, string[]> = {
 };
 const LONGEST_PREFIX = { IPv4: 28, IPv6: 124 };
 
-export function podRanges({ values }: Subject): PodRange[] {
+export function podRanges({ values }: RuleInput): PodRange[] {
   return Object.values(RANGE_KEYS).flatMap((path) => {
     const cidr = textAt(values, path);
     return cidr ? [{ cidr, path, defaulted: cidr === chartDefaults()[path] }] : [];
@@ -59,7 +60,7 @@ function* checkHoldsNodes(network: ParsedRange, { podCidrs = [], nodePodCidrs = 
   };
 }
 
-function* checkNetworks(subject: Subject): Outcomes {
+function* checkNetworks(subject: RuleInput): Outcomes {
   const { facts } = subject;
   const ranges = podRanges(subject);
   if (ranges.length === 0)
@@ -136,7 +137,7 @@ function* checkDaemon(values: Values): Generator<Issue> {
   }
 }
 
-export function* rules(subject: Subject): Outcomes {
+export function* rules(subject: RuleInput): Outcomes {
   const { values, version, facts } = subject;
   yield* checkNetworks(subject);
   yield* checkBackend(values);

@@ -1,7 +1,7 @@
+import { atLeast } from '../../common/versions.ts';
 import type { MovedKey } from '../../model/configuration.ts';
-import type { Values } from '../../model/data.ts';
 import type { Shape } from '../../model/shape.ts';
-import { atLeast } from '../../model/versions.ts';
+import type { Values } from '../../model/values.ts';
 import { each, fields, listOf, mapOf, oneOf } from '../../profiles/shapes/build.ts';
 import { podShapes } from '../../profiles/shapes/pods.ts';
 

@@ -1,8 +1,38 @@
-import type { Plugin } from '../../model/plugin.ts';
-import { bootstrap } from './bootstrap.ts';
-import { configuration } from './configuration.ts';
-import { lifecycle } from './lifecycle.ts';
-import { recognition } from './recognition.ts';
+import { mountsCniFolder } from '../../manifests/pod-spec.ts';
+import type { BootstrapKnowledge } from '../../model/bootstrap.ts';
+import type { Configuration } from '../../model/configuration.ts';
+import type { Lifecycle } from '../../model/lifecycle.ts';
+import type { Plugin, Recognition } from '../../model/plugin.ts';
+
+export const bootstrap: BootstrapKnowledge = {};
+
+/** Nothing is known about the chart, so only its profile's own limits apply. */
+export const configuration: Configuration = {
+  lines: [],
+  movedKeys: [],
+  shape: () => 'any',
+  chartDefaults: () => ({}),
+  effective: ({ values }) => values,
+  podRanges: () => [],
+  takePodRanges: () => [],
+  apiEndpointKeys: () => undefined,
+  rules: () => [],
+  recover: () => undefined,
+};
+
+export const lifecycle: Lifecycle = {
+  namespace: 'kube-system',
+  charts: {},
+  boundaries: [],
+  leftovers: ['its configuration in /etc/cni/net.d', 'its programs in /opt/cni/bin', 'its interfaces and routes'],
+};
+
+export const recognition: Recognition = {
+  chartNames: [],
+  isBootstrapWorkload: mountsCniFolder,
+  isAgent: (workload) => workload.kind === 'DaemonSet' && mountsCniFolder(workload),
+  taints: [],
+};
 
 export const generic: Plugin = {
   name: 'generic',

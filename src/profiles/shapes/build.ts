@@ -1,5 +1,5 @@
-import type { PathStep } from '../../model/data.ts';
 import type { Choice, Dictionary, Fields, List, Shape } from '../../model/shape.ts';
+import type { PathStep } from '../../model/values.ts';
 
 /** Keys whose shape is `false` are left out, so that `key: since('1.2') && shape` reads as it should. */
 export type Keys = Record<string, Shape | false>;

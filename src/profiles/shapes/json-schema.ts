@@ -1,5 +1,5 @@
-import type { Values } from '../../model/data.ts';
 import type { Shape, Simple } from '../../model/shape.ts';
+import type { Values } from '../../model/values.ts';
 
 const TYPES: Record<Exclude<Simple, 'any'>, string[]> = {
   text: ['string'],

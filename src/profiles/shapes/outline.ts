@@ -1,5 +1,5 @@
+import { atLeast } from '../../common/versions.ts';
 import type { Fields, Shape } from '../../model/shape.ts';
-import { atLeast } from '../../model/versions.ts';
 
 const TOKEN = /\}|([\w-]+)(?:@([\d.]*)-([\d.]*))?(\{|\?|#|\$|\[\])?/g;
 const MARKS: Record<string, Shape> = { '?': 'boolean', '#': 'integer', $: 'text', '[]': { items: 'any' } };

@@ -1,14 +1,14 @@
 import { gzipSync } from 'node:zlib';
 import { Header } from 'tar';
-import { listOf } from '../../bootstrap/snapshot/list.ts';
+import { redact, redactAll } from '../../common/secrets.ts';
+import { printable } from '../../common/text.ts';
+import { snapshotAsList } from '../../kube/snapshot/list.ts';
+import { isTrue } from '../../manifests/objects.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { Verdict } from '../../model/findings.ts';
-import { isTrue } from '../../model/objects.ts';
-import type { LogSource, Observation, Watched } from '../../model/observation.ts';
-import { redact, redactAll } from '../../model/redact.ts';
+import type { LogSource, Observation, ObservedWorkload } from '../../model/observation.ts';
 import type { Runtime } from '../../model/runtime.ts';
-import { printable } from '../../model/text.ts';
-import { toJson } from '../../report/json.ts';
+import { toJson } from '../../report/report.ts';
 import { readLog, secretsOf } from './logs.ts';
 
 const BUNDLE_FORMAT_VERSION = 1;
@@ -17,7 +17,7 @@ const LOG_LINES = 200;
 const BLOCK = 512;
 
 /** The containers that have run in a few of a workload's pods, the unready pods first. */
-function logSources({ pods }: Watched): LogSource[] {
+function logSources({ pods }: ObservedWorkload): LogSource[] {
   const chosen = pods
     .toSorted((a, b) => Number(isTrue(a, 'Ready')) - Number(isTrue(b, 'Ready')))
     .slice(0, PODS_PER_WORKLOAD);
@@ -63,7 +63,7 @@ export async function supportBundle(
       takenAt: new Date(now).toISOString(),
     },
     diagnosis: examined.verdict,
-    snapshot: listOf({ ...snapshot, kubernetesVersion }),
+    snapshot: snapshotAsList({ ...snapshot, kubernetesVersion }),
     workloads: watched,
     events,
     statuses,

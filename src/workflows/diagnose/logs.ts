@@ -1,9 +1,8 @@
-import { referencesOf } from '../../bootstrap/references.ts';
-import { secretsIn } from '../../manifests/secrets.ts';
+import { absentIfForbidden, CnistrapError, ExitCode } from '../../common/errors.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { refOf } from '../../manifests/objects.ts';
+import { referencesOf, secretsIn } from '../../manifests/pod-spec.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { absentIfForbidden, CnistrapError, ExitCode } from '../../model/errors.ts';
-import { Kinds } from '../../model/kinds.ts';
-import { refOf } from '../../model/objects.ts';
 import type { LogSource, Pod } from '../../model/observation.ts';
 import type { Clock } from '../../model/runtime.ts';
 

@@ -1,23 +1,23 @@
-import { warningIn } from '../../bootstrap/diagnosis/events.ts';
-import { type Clues, releaseOf, rolesAmong } from '../../bootstrap/diagnosis/scope.ts';
-import { conditionsOnly, slimPod, slimWorkload } from '../../bootstrap/diagnosis/slim.ts';
-import { matchesSelector } from '../../bootstrap/selectors.ts';
+import { distinctBy } from '../../common/collections.ts';
+import { dig, isMapping } from '../../common/data.ts';
+import { hasStatus } from '../../common/errors.ts';
+import { warningIn } from '../../diagnosis/causes/events.ts';
+import { type KnownNames, releaseOf, rolesAmong } from '../../diagnosis/causes/scope.ts';
+import { conditionsOnly, slimPod, slimWorkload } from '../../diagnosis/causes/slim.ts';
+import { matchesSelector } from '../../kube/selectors.ts';
+import { Kinds } from '../../manifests/kinds.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { distinctBy } from '../../model/collections.ts';
-import { dig, isMapping } from '../../model/data.ts';
-import { hasStatus } from '../../model/errors.ts';
 import type { NotChecked } from '../../model/findings.ts';
-import { Kinds } from '../../model/kinds.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import type { Observation, Pod, WarningEvent, Watched } from '../../model/observation.ts';
+import type { Observation, ObservedWorkload, Pod, WarningEvent } from '../../model/observation.ts';
 import type { Profile } from '../../model/profile.ts';
 import type { Release } from '../../model/release.ts';
 import { plugins } from '../../plugins/registry.ts';
 import { findReleases } from '../release/revisions.ts';
 import { readSnapshot } from '../snapshot.ts';
 
-export interface Lead {
-  clues: Clues;
+export interface DiagnosisScope {
+  known: KnownNames;
   profile?: Profile;
   paused: boolean;
 }
@@ -47,18 +47,18 @@ export async function warningsIn(cluster: Cluster, namespace: string | undefined
   return events.map(({ warning }) => warning as WarningEvent);
 }
 
-function ownReleases(releases: Release[], watched: Watched[], clues: Clues): Release[] {
+function ownReleases(releases: Release[], watched: ObservedWorkload[], known: KnownNames): Release[] {
   // A release that was cut off in a hook has no workload to go by.
-  if (!clues.release && !watched.some(({ role }) => role === 'agent')) return releases;
-  const names = [clues.release, ...watched.map(({ workload }) => releaseOf(workload))];
-  const homes = [clues.namespace, ...watched.map(({ workload }) => workload.metadata.namespace)];
+  if (!known.release && !watched.some(({ role }) => role === 'agent')) return releases;
+  const names = [known.release, ...watched.map(({ workload }) => releaseOf(workload))];
+  const homes = [known.namespace, ...watched.map(({ workload }) => workload.metadata.namespace)];
   return releases.filter(({ release, namespace }) => names.includes(release) && homes.includes(namespace));
 }
 
 /** Reads all that a diagnosis needs, in a number of requests that does not grow with the nodes. */
 export async function observe(
   cluster: Cluster,
-  { clues, profile, paused }: Lead,
+  { known, profile, paused }: DiagnosisScope,
   now: number,
 ): Promise<{ observation: Observation; notChecked: NotChecked[] }> {
   const notChecked: NotChecked[] = [];
@@ -90,7 +90,7 @@ export async function observe(
     ),
   ]);
 
-  const roles = rolesAmong(workloads.flat(), plugins, clues);
+  const roles = rolesAmong(workloads.flat(), plugins, known);
   const namespaces = new Set([...roles.keys()].map(({ metadata }) => metadata.namespace));
   const [watched, events] = await Promise.all([
     Promise.all(
@@ -98,7 +98,7 @@ export async function observe(
     ),
     optional('pod-refused', 'Events', Promise.all([...namespaces].map((namespace) => warningsIn(cluster, namespace)))),
   ]);
-  const own = ownReleases(releases, watched, clues);
+  const own = ownReleases(releases, watched, known);
   return {
     observation: { now, snapshot, watched, paused, events: events.flat(), statuses: statuses.flat(), releases: own },
     notChecked,

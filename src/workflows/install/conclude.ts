@@ -1,18 +1,20 @@
+import { type CnistrapError, ExitCode } from '../../common/errors.ts';
+import { joinVerdicts, passes } from '../../common/verdicts.ts';
+import { componentFindings, type ReadinessTarget } from '../../diagnosis/readiness.ts';
+import { isHook } from '../../manifests/objects.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { type CnistrapError, ExitCode } from '../../model/errors.ts';
-import { joinVerdicts, passes, type Verdict } from '../../model/findings.ts';
+import type { Verdict } from '../../model/findings.ts';
 import type { InstallResult, Outcome } from '../../model/install-result.ts';
-import { isHook } from '../../model/objects.ts';
 import type { Component } from '../../model/readiness.ts';
 import type { HandOver } from '../../model/record.ts';
 import type { Runtime } from '../../model/runtime.ts';
+import { helmUpgradeCommand, recordFor } from '../../release/hand-over.ts';
 import { diagnose } from '../diagnose.ts';
 import type { Request } from '../prepare/request.ts';
 import type { Approved } from '../prepare.ts';
-import type { Goal } from '../wait/goal.ts';
-import { componentFindings, waitFor } from '../wait/wait.ts';
+import { concludeRecord } from '../release/record.ts';
+import { waitFor } from '../wait.ts';
 import { nextRevision } from './deploy.ts';
-import { concludeRecord, helmUpgradeCommand, recordFor } from './hand-over.ts';
 
 const DIAGNOSIS_MS = 5000;
 
@@ -43,7 +45,7 @@ function revisionAfter(approved: Approved): number {
   return nextRevision(approved) - (approved.comparison.changesRelease ? 0 : 1);
 }
 
-function goalOf({ approved, request: { maxUnreadyNodes } }: Run): Goal {
+function goalOf({ approved, request: { maxUnreadyNodes } }: Run): ReadinessTarget {
   const { intent, deployment, survey } = approved;
   const { plugin, objects, targets } = deployment.patched;
   return {
@@ -60,7 +62,7 @@ function goalOf({ approved, request: { maxUnreadyNodes } }: Run): Goal {
 /** The run's own time is up, so the diagnosis gets a few seconds of its own, and may fail. */
 async function diagnosis(
   cluster: Cluster,
-  { plugin, profile, namespace }: Goal,
+  { plugin, profile, namespace }: ReadinessTarget,
   runtime: Runtime,
 ): Promise<Partial<Verdict>> {
   return diagnose({ cluster: cluster.forCleanup(DIAGNOSIS_MS), runtime, plugin, profile, namespace }).catch(() => ({}));
@@ -86,9 +88,9 @@ async function awaitNetwork(
   runtime: Runtime,
 ): Promise<Conclusion> {
   const goal = goalOf(run);
-  const { ending, standing } = await waitFor(goal, settlingTime(run, record), cluster, runtime);
-  const { components, fatal } = standing ?? {};
-  const unfinished = { findings: componentFindings(standing) };
+  const { ending, network } = await waitFor(goal, settlingTime(run, record), cluster, runtime);
+  const { components, fatal } = network ?? {};
+  const unfinished = { findings: componentFindings(network) };
 
   if (ending === 'no-nodes') return AWAITING_NODES;
   if (ending === 'rejected') {

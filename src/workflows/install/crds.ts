@@ -1,13 +1,13 @@
-import { defines, isCrd, isPlaceholder } from '../../manifests/crds.ts';
+import { mappingsAt, textAt } from '../../common/data.ts';
+import { unlessItExists } from '../../common/errors.ts';
+import { count } from '../../common/text.ts';
+import { defines, isCrd, isPlaceholder } from '../../manifests/objects.ts';
 import { withOwnership } from '../../manifests/ownership.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { mappingsAt, textAt } from '../../model/data.ts';
-import { unlessItExists } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/helm.ts';
 import type { KubeObject, ResourceType } from '../../model/objects.ts';
 import type { Runtime } from '../../model/runtime.ts';
-import { count } from '../../model/text.ts';
-import { pollUntil } from '../api/poll.ts';
+import { pollUntil } from '../api.ts';
 import type { Comparison } from '../prepare/compare.ts';
 
 function servedTypes(crd: KubeObject): ResourceType[] {

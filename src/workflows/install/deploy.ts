@@ -1,16 +1,22 @@
+import { contentOf } from '../../checks/guards/state.ts';
 import { patchBetween } from '../../manifests/merge-patch.ts';
+import { findObject } from '../../manifests/objects.ts';
+import { isSameRelease } from '../../manifests/ownership.ts';
+import { isPending, labelsFor } from '../../manifests/revisions.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { ReleaseName } from '../../model/helm.ts';
-import { isSameRelease } from '../../model/helm.ts';
-import { findObject } from '../../model/objects.ts';
-import { isPending, type Revision } from '../../model/release.ts';
-import { contentOf } from '../prepare/live.ts';
+import type { Revision } from '../../model/release.ts';
+import { recordFor } from '../../release/hand-over.ts';
+import { forHelm } from '../../release/values.ts';
 import type { Request, Tools } from '../prepare/request.ts';
-import { forHelm } from '../prepare/values.ts';
 import type { Approved } from '../prepare.ts';
-import { labelsFor } from '../release/revision-labels.ts';
+import type { HeldLease } from '../release/lease.ts';
+import { writeRecord } from '../release/record.ts';
 import { findReleases, readRevision, rewriteRevision } from '../release/revisions.ts';
+import { applyCrds } from './crds.ts';
+import { prepareNamespace } from './namespace.ts';
+import { takeOver } from './take-over.ts';
 
 /** Only ever called under the lease, which is what shows that the run that left it pending is dead. */
 export async function repairPending(
@@ -84,4 +90,34 @@ export async function syncResources(cluster: Cluster, { intent, comparison }: Ap
     const object = assumed && findObject(deployed, ref.kind, ref.name);
     if (object) await cluster.patch(ref, patchBetween(assumed, contentOf(object)));
   }
+}
+
+export function hasWrites({ comparison }: Approved): boolean {
+  return comparison.changesRelease || comparison.crds.length > 0;
+}
+
+/** Every write of an install, in order. After a crash at any point, the same steps run again finish the job. */
+export async function applyAll(
+  cluster: Cluster,
+  approved: Approved,
+  request: Request,
+  tools: Tools,
+  lease: HeldLease,
+): Promise<void> {
+  const { intent, survey, comparison } = approved;
+  const { runtime } = tools;
+  if (!comparison.changesRelease) return applyCrds(cluster, intent, comparison, runtime);
+
+  await repairPending(cluster, approved, tools);
+  await prepareNamespace(cluster, intent, comparison.entries, runtime.progress);
+  if (request.mode === 'adopt') await takeOver(cluster, intent, comparison.entries, survey.running);
+  const record = { ...recordFor(approved, request, runtime), state: 'installing' } as const;
+  const unsynced = comparison.entries.some(({ assumed }) => assumed) || undefined;
+  await writeRecord(cluster, { ...record, unsynced });
+  await applyCrds(cluster, intent, comparison, runtime);
+  await lease.confirm();
+  await deployRelease(cluster, approved, request, tools);
+  if (!unsynced) return;
+  await syncResources(cluster, approved);
+  await writeRecord(cluster, record);
 }

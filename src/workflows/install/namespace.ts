@@ -1,11 +1,11 @@
-import { ENFORCE_LABEL, PRIVILEGED } from '../../bootstrap/pod-security.ts';
+import { ApiError, unlessItExists } from '../../common/errors.ts';
+import { ENFORCE_LABEL, PRIVILEGED } from '../../kube/pod-security.ts';
+import { Kinds } from '../../manifests/kinds.ts';
 import { ownershipMarks } from '../../manifests/ownership.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { ApiError, unlessItExists } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/helm.ts';
-import { Kinds } from '../../model/kinds.ts';
 import type { Progress } from '../../model/runtime.ts';
-import type { Entry } from '../prepare/live.ts';
+import type { ReleaseObject } from '../prepare/live.ts';
 
 /** Asks admission itself, since a cluster's default level and its exemptions cannot be read. */
 async function admitsHostNetwork(cluster: Cluster, namespace: string): Promise<boolean> {
@@ -23,7 +23,7 @@ async function admitsHostNetwork(cluster: Cluster, namespace: string): Promise<b
 export async function prepareNamespace(
   cluster: Cluster,
   name: ReleaseName,
-  entries: readonly Entry[],
+  entries: readonly ReleaseObject[],
   progress: Progress,
 ): Promise<void> {
   const ref = { ...Kinds.namespace, name: name.namespace };

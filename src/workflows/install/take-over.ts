@@ -1,13 +1,12 @@
-import { KEEP_POLICY, ownershipMarks, releaseOwning } from '../../manifests/ownership.ts';
+import { unlessItExists } from '../../common/errors.ts';
+import { isSameRelease, KEEP_POLICY, ownershipMarks, releaseOwning } from '../../manifests/ownership.ts';
+import { MOVED_FROM } from '../../manifests/revisions.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { unlessItExists } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/helm.ts';
-import { isSameRelease } from '../../model/helm.ts';
-import { inBatches } from '../api/batches.ts';
-import type { Entry } from '../prepare/live.ts';
-import { MOVED_FROM } from '../release/revision-labels.ts';
+import { inBatches } from '../api.ts';
+import type { ReleaseObject } from '../prepare/live.ts';
 import { copyRevision } from '../release/revisions.ts';
-import type { Running } from '../release/running.ts';
+import type { RunningRelease } from '../release/running.ts';
 
 export interface Adoption {
   object: string;
@@ -15,7 +14,7 @@ export interface Adoption {
 }
 
 /** What `adopt` does with each object. None is deleted or made again. */
-export function adoptionOf(name: ReleaseName, entries: readonly Entry[]): Adoption[] {
+export function adoptionOf(name: ReleaseName, entries: readonly ReleaseObject[]): Adoption[] {
   return entries.flatMap(({ id, live, wanted }): Adoption[] => {
     if (!live) return wanted ? [{ object: id, action: 'create' }] : [];
     if (!wanted) return [{ object: id, action: 'leave behind' }];
@@ -27,8 +26,8 @@ export function adoptionOf(name: ReleaseName, entries: readonly Entry[]): Adopti
 export async function takeOver(
   cluster: Cluster,
   name: ReleaseName,
-  entries: readonly Entry[],
-  running: Running | undefined,
+  entries: readonly ReleaseObject[],
+  running: RunningRelease | undefined,
 ): Promise<void> {
   const renamed = running && !isSameRelease(running, name) ? running : undefined;
   for (const revision of renamed?.revisions ?? []) {

@@ -1,13 +1,14 @@
-import { badInput } from '../../model/errors.ts';
+import { badInput } from '../../common/errors.ts';
+import { withoutCredentials } from '../../common/secrets.ts';
+import { compareVersions, parseVersion } from '../../common/versions.ts';
+import { isWhole } from '../../manifests/revisions.ts';
 import type { Chart, ChartMetadata } from '../../model/helm.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { ChartIdentity } from '../../model/record.ts';
-import { withoutCredentials } from '../../model/text.ts';
-import { compareVersions, parseVersion } from '../../model/versions.ts';
 import { pluginOfChart } from '../../plugins/registry.ts';
-import type { Running } from '../release/running.ts';
+import type { RunningRelease } from '../release/running.ts';
 import type { Request, Tools } from './request.ts';
-import { isWhole, storedChart } from './stored-chart.ts';
+import { storedChart } from './stored-chart.ts';
 import type { Survey } from './survey.ts';
 
 const KEYWORDS = ['upstream', 'bundled'];
@@ -83,7 +84,11 @@ export function checkChartVersion({ chart }: ChosenChart, wanted: string | undef
 }
 
 /** The running release's chart, unless the request asks for another chart or version. */
-export async function keptChart(request: Request, running: Running, tools: Tools): Promise<ChosenChart | undefined> {
+export async function keptChart(
+  request: Request,
+  running: RunningRelease,
+  tools: Tools,
+): Promise<ChosenChart | undefined> {
   const { metadata } = running.stored.chart;
   const recorded = running.record?.chart.name === metadata.name ? running.record.chart : undefined;
   const identity = identityOf(metadata, recorded);
@@ -108,7 +113,7 @@ export async function defaultChart(
   request: Request,
   plugin: Plugin,
   version: string | undefined,
-  running: Running | undefined,
+  running: RunningRelease | undefined,
   tools: Tools,
 ): Promise<ChosenChart> {
   const { bundled, upstream } = plugin.lifecycle.charts;

@@ -1,15 +1,16 @@
-import { isCrd, isPlaceholder } from '../../manifests/crds.ts';
-import { type Finding, joinVerdicts, type Verdict } from '../../model/findings.ts';
+import { type Analysis, analyse } from '../../checks/bootstrap/analyse.ts';
+import { checkPatched } from '../../checks/rendered.ts';
+import { checkValues } from '../../checks/values.ts';
+import { joinVerdicts } from '../../common/verdicts.ts';
+import { isCrd, isPlaceholder } from '../../manifests/objects.ts';
+import type { Finding, Verdict } from '../../model/findings.ts';
 import type { Chart } from '../../model/helm.ts';
 import { genericPlugin, pluginNamed } from '../../plugins/registry.ts';
-import { type Analysis, analyse } from '../check/bootstrap.ts';
-import { checkPatched } from '../check/patched.ts';
-import { checkValues } from '../check/values.ts';
+import type { ChosenValues } from '../../release/values.ts';
 import { type ChosenChart, versionOfChart } from './chart.ts';
-import type { Deployment } from './deployment.ts';
+import type { RenderedRelease } from './deployment.ts';
 import type { Situation } from './intent.ts';
 import type { Tools } from './request.ts';
-import type { ChosenValues } from './values.ts';
 
 export function checkChosenValues(
   { request: { rules }, intent: { profile, version }, facts }: Situation,
@@ -41,7 +42,7 @@ function noTargets({ name }: Chart): Finding {
 /** The rules on the rendered objects, and the chart's own CRDs on its custom resources. */
 export async function checkDeployment(
   { request, intent: { profile }, facts }: Situation,
-  { patched, crds, chosen: { chart } }: Deployment,
+  { patched, crds, chosen: { chart } }: RenderedRelease,
   { profiles }: Tools,
 ): Promise<Verdict> {
   const { plugin, objects, targets } = patched;
@@ -58,7 +59,13 @@ export async function checkDeployment(
       profiles,
     }),
     realCrds.length > 0
-      ? (await import('../check/resources.ts')).checkAgainstCrds({ plugin, profile, rules, objects, crds: realCrds })
+      ? (await import('../../checks/schemas/chart-schemas.ts')).checkAgainstCrds({
+          plugin,
+          profile,
+          rules,
+          objects,
+          crds: realCrds,
+        })
       : {},
     { findings: targets.length === 0 ? [noTargets(chart)] : [] },
   );
@@ -66,7 +73,7 @@ export async function checkDeployment(
 
 export function analyseDeployment(
   { request, intent, survey, facts }: Situation,
-  { patched, values, helmMajor }: Deployment,
+  { patched, values, helmMajor }: RenderedRelease,
 ): Analysis {
   const { profile, version, release, namespace } = intent;
   const { plugin, objects, targets } = patched;

@@ -1,23 +1,22 @@
-import { isPlaceholder } from '../../manifests/crds.ts';
+import type { ProposedChange } from '../../checks/guards/change.ts';
+import { runGuards } from '../../checks/guards/run.ts';
+import { isEstablished } from '../../checks/guards/state.ts';
+import { compareVersions } from '../../common/versions.ts';
+import { isHook, isPlaceholder } from '../../manifests/objects.ts';
+import { isSameRelease } from '../../manifests/ownership.ts';
+import { noteOn } from '../../manifests/revisions.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { Finding } from '../../model/findings.ts';
-import { isSameRelease } from '../../model/helm.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { isHook } from '../../model/objects.ts';
 import type { Runtime } from '../../model/runtime.ts';
-import { compareVersions } from '../../model/versions.ts';
-import type { ProposedChange } from '../guards/change.ts';
-import { runGuards } from '../guards/run.ts';
-import { isEstablished } from '../guards/state.ts';
-import { noteOn } from '../release/revision-labels.ts';
 import { versionOfChart } from './chart.ts';
-import type { Deployment } from './deployment.ts';
+import type { RenderedRelease } from './deployment.ts';
 import type { Situation } from './intent.ts';
-import { type Entry, readEntries, readLiveCrds } from './live.ts';
+import { type ReleaseObject, readEntries, readLiveCrds } from './live.ts';
 import { readState } from './survey.ts';
 
 export interface Comparison {
-  entries: Entry[];
+  entries: ReleaseObject[];
   /** Whether Helm has anything to do. */
   changesRelease: boolean;
   /** Whether the configuration that is being replaced was ever in force. */
@@ -28,12 +27,12 @@ export interface Comparison {
 }
 
 interface Proposal extends Situation {
-  deployment: Deployment;
+  deployment: RenderedRelease;
 }
 
 function isUpToDate(
   { request, intent, survey: { running }, deployment }: Proposal,
-  entries: readonly Entry[],
+  entries: readonly ReleaseObject[],
 ): boolean {
   if (!running || running.record?.unsynced || !isSameRelease(running, intent) || running.latest.status !== 'deployed')
     return false;

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
-import { isCrd } from '../../manifests/crds.ts';
+import { badInput, refusal } from '../../common/errors.ts';
+import { isCrd } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import { badInput, refusal } from '../../model/errors.ts';
 import type { Chart, ReleaseName } from '../../model/helm.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';

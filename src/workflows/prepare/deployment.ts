@@ -1,18 +1,17 @@
-import { isCrd } from '../../manifests/crds.ts';
+import { findObject, isCrd } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { Chart } from '../../model/helm.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { findObject } from '../../model/objects.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
+import { fingerprintOf, type PatchedChart, patchChart } from '../../release/render.ts';
+import { type ChosenValues, forHelm } from '../../release/values.ts';
 import type { ChosenChart } from './chart.ts';
 import { separateCrds } from './crds.ts';
 import type { Situation } from './intent.ts';
-import { fingerprintOf, type PatchedChart, patchChart } from './render.ts';
 import type { Tools } from './request.ts';
-import { type ChosenValues, forHelm } from './values.ts';
 
 /** All that a run would write. */
-export interface Deployment {
+export interface RenderedRelease {
   chosen: ChosenChart;
   values: ChosenValues;
   /** The objects, hooks included, before and after the patch, and the plugin that they were recognised as. */
@@ -32,7 +31,7 @@ export async function renderDeployment(
   chosen: ChosenChart,
   values: ChosenValues,
   tools: Tools,
-): Promise<Deployment> {
+): Promise<RenderedRelease> {
   const { release, namespace, profile } = intent;
   const { snapshot, apiVersions, running } = survey;
   const { chart } = chosen;

@@ -1,14 +1,15 @@
-import type { Values } from '../../model/data.ts';
-import { refusal } from '../../model/errors.ts';
-import type { ClusterFacts } from '../../model/facts.ts';
-import { passes, type Verdict } from '../../model/findings.ts';
+import { resolveVersion } from '../../checks/version.ts';
+import { refusal } from '../../common/errors.ts';
+import { passes } from '../../common/verdicts.ts';
+import type { Verdict } from '../../model/findings.ts';
 import type { ReleaseName } from '../../model/helm.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { Profile } from '../../model/profile.ts';
+import type { ClusterFacts } from '../../model/snapshot.ts';
+import type { Values } from '../../model/values.ts';
 import { defaultPlugin, genericPlugin, pluginNamed, pluginOfChart } from '../../plugins/registry.ts';
 import { mergeLayers } from '../../values/layers.ts';
-import { resolveVersion } from '../check/version.ts';
-import { pluginOfProfile, profileOf, type Running, type Wanted } from '../release/running.ts';
+import { pluginOfProfile, profileOf, type RunningRelease, type Wanted } from '../release/running.ts';
 import { type ChosenChart, checkChartVersion, defaultChart, identityOf, keptChart, versionOfChart } from './chart.ts';
 import type { Request, Tools } from './request.ts';
 import { storedChart } from './stored-chart.ts';
@@ -42,7 +43,7 @@ interface Outline {
   plugin: Plugin;
   profile: Profile;
   /** The running release, where the request is about it. */
-  staying?: Running;
+  staying?: RunningRelease;
 }
 
 /** The plugin that the request is about, before anything has been rendered. */
@@ -70,7 +71,7 @@ export function wantedBy(request: Request, named: ChosenChart | undefined, { inv
 }
 
 /** Whether a request for this plugin is about the release that runs. */
-function continues(running: Running, plugin: Plugin): boolean {
+function continues(running: RunningRelease, plugin: Plugin): boolean {
   return plugin === running.plugin || plugin === genericPlugin;
 }
 
@@ -105,7 +106,7 @@ function existingValues({ running, unmanaged, rollback }: Survey): Intent['exist
 
 async function chartInCluster(
   request: Request,
-  running: Running,
+  running: RunningRelease,
   { rollback }: Survey,
   tools: Tools,
 ): Promise<ChosenChart | undefined> {

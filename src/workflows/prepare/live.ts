@@ -1,15 +1,16 @@
-import { patchBetween, patched } from '../../manifests/merge-patch.ts';
+import { contentOf } from '../../checks/guards/state.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { groupOf, idOf, isCustomResource, refIn } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import type { Values } from '../../model/data.ts';
-import { Kinds } from '../../model/kinds.ts';
-import { groupOf, idOf, isCustomResource, type KubeObject, type ObjectRef, refIn } from '../../model/objects.ts';
-import { inBatches } from '../api/batches.ts';
+import type { KubeObject, ObjectRef } from '../../model/objects.ts';
+import type { Values } from '../../model/values.ts';
+import { inBatches } from '../api.ts';
 import { readRevision } from '../release/revisions.ts';
-import type { Running } from '../release/running.ts';
+import type { RunningRelease } from '../release/running.ts';
 
 /** One object of the release: as Helm last applied it, as it is now, and as it is to be. */
-export interface Entry {
+export interface ReleaseObject {
   id: string;
   ref: ObjectRef;
   applied?: KubeObject;
@@ -22,18 +23,13 @@ export interface Entry {
   assumed?: Values;
 }
 
-export function contentOf(object: KubeObject | undefined): Values {
-  const { apiVersion: _version, kind: _kind, metadata: _metadata, status: _status, ...content }: Values = object ?? {};
-  return content;
-}
-
 /** Pairs the running release's objects with the new render's, and reads each from the cluster. */
 export async function readEntries(
   cluster: Cluster,
   namespace: string,
   wanted: readonly KubeObject[],
-  running: Running | undefined,
-): Promise<Entry[]> {
+  running: RunningRelease | undefined,
+): Promise<ReleaseObject[]> {
   const keyOf = (object: KubeObject): string => `${groupOf(object)} ${idOf(refIn(namespace, object))}`;
   const indexed = (objects: readonly KubeObject[]): Map<string, KubeObject> =>
     new Map(objects.map((each) => [keyOf(each), each]));
@@ -52,13 +48,6 @@ export async function readEntries(
       ? { ...entry, assumed: contentOf(tried.get(key)) }
       : entry;
   });
-}
-
-/** What an object will be afterwards. Helm leaves in a custom resource whatever it did not write itself. */
-export function predicted({ ref, applied, live, wanted, assumed }: Entry): KubeObject | undefined {
-  if (!live || !wanted || !isCustomResource(ref)) return wanted;
-  const byHelm = patched(live, patchBetween(contentOf(applied ?? wanted), contentOf(wanted)));
-  return assumed ? patched(byHelm, patchBetween(assumed, contentOf(wanted))) : byHelm;
 }
 
 /** The cluster's own copies of these CRDs, without their schemas. */

@@ -1,11 +1,10 @@
+import type { RuleOptions } from '../../checks/policy.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import type { ClusterFacts } from '../../model/facts.ts';
 import type { ChartFiles, Helm } from '../../model/helm.ts';
 import type { Profile, ProfileSource } from '../../model/profile.ts';
 import type { Runtime } from '../../model/runtime.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
+import type { ClusterFacts, Snapshot } from '../../model/snapshot.ts';
 import type { ValuesLayer } from '../../values/layers.ts';
-import type { RuleOptions } from '../check/waivers.ts';
 
 /** What the user asked for. Whatever is absent is taken from the running release, the profile or the cluster. */
 export interface Request {
@@ -48,4 +47,4 @@ export interface Tools {
 }
 
 /** A live cluster, or a snapshot of one, in which no release can be seen. */
-export type Subject = { cluster: Cluster; kubernetesVersion: string } | { snapshot: Snapshot };
+export type ClusterSource = { cluster: Cluster; kubernetesVersion: string } | { snapshot: Snapshot };

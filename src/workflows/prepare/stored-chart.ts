@@ -1,13 +1,8 @@
-import { badInput } from '../../model/errors.ts';
+import { badInput } from '../../common/errors.ts';
+import { isWhole, noteOn } from '../../manifests/revisions.ts';
 import type { Chart, ChartFiles, Helm } from '../../model/helm.ts';
 import type { Revision, StoredRelease } from '../../model/release.ts';
 import { writeValues } from '../../values/write.ts';
-import { noteOn } from '../release/revision-labels.ts';
-
-/** Helm stores a release's chart, but not the charts inside it. */
-export function isWhole({ chart, manifest = '' }: StoredRelease): boolean {
-  return !chart.metadata.dependencies?.length && !/^# Source: [^/\n]+\/charts\//m.test(manifest);
-}
 
 /** The chart that a revision was made from, rebuilt from Helm's own record of it. */
 export async function storedChart(helm: Helm, revision: Revision, stored: StoredRelease): Promise<Chart> {

@@ -1,24 +1,24 @@
+import { refusal } from '../../common/errors.ts';
+import { noteOn } from '../../manifests/revisions.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import type { Values } from '../../model/data.ts';
-import { refusal } from '../../model/errors.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { Revision, StoredRelease } from '../../model/release.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import type { Values } from '../../model/values.ts';
 import { plugins } from '../../plugins/registry.ts';
-import { noteOn } from '../release/revision-labels.ts';
 import { readRevision } from '../release/revisions.ts';
 import {
   findRunning,
   type Inventory,
   notInstalled,
-  type Running,
+  type RunningRelease,
   takeInventory,
   type Wanted,
   workloadsOf,
 } from '../release/running.ts';
 import { readSnapshot } from '../snapshot.ts';
-import type { Request, Subject } from './request.ts';
+import type { ClusterSource, Request } from './request.ts';
 
 export interface ClusterReading {
   snapshot: Snapshot;
@@ -27,14 +27,14 @@ export interface ClusterReading {
 }
 
 export interface Survey extends ClusterReading {
-  running?: Running;
+  running?: RunningRelease;
   /** For `adopt`: a plugin that runs with no Helm release. */
   unmanaged?: { plugin: Plugin; namespace?: string; values: Values; version?: string };
   /** For `rollback`: the revision to return to. */
   rollback?: { revision: Revision; stored: StoredRelease };
 }
 
-export async function readCluster(subject: Subject): Promise<ClusterReading> {
+export async function readCluster(subject: ClusterSource): Promise<ClusterReading> {
   if ('snapshot' in subject) return { ...subject, apiVersions: [], inventory: { releases: [], workloads: [] } };
   const { cluster, kubernetesVersion } = subject;
   const [snapshot, apiVersions, inventory] = await Promise.all([
@@ -61,7 +61,10 @@ async function findUnmanaged(
   return { plugin, namespace, values: {}, ...plugin.lifecycle.reproduce?.(await readState(cluster, plugin)) };
 }
 
-function revisionToRestore({ revisions, latest, current, record }: Running, asked: number | undefined): Revision {
+function revisionToRestore(
+  { revisions, latest, current, record }: RunningRelease,
+  asked: number | undefined,
+): Revision {
   const worked = revisions.filter(({ status }) => status === 'superseded' || status === 'deployed');
   // A rollback that was cut short goes on to the same revision, and not one further back.
   const unfinished = record?.state === 'installing' ? noteOn(latest)?.rollbackTo : undefined;
@@ -78,7 +81,7 @@ function revisionToRestore({ revisions, latest, current, record }: Running, aske
 
 /** Finds what the request will act on. */
 export async function survey(
-  subject: Subject,
+  subject: ClusterSource,
   reading: ClusterReading,
   request: Request,
   wanted: Wanted,

@@ -1,10 +1,11 @@
+import { dig, textAt } from '../../common/data.ts';
+import { failure, hasStatus, ignoring } from '../../common/errors.ts';
+import { Kinds } from '../../manifests/kinds.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { dig, textAt, type Values } from '../../model/data.ts';
-import { failure, hasStatus, ignoring } from '../../model/errors.ts';
-import { Kinds } from '../../model/kinds.ts';
 import type { KubeObject, ObjectRef } from '../../model/objects.ts';
 import type { Runtime } from '../../model/runtime.ts';
-import { pollUntil } from '../api/poll.ts';
+import type { Values } from '../../model/values.ts';
+import { pollUntil } from '../api.ts';
 
 export const LEASE: ObjectRef = { ...Kinds.lease, namespace: 'kube-system', name: 'cnistrap' };
 const DURATION_SECONDS = 15;

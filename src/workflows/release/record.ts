@@ -1,40 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Kinds } from '../../manifests/kinds.ts';
+import { isSameRelease } from '../../manifests/ownership.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { dig, parseJson, textAt } from '../../model/data.ts';
-import { refusal } from '../../model/errors.ts';
-import { Kinds } from '../../model/kinds.ts';
-import { idOf, type KubeObject, type ObjectRef } from '../../model/objects.ts';
-import { type HandOver, RECORD_FORMAT_VERSION } from '../../model/record.ts';
+import type { HandOver } from '../../model/record.ts';
 import type { Runtime } from '../../model/runtime.ts';
-
-/** A cluster has one pod network, so it has one record, in a namespace that always exists. */
-export const RECORD: ObjectRef = { ...Kinds.configMap, namespace: 'kube-system', name: 'cnistrap-hand-over' };
-const KEY = 'record.json';
-
-export function recordIn(configMap: KubeObject): HandOver {
-  const record = parseJson(textAt(configMap, 'data', KEY) ?? '');
-  const version = dig(record, 'formatVersion');
-  const whole = ['release', 'namespace', 'plugin', 'profile'].every((field) => textAt(record, field));
-  if (version === RECORD_FORMAT_VERSION && whole) return record as HandOver;
-  const newer = typeof version === 'number' && version > RECORD_FORMAT_VERSION;
-  throw refusal({
-    rule: 'record-unreadable',
-    object: idOf(RECORD),
-    message: newer
-      ? `The hand-over record has format version ${version}, from a newer cnistrap.`
-      : 'The hand-over record is damaged.',
-    hint: newer
-      ? 'Use that cnistrap.'
-      : 'Delete the ConfigMap and run `cnistrap install`, which writes it again from the release.',
-  });
-}
+import { RECORD, RECORD_KEY, recordIn, timestamp } from '../../release/record.ts';
 
 export async function readRecord(cluster: Cluster): Promise<HandOver | undefined> {
   const configMap = await cluster.get(RECORD);
   return configMap && recordIn(configMap);
-}
-
-export function timestamp({ clock }: Runtime): string {
-  return new Date(clock.now()).toISOString();
 }
 
 export async function writeRecord(cluster: Cluster, record: HandOver): Promise<void> {
@@ -42,6 +16,30 @@ export async function writeRecord(cluster: Cluster, record: HandOver): Promise<v
   await cluster.apply({
     ...Kinds.configMap,
     metadata: { name, namespace, labels: { 'app.kubernetes.io/managed-by': 'cnistrap' } },
-    data: { [KEY]: `${JSON.stringify(record, null, 2)}\n` },
+    data: { [RECORD_KEY]: `${JSON.stringify(record, null, 2)}\n` },
   });
+}
+
+function essenceOf(record: HandOver | undefined): unknown {
+  return JSON.parse(JSON.stringify({ ...record, updatedAt: undefined, toolVersion: undefined }));
+}
+
+/** Records how the wait ended. A record that already says so is not touched. */
+export async function concludeRecord(
+  cluster: Cluster,
+  record: HandOver,
+  state: HandOver['state'],
+  runtime: Runtime,
+): Promise<HandOver> {
+  const live = await readRecord(cluster);
+  // Another run may have begun something else during the wait.
+  if (live && (live.state === 'uninstalling' || (live.updatedAt > record.updatedAt && !isSameRelease(live, record))))
+    return live;
+  const now = timestamp(runtime);
+  const provenAt = live?.provenAt ?? record.provenAt ?? (state === 'handed-over' ? now : undefined);
+  const latest = live && live.updatedAt > record.updatedAt ? live : record;
+  const concluded = { ...latest, state, provenAt, updatedAt: now };
+  if (live && isDeepStrictEqual(essenceOf(live), essenceOf(concluded))) return live;
+  await writeRecord(cluster, concluded);
+  return concluded;
 }

@@ -1,23 +1,11 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { textAt } from '../../common/data.ts';
+import { failure } from '../../common/errors.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { idOf } from '../../manifests/objects.ts';
+import { revisionIn } from '../../manifests/revisions.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { textAt } from '../../model/data.ts';
-import { failure } from '../../model/errors.ts';
-import { Kinds } from '../../model/kinds.ts';
-import { idOf, type KubeObject, refOf } from '../../model/objects.ts';
 import type { Release, Revision, StoredRelease } from '../../model/release.ts';
-
-function revisionIn(secret: KubeObject): Revision {
-  const { labels = {}, namespace = '', creationTimestamp = '' } = secret.metadata;
-  return {
-    release: labels.name ?? '',
-    namespace,
-    number: Number(labels.version),
-    status: labels.status ?? 'unknown',
-    writtenAt: Number(labels.modifiedAt) * 1000 || Date.parse(creationTimestamp),
-    labels,
-    secret: refOf(secret),
-  };
-}
 
 /** Every Helm release, from the labels of Helm's own records; their content is not fetched. */
 export async function findReleases(cluster: Cluster, namespace?: string): Promise<Release[]> {
@@ -29,11 +17,6 @@ export async function findReleases(cluster: Cluster, namespace?: string): Promis
     releases.set(key, { release: latest.release, namespace: latest.namespace, revisions, latest });
   }
   return [...releases.values()];
-}
-
-/** The revision that Helm takes to be in the cluster: the last that was deployed, else the last that was tried. */
-export function currentRevision({ revisions, latest }: Release): Revision {
-  return revisions.findLast(({ status }) => status === 'deployed') ?? latest;
 }
 
 export async function readRevision(cluster: Cluster, { secret }: Revision): Promise<StoredRelease> {

@@ -1,19 +1,19 @@
-import { targetsAmong } from '../../bootstrap/roles.ts';
-import { releaseOwning } from '../../manifests/ownership.ts';
+import { refusal } from '../../common/errors.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { isSameRelease, releaseOwning } from '../../manifests/ownership.ts';
+import { currentRevision } from '../../manifests/revisions.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { refusal } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/helm.ts';
-import { isSameRelease } from '../../model/helm.ts';
-import { Kinds } from '../../model/kinds.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { Profile, ProfileSource } from '../../model/profile.ts';
 import type { HandOver } from '../../model/record.ts';
 import type { Release, Revision, StoredRelease } from '../../model/release.ts';
+import { targetsAmong } from '../../patch/roles.ts';
 import { genericPlugin, pluginNamed, pluginOfManifests, plugins } from '../../plugins/registry.ts';
 import { readRecord } from './record.ts';
-import { currentRevision, findReleases, readRevision } from './revisions.ts';
+import { findReleases, readRevision } from './revisions.ts';
 
 /** What a cluster says of who installed what. */
 export interface Inventory {
@@ -24,7 +24,7 @@ export interface Inventory {
 }
 
 /** The network plugin's Helm release. */
-export interface Running extends Release {
+export interface RunningRelease extends Release {
   plugin: Plugin;
   /** The revision that is in the cluster, what Helm stored for it, and its objects. */
   current: Revision;
@@ -59,7 +59,7 @@ export async function findRunning(
   cluster: Cluster,
   inventory: Inventory,
   wanted: Wanted,
-): Promise<Running | undefined> {
+): Promise<RunningRelease | undefined> {
   const { record } = inventory;
   const installed = inventory.releases.filter(({ latest }) => latest.status !== 'uninstalled');
   const named = installed.filter(
@@ -89,7 +89,7 @@ export function notInstalled(): Error {
 }
 
 /** The running release for a command that acts on it, which must be the one that was named, if one was. */
-export async function requireRunning(cluster: Cluster, wanted: Wanted): Promise<Running> {
+export async function requireRunning(cluster: Cluster, wanted: Wanted): Promise<RunningRelease> {
   const running = await findRunning(cluster, await takeInventory(cluster), wanted);
   if (!running) throw notInstalled();
   const { release = running.release, namespace = running.namespace } = wanted;
@@ -102,11 +102,11 @@ export async function requireRunning(cluster: Cluster, wanted: Wanted): Promise<
 }
 
 /** The profile that a release runs under; one without opinions if cnistrap did not install it. */
-export async function profileOf({ record, plugin }: Running, profiles: ProfileSource): Promise<Profile> {
+export async function profileOf({ record, plugin }: RunningRelease, profiles: ProfileSource): Promise<Profile> {
   return record?.customProfile ?? (await profiles.load(record?.profile ?? plugin.name));
 }
 
-export function targetsOf({ plugin, objects, record }: Running, profile: Profile): KubeObject[] {
+export function targetsOf({ plugin, objects, record }: RunningRelease, profile: Profile): KubeObject[] {
   return targetsAmong(objects, plugin, [...profile.targets, ...(record?.targets ?? [])]);
 }
 

@@ -1,32 +1,32 @@
-import { isOperator } from '../../bootstrap/roles.ts';
-import { isCrd } from '../../manifests/crds.ts';
-import { isKept } from '../../manifests/ownership.ts';
+import { otherControllers } from '../../checks/guards/controllers.ts';
+import { dig } from '../../common/data.ts';
+import { refusal } from '../../common/errors.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { idOf, isCrd, isCustomResource, refIn, refOf } from '../../manifests/objects.ts';
+import { isKept, isSameRelease } from '../../manifests/ownership.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { replicasOf } from '../../manifests/workloads.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { dig } from '../../model/data.ts';
-import { refusal } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/helm.ts';
-import { isSameRelease } from '../../model/helm.ts';
-import { Kinds } from '../../model/kinds.ts';
-import { idOf, isCustomResource, type KubeObject, type ObjectRef, refIn, refOf } from '../../model/objects.ts';
+import type { KubeObject, ObjectRef } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { ProfileSource } from '../../model/profile.ts';
-import { type HandOver, RECORD_FORMAT_VERSION } from '../../model/record.ts';
+import type { HandOver } from '../../model/record.ts';
 import type { Runtime } from '../../model/runtime.ts';
+import { isOperator } from '../../patch/roles.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
-import { inBatches } from '../api/batches.ts';
-import { otherControllers } from '../guards/controllers.ts';
+import { RECORD_FORMAT_VERSION, timestamp } from '../../release/record.ts';
+import { inBatches } from '../api.ts';
 import { identityOf } from '../prepare/chart.ts';
-import { readRecord, timestamp } from '../release/record.ts';
+import { readRecord } from '../release/record.ts';
 import { findReleases } from '../release/revisions.ts';
-import { profileOf, type Running, requireRunning, type Wanted } from '../release/running.ts';
+import { profileOf, type RunningRelease, requireRunning, type Wanted } from '../release/running.ts';
 
 /** What an uninstall is going to remove. */
 export interface Removal extends ReleaseName {
   plugin: Plugin;
   /** Absent when only the last steps of an interrupted uninstall remain. */
-  running?: Running;
+  running?: RunningRelease;
   record: HandOver;
   /** In the order of their deletion. */
   resources: ObjectRef[];
@@ -47,7 +47,7 @@ async function countPodsOnNetwork(cluster: Cluster): Promise<number> {
   return pods.filter(({ onHost }) => !onHost).length;
 }
 
-function ownCrdNames({ objects, stored }: Running): string[] {
+function ownCrdNames({ objects, stored }: RunningRelease): string[] {
   const files = (stored.chart.files ?? []).filter(({ name }) => /^crds\/.*\.(ya?ml|json)$/.test(name));
   const shipped = files.flatMap(({ name, data }) => readObjects(Buffer.from(data ?? '', 'base64').toString(), name));
   return [...objects, ...shipped].filter(isCrd).map(({ metadata }) => metadata.name);
@@ -61,7 +61,7 @@ async function crdsOf(cluster: Cluster, plugin: Plugin, own: readonly string[]):
 }
 
 async function checkOperatorRuns(
-  running: Running,
+  running: RunningRelease,
   live: readonly KubeObject[],
   profiles: ProfileSource,
 ): Promise<void> {
@@ -72,7 +72,11 @@ async function checkOperatorRuns(
   throw refusal({ rule: 'paused', message, hint: 'Run `cnistrap resume` first.' });
 }
 
-function recordOf({ record, release, namespace, plugin, stored }: Running, crds: string[], runtime: Runtime): HandOver {
+function recordOf(
+  { record, release, namespace, plugin, stored }: RunningRelease,
+  crds: string[],
+  runtime: Runtime,
+): HandOver {
   return {
     formatVersion: RECORD_FORMAT_VERSION,
     release,

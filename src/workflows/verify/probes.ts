@@ -1,81 +1,124 @@
-import { ENFORCE_LABEL } from '../../bootstrap/pod-security.ts';
-import { Kinds } from '../../model/kinds.ts';
+import { failure, hasStatus, messageOf } from '../../common/errors.ts';
+import { someOf } from '../../common/text.ts';
+import { indexEvents } from '../../diagnosis/causes/events.ts';
+import { faultOf } from '../../diagnosis/causes/pod-faults.ts';
+import { LIFETIME_SECONDS, PROBE_LABEL } from '../../diagnosis/traffic/probes.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { refOf } from '../../manifests/objects.ts';
+import type { Cluster } from '../../model/cluster.ts';
+import type { Finding } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { CLIENT_SCRIPT, PORT, SERVER_SCRIPT } from './script.ts';
+import type { Pod } from '../../model/observation.ts';
+import type { Runtime } from '../../model/runtime.ts';
+import { warningsIn } from '../diagnose/observe.ts';
 
-export const PROBE_LABEL = 'cnistrap.io/probe';
-/** Even if this process is killed, no probe runs for longer. */
-export const LIFETIME_SECONDS = 600;
-const PATIENCE_SECONDS = 8;
+const POLL_MS = 250;
+const START_MS = 90_000;
+/** A plugin that has only just come up may fail a sandbox or a pull once. */
+const FAULT_MS = 10_000;
+const ACCOUNT_MS = 15_000;
+const REMOVAL_MS = 15_000;
 
-export interface Site {
-  namespace: string;
-  image: string;
+export interface ProbeTools {
+  cluster: Cluster;
+  runtime: Runtime;
 }
 
-export interface Errand {
-  /** The server on the client's own node comes first. */
-  addresses: string[];
-  service?: string;
-  /** Something is known to implement service addresses, so it is worth waiting for. */
-  expectService: boolean;
-  dns: boolean;
+async function pause({ clock, signal }: Runtime): Promise<void> {
+  await clock.sleep(POLL_MS, signal);
+  signal.throwIfAborted();
 }
 
-/** Privileged only because `baseline` does not let a pod ask for NET_RAW, which ping needs. */
-export function probeNamespace(name: string): KubeObject {
-  const labels = { [PROBE_LABEL]: 'namespace', 'app.kubernetes.io/managed-by': 'cnistrap' };
-  const levels = ['enforce', 'warn', 'audit'].map((mode) => [ENFORCE_LABEL.replace('enforce', mode), 'privileged']);
-  return { ...Kinds.namespace, metadata: { name, labels: { ...labels, ...Object.fromEntries(levels) } } };
+/** Applying, unlike creating, can be repeated when an answer is lost. */
+export async function startPod({ cluster, runtime }: ProbeTools, pod: KubeObject): Promise<void> {
+  for (const limit = runtime.clock.now() + ACCOUNT_MS; ; await pause(runtime)) {
+    try {
+      await cluster.apply(pod);
+      return;
+    } catch (error) {
+      // A new namespace gets its service account a moment later.
+      if (!hasStatus(error, 403) || !/serviceaccount/.test(messageOf(error)) || runtime.clock.now() > limit)
+        throw error;
+    }
+  }
 }
 
-export function probeService({ namespace }: Site): KubeObject {
-  const spec = { selector: { [PROBE_LABEL]: 'server' }, ports: [{ port: PORT }] };
-  return { ...Kinds.service, metadata: { name: 'probe', namespace }, spec };
+/** Waits for the probes of one role. Those that get stuck come back as findings. */
+export async function awaitProbes(
+  { cluster, runtime }: ProbeTools,
+  { namespace, role, expected }: { namespace: string; role: string; expected: number },
+  isDone: (pod: Pod) => boolean,
+): Promise<{ done: Pod[]; findings: Finding[] }> {
+  const started = runtime.clock.now();
+  for (; ; await pause(runtime)) {
+    const pods = await cluster.list<Pod>({ ...Kinds.pod, namespace, labelSelector: `${PROBE_LABEL}=${role}` });
+    const done = pods.filter(isDone);
+    const waited = runtime.clock.now() - started;
+    if (done.length === expected) return { done, findings: [] };
+    if (pods.length < expected) {
+      const message = 'A probe was deleted before it had finished.';
+      throw failure({ rule: 'probe-failed', message, hint: 'Run the command again.' });
+    }
+    if (waited < FAULT_MS) continue;
+
+    const eventsOf = indexEvents(await warningsIn(cluster, namespace));
+    const stuck = pods
+      .filter((pod) => !isDone(pod))
+      .map((pod) => ({ pod, fault: faultOf(pod, eventsOf(pod), started) }));
+    if (waited < START_MS && stuck.some(({ fault }) => !fault || fault.rule === 'pod-not-ready')) continue;
+    const { fault } = stuck[0] ?? {};
+    const nodes = someOf(
+      stuck.map(({ pod }) => pod.spec?.nodeName ?? ''),
+      6,
+    );
+    const ofImage = fault?.rule === 'image-pull' || fault?.rule === 'crash-loop';
+    const hint = ofImage
+      ? 'Give --image a busybox image that the nodes can pull.'
+      : (fault?.hint ?? 'Run `cnistrap doctor`.');
+    const message = `The probe on ${nodes} ${fault?.trouble ?? 'does not finish'}.`;
+    return { done, findings: [{ rule: 'probe-failed', severity: 'error', message, hint, evidence: fault?.evidence }] };
+  }
 }
 
-function probePod(
-  { namespace, image }: Site,
-  role: string,
-  index: number,
-  nodeName: string,
-  container: object,
-): KubeObject {
-  const securityContext = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'], add: ['NET_RAW'] } };
-  const resources = { requests: { cpu: '0', memory: '0' }, limits: { memory: '64Mi' } };
-  return {
-    ...Kinds.pod,
-    metadata: { name: `${role}-${index}`, namespace, labels: { [PROBE_LABEL]: role } },
-    spec: {
-      nodeName,
-      restartPolicy: 'Never',
-      activeDeadlineSeconds: LIFETIME_SECONDS,
-      terminationGracePeriodSeconds: 1,
-      automountServiceAccountToken: false,
-      enableServiceLinks: false,
-      tolerations: [{ operator: 'Exists' }],
-      containers: [{ name: role, image, imagePullPolicy: 'IfNotPresent', securityContext, resources, ...container }],
+/** Removes the namespaces of runs that were killed outright. */
+export async function sweep({ cluster, runtime }: ProbeTools, namespaces: readonly KubeObject[]): Promise<void> {
+  const probes = namespaces.filter(
+    ({ metadata }) => metadata.labels?.[PROBE_LABEL] && metadata.name.startsWith('cnistrap-verify-'),
+  );
+  for (const probe of probes) {
+    const created = (await cluster.get(refOf(probe)))?.metadata.creationTimestamp ?? '';
+    if (runtime.clock.now() - Date.parse(created) > LIFETIME_SECONDS * 1000) await cluster.delete(refOf(probe));
+  }
+}
+
+/** Runs after a timeout or a signal too. It never throws, so that it cannot hide why the run ended. */
+export async function removeProbeNamespace(
+  { cluster, runtime: { clock, progress } }: ProbeTools,
+  name: string,
+): Promise<Finding[]> {
+  const cleaner = cluster.forCleanup();
+  const namespace = { ...Kinds.namespace, name };
+  let reason = 'it is still terminating, as namespaces do while an APIService is down';
+  try {
+    progress.waiting('Removing the probes');
+    await cleaner.delete(namespace);
+    // Pods that are gone before the namespace controller looks spare it a second round.
+    const pods = await cleaner.list({ ...Kinds.pod, namespace: name, metadataOnly: true });
+    await Promise.all(pods.map((pod) => cleaner.delete(refOf(pod))));
+    for (const limit = clock.now() + REMOVAL_MS; clock.now() < limit; await clock.sleep(POLL_MS)) {
+      if (!(await cleaner.get(namespace))) return [];
+    }
+  } catch (error) {
+    reason = messageOf(error);
+  }
+  const message = `The probes' namespace ${name} is not gone yet: ${reason}.`;
+  progress.say(message);
+  return [
+    {
+      rule: 'probe-leftovers',
+      severity: 'warning',
+      message,
+      hint: `If it stays, run \`kubectl delete namespace ${name}\`.`,
     },
-  };
-}
-
-export function serverPod(site: Site, index: number, node: string): KubeObject {
-  return probePod(site, 'server', index, node, {
-    command: ['sh', '-c', SERVER_SCRIPT],
-    terminationMessagePolicy: 'FallbackToLogsOnError',
-  });
-}
-
-export function clientPod(site: Site, index: number, node: string, errand: Errand): KubeObject {
-  const variables = {
-    SERVICE: errand.service ?? '',
-    DNS: errand.dns ? 'yes' : '',
-    PATIENCE: PATIENCE_SECONDS,
-    SERVICE_PATIENCE: errand.expectService ? 2 * PATIENCE_SECONDS : 1,
-  };
-  return probePod(site, 'client', index, node, {
-    // Kubernetes reads `$$` as one dollar sign, and `$(NAME)` as a variable of its own.
-    command: ['sh', '-c', CLIENT_SCRIPT.replaceAll('$', '$$$$'), 'probe', ...errand.addresses],
-    env: Object.entries(variables).map(([name, value]) => ({ name, value: String(value) })),
-  });
+  ];
 }

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { knownSecrets, releaseChanges } from '../../../src/workflows/plan/diffs.ts';
-import { hostAccessOf } from '../../../src/workflows/plan/footprint.ts';
-import { grantsIn } from '../../../src/workflows/plan/rbac.ts';
+import { knownSecrets, releaseChanges } from '../../../src/release/audit/diffs.ts';
+import { hostAccessOf } from '../../../src/release/audit/footprint.ts';
+import { grantsIn } from '../../../src/release/audit/rbac.ts';
 import { CNI_FOLDER, configMap, hook, object, workload } from './builders.ts';
 
 it('shows that a secret changes, and never what it is', () => {

@@ -1,8 +1,9 @@
 // Small clusters and charts for the tests of snapshots, the analysis and the diagnosis.
-import { factsOf } from '../../../src/bootstrap/facts.ts';
-import { snapshotOf } from '../../../src/bootstrap/snapshot/parts.ts';
-import { analyse } from '../../../src/workflows/check/bootstrap.ts';
-import { patchStream, readStream } from '../../../src/workflows/post-render/patch-stream.ts';
+
+import { analyse } from '../../../src/checks/bootstrap/analyse.ts';
+import { factsOf } from '../../../src/kube/facts.ts';
+import { snapshotOf } from '../../../src/kube/snapshot/parts.ts';
+import { patchStream, readStream } from '../../../src/patch/stream.ts';
 
 const NOT_READY = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
 export const CONTROL_PLANE = { key: 'node-role.kubernetes.io/control-plane', effect: 'NoSchedule' };

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { causesOf, explain } from '../../../src/bootstrap/diagnosis/causes.ts';
-import { rolesAmong } from '../../../src/bootstrap/diagnosis/scope.ts';
-import { snapshotOf } from '../../../src/bootstrap/snapshot/parts.ts';
-import { redact } from '../../../src/model/redact.ts';
+import { redact } from '../../../src/common/secrets.ts';
+import { causesOf, explain } from '../../../src/diagnosis/causes/causes.ts';
+import { rolesAmong } from '../../../src/diagnosis/causes/scope.ts';
+import { sampleNodes } from '../../../src/diagnosis/traffic/sample.ts';
+import { snapshotOf } from '../../../src/kube/snapshot/parts.ts';
 import { plugins } from '../../../src/plugins/registry.ts';
-import { sampleNodes } from '../../../src/workflows/verify/sample.ts';
 import { CNI_FOLDER, kubeProxy, node, ON_HOST, object, workload } from './builders.ts';
 
 const agent = workload('DaemonSet', 'net/netlet', { ...ON_HOST, ...CNI_FOLDER });

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { imageOf } from '../../../src/plugins/calico/made-images.ts';
+import { imageOf } from '../../../src/plugins/calico/workloads.ts';
 import { needsShared, sharedFolder } from '../../support/conditions.ts';
 import {
   analysed,

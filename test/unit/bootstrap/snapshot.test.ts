@@ -2,10 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
-import { factsOf } from '../../../src/bootstrap/facts.ts';
-import { listOf } from '../../../src/bootstrap/snapshot/list.ts';
-import { snapshotOf } from '../../../src/bootstrap/snapshot/parts.ts';
 import { readSnapshotFile } from '../../../src/cli/inputs/snapshot.ts';
+import { factsOf } from '../../../src/kube/facts.ts';
+import { snapshotAsList } from '../../../src/kube/snapshot/list.ts';
+import { snapshotOf } from '../../../src/kube/snapshot/parts.ts';
 import { tempFolder } from '../../support/temp-folder.ts';
 import { configMap, kubeProxy, node, object, service, webhook, workload } from './builders.ts';
 
@@ -104,7 +104,7 @@ describe('a snapshot file', () => {
   };
 
   it('holds no secret', () => {
-    expect(JSON.stringify(listOf(snapshot))).not.toContain(SECRET);
+    expect(JSON.stringify(snapshotAsList(snapshot))).not.toContain(SECRET);
   });
 
   it.each([
@@ -115,7 +115,7 @@ describe('a snapshot file', () => {
       (list) => Buffer.from(`\ufeff${stringify(list, { version: '1.1' }).replaceAll('\n', '\r\n')}`, 'utf16le'),
     ],
   ])('comes back the same from %s', (_, write) => {
-    expect(read(write(listOf(snapshot)))).toEqual(snapshot);
+    expect(read(write(snapshotAsList(snapshot)))).toEqual(snapshot);
   });
 
   it('may come from kubectl, and then claims nothing of the kinds that it lacks', () => {

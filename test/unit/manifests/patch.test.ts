@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { patchStream, readStream } from '../../../src/workflows/post-render/patch-stream.ts';
+import { patchStream, readStream } from '../../../src/patch/stream.ts';
 import {
   canBootstrap,
   deployment,

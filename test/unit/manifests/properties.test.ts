@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments, stringify } from 'yaml';
-import { fullParse } from '../../../src/manifests/full-parse.ts';
 import { quickParse } from '../../../src/manifests/quick-parse.ts';
-import { splitStream } from '../../../src/manifests/split.ts';
-import { patchStream, readStream } from '../../../src/workflows/post-render/patch-stream.ts';
+import { splitStream } from '../../../src/manifests/stream.ts';
+import { patchStream, readStream } from '../../../src/patch/stream.ts';
+import { fullParse } from '../../../src/values/build.ts';
 import { fullRun } from '../../support/conditions.ts';
 import { canBootstrap, objectsIn, podSpec, withoutPatchedFields } from '../../support/manifests.ts';
 

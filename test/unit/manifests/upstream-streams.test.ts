@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { splitStream } from '../../../src/manifests/split.ts';
-import { patchStream, readStream } from '../../../src/workflows/post-render/patch-stream.ts';
+import { splitStream } from '../../../src/manifests/stream.ts';
+import { patchStream, readStream } from '../../../src/patch/stream.ts';
 import { needsShared, sharedFolder } from '../../support/conditions.ts';
 import { canBootstrap, objectsIn, podSpec } from '../../support/manifests.ts';
 

@@ -1,0 +1,28 @@
+import type { Verdict } from '../../model/findings.ts';
+import type { Graph } from '../../model/plan.ts';
+import { plugins, unsupportedPlugins } from '../../plugins/registry.ts';
+import { buildSteps } from './build.ts';
+import { capacityFindings } from './capacity.ts';
+import { blindSpots, clusterFindings } from './cluster.ts';
+import { neighbourFindings } from './neighbours.ts';
+import { fitWorkloads } from './node-fit.ts';
+import { type SimulationInput, simulationOf } from './simulation.ts';
+import { solve } from './solve.ts';
+
+export interface Analysis extends Verdict {
+  graph: Graph;
+}
+
+/** Whether an install can finish on a cluster, and what waits for what on the way. */
+export function analyse(input: SimulationInput): Analysis {
+  const simulation = simulationOf(input);
+  const fitsByWorkload = fitWorkloads(simulation);
+  const { findings: obstacles, graph } = solve(buildSteps(simulation, fitsByWorkload));
+  const findings = [
+    ...neighbourFindings(simulation, plugins, unsupportedPlugins),
+    ...obstacles,
+    ...capacityFindings(simulation, fitsByWorkload),
+    ...clusterFindings(simulation),
+  ];
+  return { findings, notChecked: blindSpots(simulation), graph };
+}

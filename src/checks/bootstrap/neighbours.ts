@@ -1,0 +1,121 @@
+import { nameNodes } from '../../kube/nodes.ts';
+import { selectsNode } from '../../kube/selectors.ts';
+import { hasRead } from '../../kube/snapshot/parts.ts';
+import { hardTaints } from '../../kube/taints.ts';
+import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
+import { podSpecOf } from '../../manifests/workloads.ts';
+import type { Finding } from '../../model/findings.ts';
+import type { Plugin, UnsupportedPlugin } from '../../model/plugin.ts';
+import { type Agent, agentsAmong, isKnown } from '../../patch/roles.ts';
+import { isOwn } from './node-fit.ts';
+import type { Simulation } from './simulation.ts';
+
+function refusals({ facts, snapshot }: Simulation, unsupported: readonly UnsupportedPlugin[]): Finding[] {
+  if (facts.platform === 'openshift') {
+    const message = 'This is an OpenShift cluster, whose own operator manages the network plugin.';
+    const hint = "Choose the plugin in OpenShift's install-config when the cluster is created.";
+    return [{ rule: 'unsupported-platform', severity: 'error', message, hint }];
+  }
+  return unsupported.flatMap(({ title, isAgent }): Finding[] => {
+    const agent = snapshot.daemonSets.find(isAgent);
+    if (!agent) return [];
+    const message = `The cluster runs ${title} (${idOf(agent)}), which cnistrap neither installs nor replaces.`;
+    const hint = `Follow the new plugin's guide to migrating from ${title}, or create the cluster with no network plugin.`;
+    return [{ rule: 'unsupported-platform', severity: 'error', object: idOf(agent), message, hint }];
+  });
+}
+
+function otherAgent({ daemonSet, plugin }: Agent, { snapshot: { nodes }, agentRuns }: Simulation): Finding {
+  const object = idOf(daemonSet);
+  const whose = isKnown(plugin) ? `the agent of ${plugin.title}` : 'the agent of another network plugin';
+  if (nodes.length > 0 && !nodes.some((node) => selectsNode(podSpecOf(daemonSet) ?? {}, node))) {
+    const message = `${object}, ${whose}, is still there, although it selects no node.`;
+    return {
+      rule: 'plugin-leftovers',
+      severity: 'warning',
+      object,
+      message,
+      hint: 'Delete it unless it serves nodes that are yet to come.',
+    };
+  }
+  return {
+    rule: 'other-plugin',
+    // Where both run already, refusing would only stand in the way of a repair.
+    severity: agentRuns ? 'warning' : 'error',
+    object,
+    message: `The cluster already has ${object}, ${whose}. Two plugins on a node break each other.`,
+    hint: 'Remove that plugin and its files in /etc/cni/net.d first, or choose a policy-only profile to run on top of it.',
+  };
+}
+
+function builtIn({ snapshot }: Simulation, plugins: readonly Plugin[]): Finding[] {
+  return plugins.flatMap(({ title, bootstrap }) => {
+    const hint = bootstrap.builtInto?.(snapshot);
+    const message = `The cluster's distribution runs its own ${title}.`;
+    return hint ? { rule: 'other-plugin', severity: 'error' as const, message, hint } : [];
+  });
+}
+
+function leftovers(
+  { snapshot, plugin, facts, agentRuns }: Simulation,
+  plugins: readonly Plugin[],
+  anyAgent: boolean,
+): Finding[] {
+  const leftover = (message: string, hint: string): Finding => ({
+    rule: 'plugin-leftovers',
+    severity: 'warning',
+    message,
+    hint,
+  });
+  const findings = plugins
+    .filter((other) => other !== plugin)
+    .flatMap(({ title, recognition, bootstrap: { conditionReason } }) => {
+      const tainted = snapshot.nodes.filter((node) =>
+        hardTaints(node).some(({ key }) => recognition.taints.includes(key)),
+      );
+      const marked = snapshot.nodes.filter((node) => {
+        const { status, reason = '' } = conditionOf(node, 'NetworkUnavailable') ?? {};
+        return status === 'True' && conditionReason?.test(reason) && !plugin.bootstrap.conditionReason;
+      });
+      return [
+        tainted.length > 0 &&
+          leftover(
+            `${title} has left its taint on ${nameNodes(tainted)}, and nothing will lift it.`,
+            `Run \`kubectl taint nodes --all ${recognition.taints[0]}-\`.`,
+          ),
+        marked.length > 0 &&
+          leftover(
+            `${title} has left the condition NetworkUnavailable on ${nameNodes(marked)}.`,
+            "If pods do not schedule there after the install, remove the condition from the nodes' status.",
+          ),
+      ];
+    });
+  const ready = snapshot.nodes.filter((node) => isTrue(node, 'Ready'));
+  if (ready.length > 0 && !anyAgent && !agentRuns && !facts.installed && hasRead(snapshot, 'daemonSets')) {
+    const message = `No network plugin is installed, yet the kubelet reports Ready on ${nameNodes(ready)}: an old CNI config is there.`;
+    findings.push(
+      leftover(message, 'Remove the files in /etc/cni/net.d on those nodes, or the old config may win over the new.'),
+    );
+  }
+  return findings.filter((finding) => finding !== false);
+}
+
+/** Other network plugins, running or left behind. */
+export function neighbourFindings(
+  simulation: Simulation,
+  plugins: readonly Plugin[],
+  unsupported: readonly UnsupportedPlugin[],
+): Finding[] {
+  const refused = refusals(simulation, unsupported);
+  if (refused.length > 0 || simulation.chained) return refused;
+  const agents = agentsAmong(simulation.snapshot.daemonSets, plugins).filter(
+    ({ daemonSet }) => !daemonSet.metadata.deletionTimestamp,
+  );
+  const others = agents.filter(({ daemonSet }) => !isOwn(daemonSet, simulation));
+  const embedded = builtIn(simulation, plugins);
+  return [
+    ...others.map((agent) => otherAgent(agent, simulation)),
+    ...embedded,
+    ...leftovers(simulation, plugins, agents.length + embedded.length > 0),
+  ];
+}

@@ -1,0 +1,81 @@
+import { PRIVILEGED } from '../../kube/pod-security.ts';
+import { type AdmissionRequest, resourceOf } from '../../kube/webhooks.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { idOf } from '../../manifests/objects.ts';
+import { podLabelsOf } from '../../manifests/workloads.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { phaseOf, type SimulatedWorkload, type Simulation } from './simulation.ts';
+
+/** A write that has to pass admission, and how to name it to a person. */
+export interface Write extends AdmissionRequest {
+  what: string;
+}
+
+const CLUSTER_WIDE = /^(Cluster|CustomResourceDefinition$|APIService$|PriorityClass$|CSIDriver$)|WebhookConfiguration$/;
+const NAMESPACED_GROUPS = /^(v1|(apps|batch|policy|rbac\.authorization\.k8s\.io|networking\.k8s\.io)\/.*)$/;
+
+function namespaceIn(objects: readonly KubeObject[], name: string): KubeObject | undefined {
+  return objects.find(({ kind, metadata }) => kind === 'Namespace' && metadata.name === name);
+}
+
+/** The labels that a namespace will have by the time that pods are made in it. */
+export function namespaceLabels(name: string, { snapshot, objects, namespace }: Simulation): Record<string, string> {
+  return {
+    ...(name === namespace && PRIVILEGED),
+    ...namespaceIn(snapshot.namespaces, name)?.metadata.labels,
+    ...namespaceIn(objects, name)?.metadata.labels,
+    'kubernetes.io/metadata.name': name,
+  };
+}
+
+function writeOf(object: KubeObject, operation: Write['operation'], simulation: Simulation): Write {
+  const { kind, apiVersion, metadata } = object;
+  // A custom resource that names no namespace is, in network plugins' charts, cluster-wide.
+  const implied = NAMESPACED_GROUPS.test(apiVersion) ? simulation.namespace : undefined;
+  const home =
+    kind === 'Namespace' ? metadata.name : CLUSTER_WIDE.test(kind) ? undefined : (metadata.namespace ?? implied);
+  const around = home === undefined ? undefined : namespaceLabels(home, simulation);
+  const labels = kind === 'Namespace' ? around : metadata.labels;
+  return { what: idOf(object), operation, apiVersion, resource: resourceOf(object), labels, namespaceLabels: around };
+}
+
+/** What cnistrap and Helm write themselves. */
+export function releaseWrites(simulation: Simulation): Write[] {
+  const { namespace, release, snapshot, facts } = simulation;
+  const labels = { owner: 'helm', name: release };
+  const record = { ...Kinds.secret, metadata: { name: `sh.helm.release.v1.${release}`, namespace, labels } };
+  const home = namespaceIn(snapshot.namespaces, namespace)
+    ? []
+    : [{ ...Kinds.namespace, metadata: { name: namespace } }];
+  const objects = simulation.objects.filter((object) => phaseOf(object, facts));
+  return [
+    ...[...home, record].map((object) => writeOf(object, 'CREATE', simulation)),
+    ...objects.map((object) => writeOf(object, facts.installed ? 'UPDATE' : 'CREATE', simulation)),
+  ];
+}
+
+/** What operators and controllers write on the way to a workload's pods. */
+export function podWrites({ id, object, origin, namespace }: SimulatedWorkload, simulation: Simulation): Write[] {
+  const metadata = { name: '', namespace, labels: podLabelsOf(object) };
+  const offspring = [Kinds.pod, ...(object.kind === 'Deployment' ? [Kinds.replicaSet] : [])];
+  return [
+    ...offspring.map((type) => ({
+      ...writeOf({ ...type, metadata }, 'CREATE', simulation),
+      what: `the ${resourceOf(type)} of ${id}`,
+    })),
+    ...(origin === 'operator' || origin === 'assumed' ? [{ ...writeOf(object, 'CREATE', simulation), what: id }] : []),
+  ];
+}
+
+/** The kubelet reports a node Ready, and a controller then lifts its taint. */
+export function nodeWrites(snapshot: Snapshot): Write[] {
+  const labels = snapshot.nodes[0]?.metadata.labels;
+  return ['nodes', 'nodes/status'].map((resource) => ({
+    what: 'updates of nodes',
+    operation: 'UPDATE',
+    apiVersion: 'v1',
+    resource,
+    labels,
+  }));
+}

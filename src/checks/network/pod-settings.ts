@@ -1,0 +1,107 @@
+import { dig, isMapping } from '../../common/data.ts';
+import { formatPath } from '../../common/paths.ts';
+import { LABEL_KEY, LABEL_VALUE } from '../../manifests/kinds.ts';
+import type { Issue } from '../../model/configuration.ts';
+import type { PathStep, Values } from '../../model/values.ts';
+
+type Fault = [steps: PathStep[], what: string];
+
+const SUFFIXES: Values = { n: 1e-9, u: 1e-6, m: 1e-3, '': 1, k: 1e3, M: 1e6, G: 1e9, T: 1e12, P: 1e15, E: 1e18 };
+
+/** A Kubernetes quantity such as `250m` or `1Gi`; NaN for anything else. */
+export function quantityOf(value: unknown): number {
+  const [, amount, suffix = ''] = /^([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(\D*)$/.exec(String(value)) ?? [];
+  const binary = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'].indexOf(suffix);
+  return Number(amount) * (binary >= 0 ? 1024 ** (binary + 1) : Number(dig(SUFFIXES, suffix)));
+}
+
+function* labelFaults(labels: Values): Generator<Fault> {
+  for (const [key, value] of Object.entries(labels)) {
+    if (!LABEL_KEY.test(key)) yield [[key], 'has a name that no label can have'];
+    else if (!LABEL_VALUE.test(String(value))) yield [[key], 'takes up to 63 letters, digits and inner - _ .'];
+  }
+}
+
+function* annotationFaults(annotations: Values): Generator<Fault> {
+  for (const key of Object.keys(annotations)) {
+    if (!LABEL_KEY.test(key.toLowerCase())) yield [[key], 'has a name that no annotation can have'];
+  }
+}
+
+function* tolerationFaults({ key, operator, value, effect, tolerationSeconds }: Values): Generator<Fault> {
+  if (operator && operator !== 'Exists' && operator !== 'Equal') yield [['operator'], 'takes Exists or Equal'];
+  else if (!key && operator !== 'Exists') yield [['operator'], 'must be Exists when there is no key'];
+  if (key && !LABEL_KEY.test(String(key))) yield [['key'], 'is not the name of a taint'];
+  if (value && operator === 'Exists') yield [['value'], 'must be empty when the operator is Exists'];
+  if (effect && !['NoSchedule', 'PreferNoSchedule', 'NoExecute'].includes(String(effect))) {
+    yield [['effect'], 'takes NoSchedule, PreferNoSchedule or NoExecute'];
+  } else if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
+    yield [['effect'], 'must be NoExecute when tolerationSeconds is set'];
+  }
+}
+
+function* resourceFaults(resources: Values): Generator<Fault> {
+  for (const side of ['limits', 'requests']) {
+    for (const [name, amount] of Object.entries(isMapping(resources[side]) ? resources[side] : {})) {
+      if (!(quantityOf(amount) >= 0)) yield [[side, name], 'takes a quantity such as 250m or 128Mi'];
+      else if (quantityOf(amount) > quantityOf(dig(resources, 'limits', name)))
+        yield [[side, name], 'is above its limit'];
+    }
+  }
+}
+
+function* expressionFaults({ operator, values }: Values): Generator<Fault> {
+  const amount = Array.isArray(values) ? values.length : 0;
+  const fits = {
+    In: amount > 0,
+    NotIn: amount > 0,
+    Exists: !amount,
+    DoesNotExist: !amount,
+    Gt: amount === 1,
+    Lt: amount === 1,
+  };
+  const verdict = dig(fits, String(operator));
+  if (verdict === false) yield [['values'], `cannot have ${amount} entries with the operator ${operator}`];
+  if (operator && verdict === undefined) yield [['operator'], `takes ${Object.keys(fits).join(' or ')}`];
+}
+
+function* rolloutFaults(update: Values): Generator<Fault> {
+  const limits = ['maxSurge', 'maxUnavailable'];
+  for (const key of limits.filter((each) => update[each] !== undefined)) {
+    const valid = typeof update[key] === 'number' ? update[key] >= 0 : /^\d+%$/.test(String(update[key]));
+    if (!valid) yield [[key], 'takes a count without quotes, or a percentage'];
+  }
+  if (limits.every((key) => /^0%?$/.test(String(update[key]))))
+    yield [['maxUnavailable'], 'cannot be 0 when maxSurge is'];
+}
+
+const BY_KEY: [RegExp, (part: Values) => Iterable<Fault>][] = [
+  [/(^l|L)abels$|[nN]odeSelector$/, labelFaults],
+  [/(^a|A)nnotations$/, annotationFaults],
+  [/[tT]olerations$/, tolerationFaults],
+  [/^resource(s|Requirements)$/, resourceFaults],
+  [/^match(Expressions|Fields)$/, expressionFaults],
+  [/^rollingUpdate$/, rolloutFaults],
+];
+
+/** Finds the parts of pod specs in some values by their keys, and applies Kubernetes' own rules to them. */
+export function* checkPodSettings(value: unknown, path: PathStep[] = []): Generator<Issue> {
+  if (typeof value !== 'object' || value === null) return;
+  const name = String(path.findLast((step) => typeof step === 'string'));
+  const check = isMapping(value) && BY_KEY.find(([pattern]) => pattern.test(name))?.[1];
+  if (!check) {
+    for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      if (typeof child === 'object') yield* checkPodSettings(child, [...path, key]);
+    }
+    return;
+  }
+  for (const [steps, what] of check(value as Values)) {
+    const at = [...path, ...steps];
+    yield {
+      rule: 'pod-setting',
+      path: at,
+      message: `${formatPath(at)} ${what}.`,
+      hint: 'Correct it: Kubernetes refuses a pod with this setting.',
+    };
+  }
+}

@@ -1,0 +1,34 @@
+import { CnistrapError, type ExitCode, failure, messageOf } from '../common/errors.ts';
+import type { Verdict } from '../model/findings.ts';
+import { formatJson } from '../report/report.ts';
+import { formatFindings } from '../report/text.ts';
+import type { Settings } from './settings/table.ts';
+import { print, printAside, wantsColour } from './terminal.ts';
+
+type Result = Verdict & { ok: boolean; exitCode: ExitCode };
+
+/** Prints a result as JSON or as text, and gives its exit code. */
+export async function printResult<T extends Result>(
+  result: T,
+  format: string,
+  asText: (result: T, options: { colour: boolean }) => string,
+): Promise<ExitCode> {
+  await print(format === 'json' ? formatJson(result) : asText(result, { colour: wantsColour(process.stdout) }));
+  return result.exitCode;
+}
+
+export function asCnistrapError(error: unknown): CnistrapError {
+  if (error instanceof CnistrapError) return error;
+  const hint = 'This is a fault in cnistrap. Run again with --verbose, and report what it prints.';
+  return failure({ rule: 'internal-error', message: messageOf(error), hint }, error);
+}
+
+/** Shows why a command ended early, and gives its exit code. */
+export async function reportFailure(thrown: unknown, { output, verbose }: Settings): Promise<ExitCode> {
+  const { finding, exitCode, cause } = asCnistrapError(thrown);
+  const verdict = { findings: [finding], notChecked: [] };
+  if (output === 'json') await print(formatJson({ ok: false, ...verdict })).catch(() => {});
+  printAside(formatFindings(verdict, { colour: wantsColour(process.stderr) }));
+  if (verbose && finding.rule === 'internal-error' && cause instanceof Error) printAside(`${cause.stack}\n`);
+  return exitCode;
+}

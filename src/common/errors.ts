@@ -1,0 +1,75 @@
+import type { Finding } from '../model/findings.ts';
+
+export const ExitCode = {
+  done: 0,
+  /** Refused or unhealthy; nothing was changed. */
+  refused: 1,
+  /** Wrong usage, or input that cannot be read or parsed. */
+  badInput: 2,
+  /** Helm or the cluster failed, or time ran out; running again resumes. */
+  failed: 3,
+  /** The cluster was changed, and running again will not help. */
+  stuck: 4,
+  interrupted: 130,
+  terminated: 143,
+} as const;
+export type ExitCode = (typeof ExitCode)[keyof typeof ExitCode];
+
+export type Problem = Omit<Finding, 'severity'>;
+
+/** An expected failure: it is shown as a finding, never as a stack trace. */
+export class CnistrapError extends Error {
+  readonly exitCode: ExitCode;
+  readonly finding: Finding;
+
+  constructor(exitCode: ExitCode, problem: Problem, options?: ErrorOptions) {
+    super(problem.message, options);
+    this.name = 'CnistrapError';
+    this.exitCode = exitCode;
+    this.finding = { ...problem, severity: 'error' };
+  }
+}
+
+export function refusal(problem: Problem): CnistrapError {
+  return new CnistrapError(ExitCode.refused, problem);
+}
+
+export function badInput(problem: Problem): CnistrapError {
+  return new CnistrapError(ExitCode.badInput, problem);
+}
+
+export function failure(problem: Problem, cause?: unknown): CnistrapError {
+  return new CnistrapError(ExitCode.failed, problem, { cause });
+}
+
+/** The API server answered, and said no. */
+export class ApiError extends CnistrapError {
+  readonly status: number;
+
+  constructor(status: number, problem: Problem) {
+    super(ExitCode.failed, problem);
+    this.status = status;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof ApiError && statuses.includes(error.status);
+}
+
+/** For `catch`: these answers of the API server give undefined, and any other error is thrown on. */
+export function ignoring(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, ...statuses)) throw error;
+  };
+}
+
+/** For a create that an earlier try, or an earlier run, has already made. */
+export const unlessItExists = ignoring(409);
+export const absentIfNotFound = ignoring(404);
+export const absentIfForbidden = ignoring(403);
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export const RIGHTS_HINT = 'Installing a network plugin takes cluster-admin rights: use such a kubeconfig.';

@@ -1,0 +1,42 @@
+import type { PathStep, Values } from '../model/values.ts';
+import { dig, setKey } from './data.ts';
+
+/** A values path: spelled out as in `a.b[0].c`, or as steps where a key may hold any character. */
+export type Path = string | readonly PathStep[];
+
+/** In a spelled path, `[*]` stands for every entry of a list. */
+export const EVERY = -1;
+
+export function stepsOf(path: Path): PathStep[] {
+  if (typeof path !== 'string') return [...path];
+  return Array.from(path.matchAll(/\[(\d+|\*)\]|(?:\\\.|[^.[])+/g), ([name, index]) => {
+    if (index === undefined) return name.replaceAll('\\.', '.');
+    return index === '*' ? EVERY : Number(index);
+  });
+}
+
+/** Values that hold one value, at a path of keys. */
+export function valuesWith(path: Path, value: unknown): Values {
+  return stepsOf(path).reduceRight((inner, step) => {
+    const outer: Values = {};
+    setKey(outer, String(step), inner);
+    return outer;
+  }, value) as Values;
+}
+
+export function valueAt(values: unknown, path: Path): unknown {
+  return dig(values, ...stepsOf(path));
+}
+
+/** Spells a path as `--set` does: `a.b[0].c`, with dots inside a key escaped. */
+export function formatPath(path: readonly PathStep[]): string {
+  return path
+    .map((step, index) =>
+      typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${step.replaceAll('.', '\\.')}`,
+    )
+    .join('');
+}
+
+export function startsWith(path: readonly PathStep[], prefix: readonly PathStep[]): boolean {
+  return prefix.every((step, index) => step === path[index]);
+}

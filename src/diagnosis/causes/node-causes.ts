@@ -1,0 +1,117 @@
+import { groupBy } from '../../common/collections.ts';
+import { nameNodes } from '../../kube/nodes.ts';
+import { fits, schedulerFor } from '../../kube/scheduling.ts';
+import { hardTaints, NETWORK_UNAVAILABLE } from '../../kube/taints.ts';
+import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
+import { podSpecOf } from '../../manifests/workloads.ts';
+import type { Cause, Observation } from '../../model/observation.ts';
+import type { Plugin } from '../../model/plugin.ts';
+import type { Node } from '../../model/pods.ts';
+import { nodeOf } from './workload-causes.ts';
+
+const LACKS_NETWORK = /NetworkReady=false|NetworkPluginNotReady|cni/i;
+
+type AgentState = 'ready' | 'down' | 'elsewhere' | 'none';
+
+function agentStates({ watched }: Observation): (node: Node) => AgentState {
+  const agents = watched.filter(({ role }) => role === 'agent');
+  const pods = agents.flatMap((agent) => agent.pods);
+  const served = new Set(pods.filter((pod) => isTrue(pod, 'Ready')).map(nodeOf));
+  const tried = new Set(pods.map(nodeOf));
+  const judges = agents.map(({ workload }) => schedulerFor(workload.kind, podSpecOf(workload) ?? {}));
+  return (node) => {
+    if (agents.length === 0) return 'none';
+    if (served.has(node.metadata.name)) return 'ready';
+    return tried.has(node.metadata.name) || judges.some((judge) => fits(judge(node, hardTaints(node), [])))
+      ? 'down'
+      : 'elsewhere';
+  };
+}
+
+type Reading = (nodes: string) => Omit<Cause, 'evidence'>;
+
+const READINGS = {
+  silent: (nodes) => ({
+    rule: 'node-unreachable',
+    depth: 'node',
+    severity: 'error',
+    message: `The kubelet has stopped reporting on ${nodes}.`,
+    hint: 'Start the kubelet, or delete the node. If this began with the install, check that the pod range covers no node or API address.',
+  }),
+  sick: (nodes) => ({
+    rule: 'node-unhealthy',
+    depth: 'node',
+    severity: 'error',
+    message: `Something other than the network keeps ${nodes} NotReady.`,
+    hint: "Read the kubelet's and the container runtime's logs there.",
+  }),
+  unserved: (nodes) => ({
+    rule: 'node-without-agent',
+    depth: 'scheduling',
+    severity: 'error',
+    message: `The agent's node selector or tolerations keep it off ${nodes}.`,
+    hint: 'Widen them in the values, or change the labels or taints of the nodes.',
+  }),
+  noConfig: (nodes) => ({
+    rule: 'cni-config-missing',
+    depth: 'operator',
+    severity: 'error',
+    message: `The agent is ready on ${nodes}, but the container runtime has loaded no CNI config.`,
+    hint: "Unless it has only just started, check that the agent's CNI folders are those that the runtime reads, then restart the agent.",
+  }),
+  deadAgent: (nodes) => ({
+    rule: 'ready-over-dead-agent',
+    depth: 'effect',
+    severity: 'error',
+    message: `The agent is down on ${nodes}, where the kubelet still reports Ready because a CNI config file exists.`,
+    hint: 'Mend the agent: new pods there may get no working network.',
+  }),
+  tainted: (nodes) => ({
+    rule: 'plugin-leftovers',
+    depth: 'operator',
+    severity: 'error',
+    message: `The agent is ready on ${nodes}, but a taint that says the network is down keeps pods away.`,
+    hint: 'If an earlier plugin left it, remove the taint, or the condition NetworkUnavailable that brings it back.',
+  }),
+  waiting: (nodes) => ({
+    rule: 'node-not-ready',
+    depth: 'symptom',
+    severity: 'error',
+    message: `There is no pod network on ${nodes}.`,
+    hint: 'Wait for the agent to start there.',
+  }),
+} satisfies Record<string, Reading>;
+
+function readingOf(node: Node, agent: AgentState, networkTaints: string[]): Reading | undefined {
+  const { status, message = '' } = conditionOf(node, 'Ready') ?? {};
+  if (status === 'Unknown') return READINGS.silent;
+  if (status === 'True') {
+    if (agent === 'down') return READINGS.deadAgent;
+    return agent === 'ready' && hardTaints(node).some(({ key }) => networkTaints.includes(key))
+      ? READINGS.tainted
+      : undefined;
+  }
+  if (message && !LACKS_NETWORK.test(message)) return READINGS.sick;
+  if (agent === 'elsewhere') return READINGS.unserved;
+  return agent === 'ready' ? READINGS.noConfig : READINGS.waiting;
+}
+
+/** One cause for all the nodes that are in the same state. */
+export function nodeCauses(observation: Observation, plugins: readonly Plugin[]): Cause[] {
+  const agentOn = agentStates(observation);
+  const networkTaints = [NETWORK_UNAVAILABLE, ...plugins.flatMap(({ recognition }) => recognition.taints)];
+  const groups = groupBy(observation.snapshot.nodes, (node) => readingOf(node, agentOn(node), networkTaints));
+  return [...groups].flatMap(([reading, nodes]) => {
+    if (!reading) return [];
+    const first = nodes[0] as Node;
+    const { status, message } = conditionOf(first, 'Ready') ?? {};
+    const taints = hardTaints(first)
+      .map(({ key }) => key)
+      .filter((key) => networkTaints.includes(key));
+    const evidence = [
+      `${idOf(first)} has Ready=${status}${message ? `: ${message}` : ''}`,
+      ...taints.map((key) => `${idOf(first)} has the taint ${key}`),
+    ];
+    return { ...reading(nameNodes(nodes)), evidence };
+  });
+}

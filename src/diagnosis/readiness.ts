@@ -1,0 +1,176 @@
+import { distinctBy } from '../common/collections.ts';
+import { count, someOf } from '../common/text.ts';
+import { slimNode } from '../kube/nodes.ts';
+import { agentsBehind, rolloutOf } from '../kube/rollout.ts';
+import { selectsNode } from '../kube/selectors.ts';
+import { daemonTolerations, hardTaints, untolerated } from '../kube/taints.ts';
+import { Kinds } from '../manifests/kinds.ts';
+import { conditionOf, idOf, isTrue, refIn, refOf } from '../manifests/objects.ts';
+import { podSpecOf } from '../manifests/workloads.ts';
+import type { Query } from '../model/cluster.ts';
+import type { Finding } from '../model/findings.ts';
+import type { KubeObject, ObjectRef } from '../model/objects.ts';
+import type { Plugin } from '../model/plugin.ts';
+import type { Node } from '../model/pods.ts';
+import type { Profile, ReadyCondition } from '../model/profile.ts';
+import type { Assessment, Component, View } from '../model/readiness.ts';
+import { isAgent, isOperator } from '../patch/roles.ts';
+
+export interface NetworkStatus extends Assessment {
+  nodes: NodeCount;
+  ready: boolean;
+}
+
+function conditionComponent(wanted: ReadyCondition, object: KubeObject | undefined, excused: number): Component {
+  const base = { stage: 'network', object: idOf(object ?? wanted) } as const;
+  if (!object || !wanted.condition) return { ...base, ...rolloutOf(object, excused) };
+  const condition = conditionOf(object, wanted.condition);
+  if (!condition) return { ...base, ready: false, state: `no ${wanted.condition} condition yet` };
+  const { status, message, observedGeneration = Infinity } = condition;
+  const stale = observedGeneration < (object.metadata.generation ?? 0);
+  const state = `${wanted.condition}=${status}${message ? `: ${message}` : ''}${stale ? ' (about an earlier configuration)' : ''}`;
+  return { ...base, ready: status === 'True' && !stale, state };
+}
+
+function workloadComponent(
+  { maxUnreadyNodes }: ReadinessTarget,
+  id: string,
+  kind: string,
+  live: KubeObject | undefined,
+): Component {
+  return { stage: kind === 'DaemonSet' ? 'agents' : 'controllers', object: id, ...rolloutOf(live, maxUnreadyNodes) };
+}
+
+function liveCopy({ namespace }: ReadinessTarget, view: View, ref: ObjectRef): KubeObject | undefined {
+  return view.find(ref, ref.name, ref.namespace ?? namespace);
+}
+
+function targetComponents(goal: ReadinessTarget, view: View): Component[] {
+  return goal.targets
+    .filter(({ kind }) => LONG_RUNNING.includes(kind))
+    .map((target) => {
+      const ref = refIn(goal.namespace, target);
+      const component = workloadComponent(goal, idOf(ref), ref.kind, liveCopy(goal, view, ref));
+      return goal.paused && isOperator(goal, target) ? { ...component, ready: true, state: 'paused' } : component;
+    });
+}
+
+/** The live agents. Those that an operator makes are no targets, and so are components of their own. */
+function findAgents(goal: ReadinessTarget, view: View): { agents: KubeObject[]; components: Component[] } {
+  const { plugin, profile, targets } = goal;
+  const inRelease = targets.filter(({ kind }) => kind === 'DaemonSet');
+  const isOperatorManaged =
+    inRelease.length === 0 && (profile.agent !== undefined || plugin.lifecycle.operator !== undefined);
+  if (!isOperatorManaged)
+    return { agents: inRelease.flatMap((each) => liveCopy(goal, view, refOf(each)) ?? []), components: [] };
+
+  const agents = view.all(Kinds.daemonSet).filter((each) => isAgent(goal, each));
+  const components =
+    agents.length > 0
+      ? agents.map((agent) => workloadComponent(goal, idOf(agent), agent.kind, agent))
+      : [workloadComponent(goal, profile.agent ?? 'the node agent', 'DaemonSet', undefined)];
+  return { agents, components };
+}
+
+/** What the operator says of itself: the profile's conditions, and the plugin's own. */
+function readReports(goal: ReadinessTarget, view: View, agents: readonly KubeObject[]): Assessment {
+  const { plugin, profile, objects, maxUnreadyNodes, paused } = goal;
+  const agentsExcused = agents.map(agentsBehind).some((behind) => behind > 0 && behind <= maxUnreadyNodes);
+  const { components = [], fatal } = plugin.readiness?.assess({ view, objects, agentsExcused }) ?? {};
+  const conditions = profile.ready.map((each) => conditionComponent(each, liveCopy(goal, view, each), maxUnreadyNodes));
+  const reports = [...conditions, ...components];
+  if (!paused) return { components: reports, fatal };
+  return { components: reports.map((each) => (each.stage === 'network' ? { ...each, optional: true } : each)) };
+}
+
+/** Where a release stands. The wait and `status` both judge by this. */
+export function assess(goal: ReadinessTarget, view: View): NetworkStatus {
+  const { agents, components: ofAgents } = findAgents(goal, view);
+  const nodes = countNodes(view.all<Node>(Kinds.node), agents);
+  const reports = readReports(goal, view, agents);
+  const components = [
+    ...targetComponents(goal, view),
+    ...ofAgents,
+    nodesComponent(nodes, goal.maxUnreadyNodes),
+    ...reports.components,
+  ].sort((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
+
+  // An error that was reported before the operator has rolled out may be the last version's.
+  const controllersReady = components.every(({ stage, ready }) => stage !== 'controllers' || ready);
+  const ready = components.every((component) => component.ready || component.optional);
+  return { components, nodes, ready, fatal: controllersReady ? reports.fatal : undefined };
+}
+
+/** The stages of a bootstrap, in the order in which they finish. */
+export const STAGES = ['controllers', 'agents', 'nodes', 'network'] as const;
+
+export const LONG_RUNNING = ['Deployment', 'DaemonSet', 'StatefulSet'];
+
+/** What "ready" means for one release. */
+export interface ReadinessTarget {
+  plugin: Plugin;
+  profile: Profile;
+  namespace: string;
+  /** What the release holds, and which of those were patched. */
+  objects: readonly KubeObject[];
+  targets: readonly KubeObject[];
+  maxUnreadyNodes: number;
+  /** The operator is stopped on purpose, so neither it nor its reports are waited for. */
+  paused: boolean;
+  /** A wait goes on although the cluster has no nodes yet. */
+  awaitsNodes?: boolean;
+}
+
+/** One query for each kind. */
+export function queriesFor({ plugin, profile, targets }: ReadinessTarget): Query[] {
+  const types = [
+    Kinds.deployment,
+    Kinds.daemonSet,
+    ...targets.filter(({ kind }) => LONG_RUNNING.includes(kind)),
+    ...profile.ready,
+  ];
+  const plain = types.map(({ apiVersion, kind }): Query => ({ apiVersion, kind }));
+  const queries = [...plain, ...(plugin.readiness?.queries ?? []), { ...Kinds.node, slim: slimNode }];
+  return distinctBy(queries, ({ apiVersion, kind }) => `${apiVersion} ${kind}`);
+}
+
+export interface NodeCount {
+  total: number;
+  /** Those that the agent can run on. */
+  served: number;
+  unready: string[];
+}
+
+export function countNodes(nodes: readonly Node[], agents: readonly KubeObject[]): NodeCount {
+  const runsOn = agents.map((agent) => {
+    const spec = podSpecOf(agent) ?? {};
+    const tolerations = [...(spec.tolerations ?? []), ...daemonTolerations(spec.hostNetwork === true)];
+    // A node that is kept from its agent only by being NotReady is exactly what is being waited for.
+    const lasting = (node: Node): boolean =>
+      untolerated(hardTaints(node), tolerations).some(({ key }) => !key.startsWith('node.kubernetes.io/'));
+    return (node: Node): boolean => selectsNode(spec, node) && !lasting(node);
+  });
+  const served = agents.length === 0 ? nodes : nodes.filter((node) => runsOn.some((fits) => fits(node)));
+  const unready = served.filter((node) => !isTrue(node, 'Ready') || isTrue(node, 'NetworkUnavailable'));
+  return { total: nodes.length, served: served.length, unready: unready.map(({ metadata }) => metadata.name).sort() };
+}
+
+export function nodesComponent({ served, unready }: NodeCount, excused: number): Component {
+  const ready = served - unready.length;
+  const rest = unready.length > 0 ? `; not yet ${someOf(unready, 5)}` : '';
+  const state = `${ready} of ${count(served, 'node')} Ready${rest}`;
+  return { stage: 'nodes', object: 'Nodes', ready: ready > 0 && unready.length <= excused, state };
+}
+
+export function componentFindings(network: NetworkStatus | undefined): Finding[] {
+  return (network?.components ?? [])
+    .filter(({ ready }) => !ready)
+    .map(({ object, state, optional }) => ({
+      ...(optional ? { rule: 'optional-not-ready', severity: 'info' } : { rule: 'not-ready', severity: 'error' }),
+      object: object.includes('/') ? object : undefined,
+      message: `${object}: ${state}`,
+      hint: optional
+        ? 'The network works without it; `cnistrap status` shows when it is up.'
+        : '`cnistrap doctor` explains why.',
+    }));
+}

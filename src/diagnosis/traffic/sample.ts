@@ -1,0 +1,36 @@
+import { groupBy } from '../../common/collections.ts';
+import { isTrue } from '../../manifests/objects.ts';
+import type { Node } from '../../model/pods.ts';
+
+/** With up to one node more than this, every pair is tried in both directions. */
+const MOST_PEERS = 5;
+
+/** Whether a busybox pod can run there at all. */
+export function takesProbes({ metadata: { labels = {} } }: Node): boolean {
+  const virtual = labels.type === 'virtual-kubelet' || labels['eks.amazonaws.com/compute-type'] === 'fargate';
+  return !virtual && (labels['kubernetes.io/os'] ?? 'linux') === 'linux';
+}
+
+function zoneAndRole({ metadata: { labels = {} } }: Node): string {
+  return `${labels['topology.kubernetes.io/zone']} ${'node-role.kubernetes.io/control-plane' in labels}`;
+}
+
+/** Ready nodes, taken in turn from each zone and role, since faults tend to lie between those. */
+export function sampleNodes(nodes: readonly Node[], most: number): string[] {
+  const ready = nodes.filter((each) => takesProbes(each) && isTrue(each, 'Ready'));
+  const inTurn = [...groupBy(ready, zoneAndRole).values()].flatMap((group) => {
+    const names = group.map(({ metadata }) => metadata.name);
+    const stride = Math.max(1, Math.floor(names.length / most));
+    return names.filter((_, index) => index % stride === 0).map((name, turn) => ({ name, turn }));
+  });
+  return inTurn
+    .sort((a, b) => a.turn - b.turn)
+    .slice(0, most)
+    .map(({ name }) => name)
+    .sort();
+}
+
+/** An item, followed by the few that come after it on a ring. */
+export function withPeers<T>(items: readonly T[], index: number): T[] {
+  return [...items.slice(index), ...items.slice(0, index)].slice(0, MOST_PEERS + 1);
+}

@@ -1,0 +1,56 @@
+import { someOf } from '../common/text.ts';
+import type { Node } from '../model/pods.ts';
+import type { Platform, Snapshot } from '../model/snapshot.ts';
+import { findNamed } from './snapshot/parts.ts';
+
+/** A node without its image list, annotations and other bulk, so that thousands fit in little memory. */
+export function slimNode(node: Node): Node {
+  const { name, labels, resourceVersion } = node.metadata;
+  const { conditions, addresses, nodeInfo } = node.status ?? {};
+  return {
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name, labels, resourceVersion },
+    spec: node.spec,
+    status: {
+      conditions: conditions?.filter(({ type }) => type === 'Ready' || type === 'NetworkUnavailable'),
+      addresses,
+      nodeInfo: nodeInfo && {
+        kubeletVersion: nodeInfo.kubeletVersion,
+        osImage: nodeInfo.osImage,
+        kernelVersion: nodeInfo.kernelVersion,
+      },
+    },
+  };
+}
+
+/** Stands for the nodes of a cluster that has none yet. */
+export const FUTURE_NODE: Node = { apiVersion: 'v1', kind: 'Node', metadata: { name: '' } };
+
+/** As in `node a` or `nodes a, b, c and 2 more`. */
+export function nameNodes(nodes: readonly Node[]): string {
+  if (nodes[0] === FUTURE_NODE) return 'the first node';
+  return `${nodes.length === 1 ? 'node' : 'nodes'} ${someOf(nodes.map(({ metadata }) => metadata.name))}`;
+}
+
+const hasLabel = (node: Node | undefined, prefix: string): boolean =>
+  Object.keys(node?.metadata.labels ?? {}).some((key) => key.startsWith(prefix));
+
+export function platformOf({ kubernetesVersion, nodes, namespaces, configMaps }: Snapshot): Platform | undefined {
+  const [node] = nodes;
+  const { kubeletVersion = '', osImage = '' } = node?.status?.nodeInfo ?? {};
+  const versions = `${kubernetesVersion} ${kubeletVersion}`;
+  const hasNamespace = (name: string): boolean => namespaces.some(({ metadata }) => metadata.name === name);
+  const signs: [Platform, unknown][] = [
+    ['openshift', hasLabel(node, 'node.openshift.io/') || hasNamespace('openshift-apiserver')],
+    ['k3s', versions.includes('+k3s')],
+    ['rke2', versions.includes('+rke2')],
+    ['eks', versions.includes('-eks-') || hasLabel(node, 'eks.amazonaws.com/')],
+    ['gke', versions.includes('-gke.') || hasLabel(node, 'cloud.google.com/gke-')],
+    ['aks', hasLabel(node, 'kubernetes.azure.com/')],
+    ['talos', String(osImage).startsWith('Talos')],
+    ['kind', node?.spec?.providerID?.startsWith('kind://')],
+    ['kubeadm', findNamed(configMaps, 'kube-system', 'kubeadm-config')],
+  ];
+  return signs.find(([, seen]) => seen)?.[0];
+}

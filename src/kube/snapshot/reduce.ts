@@ -1,0 +1,115 @@
+import { dig, mappingsAt, textAt } from '../../common/data.ts';
+import { podLabelsOf, podSpecOf } from '../../manifests/workloads.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { Container, Node } from '../../model/pods.ts';
+import type { Values } from '../../model/values.ts';
+import { fullParse } from '../../values/build.ts';
+import { slimNode } from '../nodes.ts';
+import { NODE_ARGUMENTS, networkFlags, serverFlags, wordsOf } from './flags.ts';
+
+// Every function here keeps named fields only, and gives the same result when it is applied twice.
+
+export function pick(source: unknown, ...keys: string[]): Values {
+  return Object.fromEntries(keys.map((key) => [key, dig(source, key)]).filter(([, value]) => value != null));
+}
+
+export function identity({ apiVersion, kind, metadata }: KubeObject): KubeObject {
+  const kept = pick(metadata, 'namespace', 'labels', 'deletionTimestamp');
+  return { apiVersion, kind, metadata: { name: metadata.name, ...kept } };
+}
+
+export function reduceNode(node: Node): Node {
+  const slim = slimNode(node);
+  const flags = serverFlags(node);
+  const key = flags && NODE_ARGUMENTS.find((each) => node.metadata.annotations?.[each]);
+  if (key) slim.metadata.annotations = { [key]: JSON.stringify(['server', ...flags]) };
+  return slim;
+}
+
+export function reducePodSpec(workload: KubeObject): Values {
+  const spec = podSpecOf(workload);
+  const containers = (field: string): Values[] =>
+    mappingsAt(spec, field).map((container) => ({
+      ...pick(container, 'name', 'ports', 'volumeMounts', 'restartPolicy'),
+      args: networkFlags(wordsOf(container as unknown as Container)),
+    }));
+  return {
+    ...pick(spec, 'hostNetwork', 'nodeName', 'nodeSelector', 'affinity', 'tolerations'),
+    initContainers: containers('initContainers'),
+    containers: containers('containers'),
+    volumes: mappingsAt(spec, 'volumes').flatMap((volume) => (volume.hostPath ? pick(volume, 'name', 'hostPath') : [])),
+  };
+}
+
+export function reduceDaemonSet(daemonSet: KubeObject): KubeObject {
+  const template = { metadata: { labels: podLabelsOf(daemonSet) }, spec: reducePodSpec(daemonSet) };
+  return {
+    ...identity(daemonSet),
+    spec: { ...pick(daemonSet.spec, 'selector'), template },
+    status: pick(daemonSet.status, 'desiredNumberScheduled', 'currentNumberScheduled', 'numberReady'),
+  };
+}
+
+export function reducePod(pod: KubeObject): KubeObject {
+  return { ...identity(pod), spec: reducePodSpec(pod), status: pick(pod.status, 'phase') };
+}
+
+/** The YAML file that a ConfigMap holds under a key. */
+export function embeddedFile(configMap: KubeObject | undefined, key: string): unknown {
+  try {
+    return fullParse(textAt(configMap, 'data', key) ?? '').value;
+  } catch {
+    return undefined;
+  }
+}
+
+const serversOf = (kubeconfig: unknown): Values => ({
+  clusters: mappingsAt(kubeconfig, 'clusters').map(({ cluster }) => ({
+    cluster: { server: textAt(cluster, 'server')?.replace(/\/\/[^/]*@/, '//') },
+  })),
+});
+
+const ENDPOINT_KEYS = ['KUBERNETES_SERVICE_HOST', 'KUBERNETES_SERVICE_HOST_POD_NETWORK'];
+const KEPT_FILES: Record<string, (file: unknown) => Values> = {
+  ClusterConfiguration: (file) => pick(file, 'controlPlaneEndpoint', 'networking'),
+  'config.conf': (file) => pick(file, 'clusterCIDR'),
+  kubeconfig: serversOf,
+};
+
+export function reduceConfigMap(configMap: KubeObject): KubeObject {
+  const files = Object.entries(KEPT_FILES).flatMap(([key, reduce]) => {
+    const file = embeddedFile(configMap, key);
+    return file ? [[key, JSON.stringify(reduce(file))]] : [];
+  });
+  return { ...identity(configMap), data: { ...Object.fromEntries(files), ...pick(configMap.data, ...ENDPOINT_KEYS) } };
+}
+
+export function reduceService(service: KubeObject): KubeObject {
+  return { ...identity(service), spec: pick(service.spec, 'type', 'clusterIP', 'clusterIPs') };
+}
+
+export function reduceEndpointSlice(slice: KubeObject): KubeObject {
+  const endpoints = mappingsAt(slice, 'endpoints').map((endpoint) => pick(endpoint, 'addresses', 'conditions'));
+  return { ...identity(slice), ...pick(slice, 'addressType', 'ports'), endpoints };
+}
+
+export function reduceServiceCidr(range: KubeObject): KubeObject {
+  return { ...identity(range), spec: pick(range.spec, 'cidrs') };
+}
+
+export function reduceWebhooks(configuration: KubeObject): KubeObject {
+  const webhooks = mappingsAt(configuration, 'webhooks').map((webhook) => ({
+    ...pick(webhook, 'name', 'failurePolicy', 'rules', 'namespaceSelector', 'objectSelector'),
+    matchConditions: mappingsAt(webhook, 'matchConditions').map((condition) => pick(condition, 'name')),
+    // A URL or a path may carry a token.
+    clientConfig: dig(webhook, 'clientConfig', 'service')
+      ? { service: pick(dig(webhook, 'clientConfig', 'service'), 'namespace', 'name') }
+      : {},
+  }));
+  return { ...identity(configuration), webhooks };
+}
+
+export function reduceApiService(apiService: KubeObject): KubeObject {
+  const spec = pick(apiService.spec, 'group', 'version', 'service');
+  return { ...identity(apiService), spec, status: pick(apiService.status, 'conditions') };
+}

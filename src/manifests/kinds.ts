@@ -1,0 +1,36 @@
+import type { ResourceType } from '../model/objects.ts';
+
+const type = (apiVersion: string, kind: string): ResourceType => ({ apiVersion, kind });
+
+export const Kinds = {
+  apiService: type('apiregistration.k8s.io/v1', 'APIService'),
+  configMap: type('v1', 'ConfigMap'),
+  crd: type('apiextensions.k8s.io/v1', 'CustomResourceDefinition'),
+  daemonSet: type('apps/v1', 'DaemonSet'),
+  deployment: type('apps/v1', 'Deployment'),
+  endpointSlice: type('discovery.k8s.io/v1', 'EndpointSlice'),
+  event: type('v1', 'Event'),
+  job: type('batch/v1', 'Job'),
+  lease: type('coordination.k8s.io/v1', 'Lease'),
+  mutatingWebhook: type('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration'),
+  namespace: type('v1', 'Namespace'),
+  node: type('v1', 'Node'),
+  pod: type('v1', 'Pod'),
+  replicaSet: type('apps/v1', 'ReplicaSet'),
+  secret: type('v1', 'Secret'),
+  service: type('v1', 'Service'),
+  serviceCidr: type('networking.k8s.io/v1', 'ServiceCIDR'),
+  validatingWebhook: type('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration'),
+} as const;
+
+// Kubernetes' rules for names.
+
+const LABEL_NAME = '[A-Za-z\\d]([\\w.-]{0,61}[A-Za-z\\d])?';
+const SUBDOMAIN = '[a-z\\d]([a-z\\d.-]{0,251}[a-z\\d])?';
+
+export const OBJECT_NAME = new RegExp(`^${SUBDOMAIN}$`);
+export const LABEL_KEY = new RegExp(`^(${SUBDOMAIN}/)?${LABEL_NAME}$`);
+export const LABEL_VALUE = new RegExp(`^(${LABEL_NAME})?$`);
+
+/** `Kind/name` or `Kind/namespace/name`, as a person names a workload. */
+export const WORKLOAD_NAME = /^[A-Za-z]+(\/[^/\s]+){1,2}$/;

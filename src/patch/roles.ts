@@ -1,0 +1,50 @@
+import { isNamedBy } from '../manifests/objects.ts';
+import { isWorkload } from '../manifests/workloads.ts';
+import type { KubeObject } from '../model/objects.ts';
+import type { Plugin } from '../model/plugin.ts';
+import type { Profile } from '../model/profile.ts';
+
+interface PluginAndProfile {
+  plugin: Plugin;
+  /** What it names outranks what the plugin recognises. */
+  profile: Profile;
+}
+
+export function isOperator({ plugin, profile }: PluginAndProfile, workload: KubeObject): boolean {
+  return profile.operator
+    ? isNamedBy(workload, profile.operator)
+    : (plugin.lifecycle.operator?.matches(workload) ?? false);
+}
+
+export function isAgent({ plugin, profile }: PluginAndProfile, workload: KubeObject): boolean {
+  return profile.agent ? isNamedBy(workload, profile.agent) : plugin.recognition.isAgent(workload);
+}
+
+/** The workloads that must start before the network exists: the plugin's own, and those named as `Kind/name`. */
+export function targetsAmong(objects: readonly KubeObject[], plugin: Plugin, names: readonly string[]): KubeObject[] {
+  return objects
+    .filter(isWorkload)
+    .filter((each) => plugin.recognition.isBootstrapWorkload(each) || names.some((name) => isNamedBy(each, name)));
+}
+
+/** False for the generic plugin, of whose chart nothing is known. */
+export function isKnown({ recognition }: Plugin): boolean {
+  return recognition.chartNames.length > 0;
+}
+
+/** These write to the CNI folders too, but add to a pod network and do not provide one. */
+const ADD_ONS =
+  /multus|(istio|linkerd|kuma|consul|ovs|rdma|macvtap)-(.*-)?cni|whereabouts|sriov|spiderpool|cni-plugins/;
+
+export interface Agent {
+  daemonSet: KubeObject;
+  plugin: Plugin;
+}
+
+/** The DaemonSets that provide a pod network, each with the first of the plugins that recognises it. */
+export function agentsAmong(daemonSets: readonly KubeObject[], plugins: readonly Plugin[]): Agent[] {
+  return daemonSets.flatMap((daemonSet) => {
+    const plugin = plugins.find(({ recognition }) => recognition.isAgent(daemonSet));
+    return plugin && !ADD_ONS.test(daemonSet.metadata.name) ? { daemonSet, plugin } : [];
+  });
+}

@@ -1,3 +1,0 @@
-import type { BootstrapKnowledge } from '../../model/bootstrap.ts';
-
-export const bootstrap: BootstrapKnowledge = {};

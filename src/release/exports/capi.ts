@@ -1,0 +1,108 @@
+import { guessPodValues } from '../../checks/bootstrap/pod-values.ts';
+import { distinctValues } from '../../common/collections.ts';
+import { dig, textAt } from '../../common/data.ts';
+import { valueAt, valuesWith } from '../../common/paths.ts';
+import { joinVerdicts, passes } from '../../common/verdicts.ts';
+import { hookEvents, idOf, isHook } from '../../manifests/objects.ts';
+import { isWorkload, podSpecOf } from '../../manifests/workloads.ts';
+import type { Finding } from '../../model/findings.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { Values } from '../../model/values.ts';
+import type { Change } from '../../patch/changes.ts';
+import { layerOf, mergeInto } from '../../values/layers.ts';
+import { readValues } from '../../values/read.ts';
+import { writeValues } from '../../values/write.ts';
+import { prepareExport } from '../../workflows/export.ts';
+import type { RenderedRelease } from '../../workflows/prepare/deployment.ts';
+import type { Tools } from '../../workflows/prepare/request.ts';
+import { secretPaths, secretValueFindings } from './secrets.ts';
+import { type Exportable, type Exported, type ExportRequest, userRendererFindings } from './shared.ts';
+import { repositoryOf, unpublished } from './source.ts';
+
+const SECRETS_HINT =
+  'A HelmChartProxy holds its values in plain text. Have them refer to a Secret in each cluster, or add --include-secrets.';
+
+/** The changes without which an install cannot finish; a hook for removal or tests is not in its way. */
+function neededChanges({ patched: { changes, objects } }: RenderedRelease): { change: Change; target: KubeObject }[] {
+  return objects
+    .filter((target) => !isHook(target) || hookEvents(target).some((event) => /-(install|upgrade)$/.test(event)))
+    .flatMap((target) => changes.filter(({ object }) => object === idOf(target)).map((change) => ({ change, target })));
+}
+
+/** Values that may do what the patch does. Whether they do is seen only by rendering them. */
+function patchAsValues(deployment: RenderedRelease): Values {
+  const { chosen, patched } = deployment;
+  const defaults = readValues('values.yaml', chosen.chart.defaultValues).values;
+  const values: Values = {};
+  for (const { change, target } of neededChanges(deployment)) {
+    const { field } = change;
+    if (!isWorkload(target)) continue;
+    const known = patched.plugin.bootstrap.podValues?.(target) ?? guessPodValues(target, defaults);
+    const path = textAt(known, field) ?? (Object.hasOwn(defaults, field) ? field : undefined);
+    if (!path) continue;
+    // A list replaces the chart's own, so it holds all that the workload has, and all that others under this key have.
+    const [earlier, wanted] = [valueAt(values, path), dig(podSpecOf(target), field)];
+    const items = [earlier ?? [], wanted].flat();
+    const value = Array.isArray(wanted) ? distinctValues(items) : wanted;
+    mergeInto(values, valuesWith(path, value));
+  }
+  return values;
+}
+
+function inexpressible(deployment: RenderedRelease): Finding[] {
+  return neededChanges(deployment).map(({ change: { object, field, reason } }) => ({
+    rule: 'export-needs-patch',
+    severity: 'error',
+    object,
+    message: `${object} needs ${field} changed, because ${reason}. No value was found that does so, and a HelmChartProxy takes only values.`,
+    hint: `Set ${field} through the chart's values if it can be; else use \`cnistrap export flux\`, or \`cnistrap export manifests\` in a ClusterResourceSet.`,
+  }));
+}
+
+function objectsFor({ clusterLabels }: ExportRequest, prepared: Exportable, repoURL: string): KubeObject[] {
+  const { intent, deployment, crdsChart } = prepared;
+  const { release, namespace } = intent;
+  const proxy = (name: string, chart: { name: string; version: string }, spec: Values): KubeObject => ({
+    apiVersion: 'addons.cluster.x-k8s.io/v1alpha1',
+    kind: 'HelmChartProxy',
+    metadata: { name },
+    spec: {
+      clusterSelector: { matchLabels: clusterLabels ?? { 'cnistrap/release': release } },
+      repoURL,
+      chartName: chart.name,
+      version: chart.version,
+      releaseName: name,
+      namespace,
+      options: { wait: false, atomic: false, install: { createNamespace: true } },
+      ...spec,
+    },
+  });
+  // The provider runs the text through Go's templates.
+  const valuesTemplate = writeValues(deployment.values.merged).replaceAll('{{', '{{"{{"}}');
+  return [
+    // Installed once, a release is never uninstalled, which would delete the CRDs and all their objects.
+    ...(crdsChart ? [proxy(`${release}-crds`, crdsChart, { reconcileStrategy: 'InstallOnce' })] : []),
+    proxy(release, deployment.chosen.chart, { valuesTemplate }),
+  ];
+}
+
+/** A HelmChartProxy whose values make the patch unnecessary, or a refusal. */
+export async function exportCapi(request: ExportRequest, tools: Tools): Promise<Exported> {
+  let prepared = await prepareExport(request, tools);
+  const extra = 'deployment' in prepared && passes(prepared) ? patchAsValues(prepared.deployment) : {};
+  if (Object.keys(extra).length > 0) {
+    prepared = await prepareExport({ ...request, layers: [...request.layers, layerOf('the patch', extra)] }, tools);
+  }
+  if (!('deployment' in prepared)) return { ...prepared, objects: [] };
+  const { deployment } = prepared;
+
+  const { url, findings: ofRepository } = repositoryOf(request, prepared);
+  const findings = [
+    ...userRendererFindings(request, 'Cluster API'),
+    ...(passes(prepared) ? inexpressible(deployment) : []),
+    ...ofRepository,
+    ...(url ? [] : [unpublished(prepared, 'error', 'Cluster API could not fetch it')]),
+    ...(request.includeSecrets ? [] : secretValueFindings(secretPaths(deployment), SECRETS_HINT)),
+  ];
+  return { ...joinVerdicts(prepared, { findings }), objects: url ? objectsFor(request, prepared, url) : [] };
+}

@@ -1,0 +1,161 @@
+import { dig } from '../../common/data.ts';
+import { formatPath } from '../../common/paths.ts';
+import { joinVerdicts } from '../../common/verdicts.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { groupOf, idOf, isHook, isPlaceholder } from '../../manifests/objects.ts';
+import { KEEP_POLICY, withOwnership } from '../../manifests/ownership.ts';
+import { readObjects } from '../../manifests/stream.ts';
+import type { Finding } from '../../model/findings.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { PathStep, Values } from '../../model/values.ts';
+import type { Change } from '../../patch/changes.ts';
+import { writeValues } from '../../values/write.ts';
+import { prepareExport } from '../../workflows/export.ts';
+import type { RenderedRelease } from '../../workflows/prepare/deployment.ts';
+import type { Tools } from '../../workflows/prepare/request.ts';
+import { secretPaths, secretValueFindings, withoutPaths } from './secrets.ts';
+import {
+  type Exportable,
+  type Exported,
+  type ExportRequest,
+  isInstalled,
+  namespaceFor,
+  userRendererFindings,
+} from './shared.ts';
+import { repositoryOf, unpublished } from './source.ts';
+
+const INTERVAL = '30m';
+/** Pruning any of these objects would take the network with it. */
+const NEVER_PRUNE = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };
+const KEEP_CRDS = {
+  target: { kind: Kinds.crd.kind },
+  patch: writeValues({ ...Kinds.crd, metadata: { name: 'any', annotations: KEEP_POLICY } }),
+};
+
+/** As JSON Patch, because a strategic merge would replace the chart's tolerations. */
+function operationsFor({ edit }: Change, original: KubeObject): Values[] {
+  const path = `/${[...edit.path, edit.key].join('/')}`;
+  if ('set' in edit) return [{ op: 'add', path, value: edit.set }];
+  if (!Array.isArray(dig(original, ...edit.path, edit.key))) return [{ op: 'add', path, value: edit.append }];
+  return edit.append.map((value) => ({ op: 'add', path: `${path}/-`, value }));
+}
+
+function patchesFor({ patched: { unpatched, changes } }: RenderedRelease): Values[] {
+  return readObjects(unpatched).flatMap((object) => {
+    const operations = changes.flatMap((change) =>
+      change.object === idOf(object) ? operationsFor(change, object) : [],
+    );
+    if (operations.length === 0) return [];
+    const { name, namespace } = object.metadata;
+    return {
+      // Kustomize reads the name as a regular expression.
+      target: {
+        group: groupOf(object) || undefined,
+        kind: object.kind,
+        name: name.replaceAll('.', '\\.'),
+        namespace: namespace || undefined,
+      },
+      patch: operations.map((operation) => `- ${JSON.stringify(operation)}\n`).join(''),
+    };
+  });
+}
+
+function hookFindings({ patched: { targets, changes } }: RenderedRelease): Finding[] {
+  return targets
+    .filter((target) => isHook(target) && isInstalled(target))
+    .map(idOf)
+    .filter((id) => changes.some(({ object }) => object === id))
+    .map((object) => ({
+      rule: 'export-hooks',
+      severity: 'warning',
+      object,
+      message: `${object} is a hook that needs the patch, and a Flux that does not post-render hooks will wait for it in vain.`,
+      hint: "Give it host networking and tolerations through the chart's values.",
+    }));
+}
+
+function secretFindings(paths: readonly PathStep[][], { includeSecrets, valuesSecret }: ExportRequest): Finding[] {
+  if (!valuesSecret) {
+    const hint = 'Add --values-secret NAME to have Flux read it from a Secret, or --include-secrets to write it out.';
+    return includeSecrets ? [] : secretValueFindings(paths, hint);
+  }
+  return paths.map(formatPath).map((path) => ({
+    rule: 'export-secret',
+    severity: 'info',
+    path,
+    message: `${path} was left out.`,
+    hint: `Put it into the key values.yaml of the Secret ${valuesSecret}, beside the HelmRelease.`,
+  }));
+}
+
+function objectsFor(request: ExportRequest, prepared: Exportable, values: Values, url?: string): KubeObject[] {
+  const { intent, deployment, crdsChart } = prepared;
+  const { release, namespace } = intent;
+  const { kubeconfigSecret, valuesSecret } = request;
+  // On a management cluster the objects belong wherever the kubeconfig's Secret is.
+  const metadataOf = (name: string): KubeObject['metadata'] =>
+    kubeconfigSecret
+      ? { name: `${kubeconfigSecret.replace(/-kubeconfig$/, '')}-${name}`, annotations: NEVER_PRUNE }
+      : { name, namespace, annotations: NEVER_PRUNE };
+  const sourceRef = { kind: 'HelmRepository', name: metadataOf(release).name };
+  const helmRelease = (name: string, chart: { name: string; version: string }, spec: Values): KubeObject => ({
+    apiVersion: 'helm.toolkit.fluxcd.io/v2',
+    kind: 'HelmRelease',
+    metadata: metadataOf(name),
+    spec: {
+      interval: INTERVAL,
+      releaseName: name,
+      targetNamespace: namespace,
+      storageNamespace: namespace,
+      kubeConfig: kubeconfigSecret && { secretRef: { name: kubeconfigSecret } },
+      chart: { spec: { chart: chart.name, version: chart.version, sourceRef } },
+      // Helm's wait deadlocks on pods that need the network, and remediation would uninstall.
+      install: { createNamespace: Boolean(kubeconfigSecret), disableWait: true, remediation: { retries: 0 } },
+      upgrade: { disableWait: true, crds: deployment.crds.some(isPlaceholder) ? 'Create' : 'CreateReplace' },
+      ...spec,
+    },
+  });
+  const withPatches = (patches: Values[]): Values =>
+    patches.length > 0 ? { postRenderers: [{ kustomize: { patches } }] } : {};
+
+  const home = kubeconfigSecret ? undefined : namespaceFor(intent);
+  const unpruned = home && { ...home, metadata: { ...home.metadata, annotations: NEVER_PRUNE } };
+  const chartHoldsHome = home && deployment.patched.objects.some((object) => idOf(object) === idOf(home));
+  const crds = crdsChart && helmRelease(`${release}-crds`, crdsChart, withPatches([KEEP_CRDS]));
+  const repository = url && {
+    apiVersion: 'source.toolkit.fluxcd.io/v1',
+    kind: sourceRef.kind,
+    metadata: metadataOf(release),
+    spec: { interval: INTERVAL, type: url.startsWith('oci:') ? 'oci' : undefined, url },
+  };
+  return [
+    unpruned && (chartHoldsHome ? withOwnership(unpruned, intent) : unpruned),
+    repository,
+    crds,
+    helmRelease(release, deployment.chosen.chart, {
+      dependsOn: crds && [{ name: crds.metadata.name }],
+      valuesFrom: valuesSecret && [{ kind: 'Secret', name: valuesSecret, valuesKey: 'values.yaml' }],
+      values,
+      ...withPatches(patchesFor(deployment)),
+    }),
+  ].flatMap((object) => object || []);
+}
+
+/** A HelmRelease whose Kustomize patches do what the post-renderer does. */
+export async function exportFlux(request: ExportRequest, tools: Tools): Promise<Exported> {
+  const prepared = await prepareExport(request, tools);
+  if (!('deployment' in prepared)) return { ...prepared, objects: [] };
+  const { deployment } = prepared;
+
+  const { url, findings: ofRepository } = repositoryOf(request, prepared);
+  const secrets = secretPaths(deployment);
+  const values = withoutPaths(deployment.values.merged, request.valuesSecret ? secrets : []);
+  const findings = [
+    ...userRendererFindings(request, 'Flux'),
+    ...ofRepository,
+    ...(url ? [] : [unpublished(prepared, 'warning', 'the HelmRepository that the export names is yours to write')]),
+    ...secretFindings(secrets, request),
+    ...hookFindings(deployment),
+  ];
+  return { ...joinVerdicts(prepared, { findings }), objects: objectsFor(request, prepared, values, url) };
+}

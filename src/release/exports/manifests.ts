@@ -1,0 +1,106 @@
+import { textAt } from '../../common/data.ts';
+import { someOf } from '../../common/text.ts';
+import { joinVerdicts } from '../../common/verdicts.ts';
+import { defines, hookEvents, idOf, isCrd, isHook, isPlaceholder } from '../../manifests/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { prepareExport } from '../../workflows/export.ts';
+import type { Tools } from '../../workflows/prepare/request.ts';
+import { secretObjectFindings, secretPaths, secretValueFindings } from './secrets.ts';
+import { type Exportable, type Exported, type ExportRequest, isInstalled, namespaceFor } from './shared.ts';
+
+const CLUSTER_WIDE =
+  /^(Namespace|Node|PersistentVolume|ClusterRole(Binding)?|CustomResourceDefinition|APIService|(Priority|Storage|Runtime|Ingress|Gateway|Device)Class|CSI(Driver|Node)|(Validating|Mutating)(WebhookConfiguration|AdmissionPolicy(Binding)?)|FlowSchema|PriorityLevelConfiguration|ServiceCIDR)$/;
+const SECRETS_HINT =
+  'Create the Secret by other means and have the values refer to it; or add --include-secrets, and guard the output like a key.';
+
+/** Helm's order, with what has to exist first ahead of it. */
+function rankOf(object: KubeObject): [stage: number, weight: number] {
+  const events = hookEvents(object);
+  const weight = Number(object.metadata.annotations?.['helm.sh/hook-weight']) || 0;
+  if (object.kind === 'Namespace') return [0, 0];
+  if (isCrd(object)) return [1, 0];
+  if (events.length === 0) return [3, 0];
+  return [events.includes('pre-install') ? 2 : 4, weight];
+}
+
+function inOrder(objects: readonly KubeObject[]): KubeObject[] {
+  return objects
+    .map((object) => ({ object, rank: rankOf(object) }))
+    .sort((a, b) => a.rank[0] - b.rank[0] || a.rank[1] - b.rank[1])
+    .map(({ object }) => object);
+}
+
+/** Does what Helm would have done on the way to the cluster. */
+function standalone(object: KubeObject, namespace: string, crds: readonly KubeObject[]): KubeObject {
+  const { resourceVersion: _guard, creationTimestamp: _unset, ...metadata } = object.metadata;
+  const crd = crds.find((each) => defines(each, object));
+  const isClusterWide = crd ? textAt(crd, 'spec', 'scope') === 'Cluster' : CLUSTER_WIDE.test(object.kind);
+  const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) => !key.startsWith('helm.sh/hook'));
+  return {
+    ...object,
+    ...(isCrd(object) && { status: undefined }),
+    metadata: {
+      ...metadata,
+      namespace: metadata.namespace || (isClusterWide ? undefined : namespace),
+      annotations: annotations.length > 0 ? Object.fromEntries(annotations) : undefined,
+    },
+  };
+}
+
+function withNamespace(objects: readonly KubeObject[], ours: KubeObject | undefined): KubeObject[] {
+  const own = ours && objects.find((object) => idOf(object) === idOf(ours));
+  if (!own) return ours ? [ours, ...objects] : [...objects];
+  const labels = { ...ours.metadata.labels, ...own.metadata.labels };
+  return objects.map((object) => (object === own ? { ...own, metadata: { ...own.metadata, labels } } : object));
+}
+
+function* caveats({ deployment: { crds, patched }, crdsChart }: Exportable): Generator<Finding> {
+  if (crdsChart && crds.length === 0) {
+    const message = `The CRDs are in the chart ${crdsChart.name}, which was not found.`;
+    yield { rule: 'crds-missing', severity: 'error', message, hint: 'Name it with --crds-chart.' };
+  }
+  if (crds.some(isPlaceholder)) {
+    yield {
+      rule: 'export-placeholder-crds',
+      severity: 'info',
+      message: 'The CRDs are placeholders, which the operator replaces. Applying the export again puts them back.',
+      hint: 'For a host that applies its manifests again and again, as k3s does, export with --chart upstream.',
+    };
+  }
+  const hooks = patched.objects.filter(isHook);
+  const [kept, dropped] = [hooks.filter(isInstalled), hooks.filter((hook) => !isInstalled(hook))];
+  if (kept.length > 0) {
+    yield {
+      rule: 'export-hooks',
+      severity: 'warning',
+      message: `These install hooks became ordinary objects, which nothing waits for or deletes: ${someOf(kept.map(idOf))}.`,
+      hint: 'Check that the chart works when they run alongside the rest.',
+    };
+  }
+  if (dropped.length > 0) {
+    yield {
+      rule: 'export-hooks',
+      severity: 'info',
+      message: `These hooks are not for an install, and were left out: ${someOf(dropped.map(idOf))}.`,
+      hint: 'Nothing is needed.',
+    };
+  }
+}
+
+/** The objects of a first install, for a host that applies plain manifests. */
+export async function exportManifests(request: ExportRequest, tools: Tools): Promise<Exported> {
+  const prepared = await prepareExport(request, tools);
+  if (!('deployment' in prepared)) return { ...prepared, objects: [] };
+  const { intent, deployment } = prepared;
+
+  const all = [...deployment.crds, ...deployment.patched.objects.filter(isInstalled)];
+  const crds = all.filter(isCrd);
+  const objects = inOrder(withNamespace(all, namespaceFor(intent))).map((object) =>
+    standalone(object, intent.namespace, crds),
+  );
+  const secrets = request.includeSecrets
+    ? []
+    : [...secretObjectFindings(objects, SECRETS_HINT), ...secretValueFindings(secretPaths(deployment), SECRETS_HINT)];
+  return { ...joinVerdicts(prepared, { findings: [...secrets, ...caveats(prepared)] }), objects };
+}

@@ -1,0 +1,52 @@
+import { PRIVILEGED } from '../../kube/pod-security.ts';
+import { Kinds } from '../../manifests/kinds.ts';
+import { hookEvents } from '../../manifests/objects.ts';
+import type { Finding, Verdict } from '../../model/findings.ts';
+import type { ReleaseName } from '../../model/helm.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import type { RenderedRelease } from '../../workflows/prepare/deployment.ts';
+import type { Request } from '../../workflows/prepare/request.ts';
+import type { Prepared } from '../../workflows/prepare.ts';
+
+export interface ExportRequest extends Request {
+  /** With every part unread when nothing is known of the cluster. */
+  snapshot: Snapshot;
+  /** The repository in which the host finds a chart that was read from this machine. */
+  publishedAt?: string;
+  includeSecrets: boolean;
+  valuesSecret?: string;
+  kubeconfigSecret?: string;
+  clusterLabels?: Record<string, string>;
+}
+
+export interface Exported extends Verdict {
+  /** Of no use unless the verdict passes. */
+  objects: KubeObject[];
+}
+
+export interface Exportable extends Prepared {
+  deployment: RenderedRelease;
+  /** The separate chart that holds the CRDs, where there is one. */
+  crdsChart?: { name: string; version: string };
+}
+
+/** Whether an object is created when the chart is first installed. */
+export function isInstalled(object: KubeObject): boolean {
+  const events = hookEvents(object);
+  return events.length === 0 || events.includes('pre-install') || events.includes('post-install');
+}
+
+/** The release's namespace, open to host-network pods. None for one that every cluster has. */
+export function namespaceFor({ namespace }: ReleaseName): KubeObject | undefined {
+  if (['default', 'kube-system', 'kube-public', 'kube-node-lease'].includes(namespace)) return undefined;
+
+  return { ...Kinds.namespace, metadata: { name: namespace, labels: PRIVILEGED } };
+}
+
+export function userRendererFindings({ userRenderer }: Request, host: string): Finding[] {
+  if (!userRenderer) return [];
+  const message = `${host} cannot run --post-renderer, so its changes would be lost.`;
+  const hint = 'Leave it out, or use `cnistrap export manifests`, which runs it here.';
+  return [{ rule: 'export-post-renderer', severity: 'error', message, hint }];
+}

@@ -1,0 +1,109 @@
+import { assess, type NetworkStatus, queriesFor, type ReadinessTarget, STAGES } from '../diagnosis/readiness.ts';
+import type { Cluster, Query } from '../model/cluster.ts';
+import type { KubeObject, ResourceType } from '../model/objects.ts';
+import type { Stage, View } from '../model/readiness.ts';
+import type { Progress, Runtime } from '../model/runtime.ts';
+
+// Events arrive in bursts, and judging thousands of nodes for each one would fall behind.
+const BATCH_MS = 100;
+const IDLE_MS = 5000;
+
+const FINISHED: Record<Stage, string> = {
+  controllers: 'Controllers are running',
+  agents: 'Node agents are running',
+  nodes: 'Nodes are Ready',
+  network: 'The network is available',
+};
+
+export interface WaitResult {
+  /** `stopped` by the timeout or a signal. */
+  ending: 'ready' | 'no-nodes' | 'rejected' | 'stopped';
+  /** Undefined if the cluster could never be read. */
+  network?: NetworkStatus;
+}
+
+/** Announces each stage once, when it and all before it are done. */
+function announce(network: NetworkStatus, announced: Set<Stage>, progress: Progress): void {
+  for (const stage of STAGES) {
+    const parts = network.components.filter((component) => component.stage === stage && !component.optional);
+    const first = parts.find(({ ready }) => !ready);
+    if (first) {
+      progress.waiting(`${first.object}: ${first.state}`);
+      return;
+    }
+    if (parts.length === 0 || announced.has(stage)) continue;
+    announced.add(stage);
+    progress.done(
+      `${FINISHED[stage]} (${stage === 'nodes' ? parts[0]?.state : parts.map(({ object }) => object).join(', ')})`,
+    );
+  }
+}
+
+function endingOf({ fatal, ready }: NetworkStatus): 'ready' | 'rejected' | undefined {
+  if (fatal) return 'rejected';
+  return ready ? 'ready' : undefined;
+}
+
+/** Watches until the goal is met. A verdict counts only once it has held for `settleMs`. */
+export async function waitFor(
+  goal: ReadinessTarget,
+  settleMs: number,
+  cluster: Cluster,
+  runtime: Runtime,
+): Promise<WaitResult> {
+  const { clock, progress, signal } = runtime;
+  const watching = new AbortController();
+  let change = new AbortController();
+  const wake = (): void => change.abort();
+  signal.addEventListener('abort', wake);
+  const informers = queriesFor(goal).map((query) => ({ query, informer: cluster.watch(query, wake, watching.signal) }));
+  const view = viewOf(informers.map(({ query, informer }) => ({ query, items: () => informer.items() })));
+
+  const announced = new Set<Stage>();
+  let network: NetworkStatus | undefined;
+  let held: { ending: 'ready' | 'rejected'; since: number } | undefined;
+  try {
+    while (!signal.aborted) {
+      change = new AbortController();
+      const staleness = informers.map(({ informer }) => informer.staleness()).find(Boolean);
+      // What a broken watch still shows proves nothing.
+      const current = staleness ? undefined : assess(goal, view);
+      network = current ?? network;
+      if (current?.nodes.total === 0 && !goal.awaitsNodes) return { ending: 'no-nodes', network };
+
+      const ending = current && endingOf(current);
+      if (ending !== held?.ending) held = ending && { ending, since: clock.now() };
+      const remainingMs = held ? held.since + settleMs - clock.now() : IDLE_MS;
+      // Just after a change, everything can look finished only because nothing has started.
+      if (current && (!held || remainingMs <= 0)) announce(current, announced, progress);
+      if (held && remainingMs <= 0) return { ending: held.ending, network };
+      if (held) progress.waiting('for the operator to confirm its status');
+      if (staleness && network) progress.waiting(`for the API server: ${staleness}`);
+
+      await clock.sleep(remainingMs, change.signal);
+      await clock.sleep(BATCH_MS, signal);
+    }
+    return { ending: 'stopped', network };
+  } finally {
+    watching.abort();
+    signal.removeEventListener('abort', wake);
+  }
+}
+
+export function viewOf(sources: readonly { query: Query; items(): KubeObject[] }[]): View {
+  const all = <T extends KubeObject>({ apiVersion, kind }: ResourceType): T[] =>
+    (sources.find(({ query }) => query.kind === kind && query.apiVersion === apiVersion)?.items() ?? []) as T[];
+  return {
+    all,
+    find: (type, name, namespace) =>
+      all(type).find(
+        ({ metadata }) => metadata.name === name && (!metadata.namespace || metadata.namespace === namespace),
+      ),
+  };
+}
+
+/** The cluster as it is now, from one paged list for each query. */
+export async function listView(cluster: Cluster, queries: readonly Query[]): Promise<View> {
+  const lists = await Promise.all(queries.map((query) => cluster.list(query)));
+  return viewOf(queries.map((query, index) => ({ query, items: () => lists[index] ?? [] })));
+}

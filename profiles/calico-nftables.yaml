@@ -5,7 +5,7 @@ description: Calico's nftables dataplane
 extends: calico
 
 versions:
-  served: [v3.31, v3.32]
+  served: [v3.31+]
   preview: [v3.29, v3.30]
 
 defaults:

@@ -35,6 +35,30 @@ const embed = {
   },
 };
 
+// The generated data has one entry a line. A run needs few of them, so each is parsed when it is asked for.
+const LAZY_ENTRIES = `(text) => {
+  const [parsed, at] = [new Map(), (key) => (typeof key === 'string' ? text.indexOf('\\n"' + key + '": ') : -1)];
+  const read = (key) => JSON.parse(text.slice(at(key) + key.length + 5, text.indexOf('\\n', at(key) + 1)).replace(/,$/, ''));
+  let keys;
+  return new Proxy({}, {
+    get: (_, key) => parsed.get(key) ?? (at(key) < 0 ? undefined : parsed.set(key, read(key)).get(key)),
+    ownKeys: () => (keys ??= Array.from(text.matchAll(/^"([^"]+)": /gm), (match) => match[1])),
+    getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+  });
+}`;
+const lazyData = {
+  name: 'lazy-data',
+  setup(bundler) {
+    bundler.onLoad({ filter: /plugins.[\w-]+.data.\w+\.json$/ }, ({ path }) => {
+      const entries = `(${LAZY_ENTRIES})(${JSON.stringify(readFileSync(path, 'utf8').replaceAll('\r', ''))})`;
+      return {
+        contents: `export default ${path.endsWith('schemas.json') ? `{ definitions: ${entries} }` : entries}`,
+        loader: 'js',
+      };
+    });
+  },
+};
+
 // The Kubernetes client's kubeconfig code imports its 700 generated API modules, none of which is used.
 const dropGeneratedApi = {
   name: 'drop-generated-api',
@@ -53,7 +77,7 @@ const common = {
   target: 'node20',
   // Its ES modules can be trimmed and merged, which its CommonJS build cannot.
   alias: { yaml: './node_modules/yaml/browser/index.js' },
-  plugins: [embed, dropGeneratedApi],
+  plugins: [embed, lazyData, dropGeneratedApi],
   logLevel: 'warning',
 };
 

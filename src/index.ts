@@ -1,9 +1,10 @@
-import { namedChoices, ruleOptions } from './cli/inputs/options.ts';
+import { namedChoices, policyOf } from './cli/inputs/options.ts';
 import { profileSource } from './cli/inputs/profiles.ts';
 import type { Verdict } from './model/findings.ts';
 import type { ClusterFacts } from './model/snapshot.ts';
+import { NO_OVERRIDES } from './plugins/catalogue.ts';
+import { postRender as patchAndCheck } from './release/post-render.ts';
 import { readValues } from './values/read.ts';
-import { postRender as patchAndCheck } from './workflows/post-render.ts';
 import { type ValuesSet, validate } from './workflows/validate.ts';
 
 export { CnistrapError, ExitCode } from './common/errors.ts';
@@ -29,16 +30,14 @@ export async function postRender(
   stream: string,
   options: CheckOptions & { targets?: string[] } = {},
 ): Promise<CheckResult & { manifests?: string }> {
-  const { version: requested, facts = {}, strict, targets = [] } = options;
-  const profile = options.profile === undefined ? undefined : await profileSource.load(options.profile);
-  const { texts, ...verdict } = await patchAndCheck(stream, {
-    profile,
-    profiles: profileSource,
-    requested,
+  const { version, facts = {}, strict, targets = [] } = options;
+  const { texts, ...verdict } = patchAndCheck(stream, {
+    profile: options.profile === undefined ? undefined : await profileSource.load(options.profile),
+    builtIn: profileSource.builtIn,
+    version: version ? { text: version } : undefined,
+    policy: { ...NO_OVERRIDES, strict },
     facts,
-    rules: { waivers: [] },
     targets,
-    strict,
   });
   return { ok: texts !== undefined, ...verdict, manifests: texts?.join('') };
 }
@@ -48,15 +47,11 @@ export async function validateValues(
   text: string,
   options: CheckOptions & { file?: string } = {},
 ): Promise<CheckResult> {
-  const { file = 'values.yaml', facts = {}, strict } = options;
+  const { file = 'values.yaml', facts = {}, profile, version, strict } = options;
   const read: ValuesSet['read'] = () => {
     const layers = [readValues(file, text)];
-    return { layers, rules: ruleOptions({}, layers), ...namedChoices(options, layers) };
+    return { layers, policy: policyOf({ strict }, layers), ...namedChoices({ profile, version }, layers) };
   };
-  const { ok, findings, notChecked } = await validate([{ name: file, read }], {
-    profiles: profileSource,
-    facts,
-    strict,
-  });
+  const { ok, findings, notChecked } = await validate([{ name: file, read }], { profiles: profileSource, facts });
   return { ok, findings, notChecked };
 }

@@ -1,59 +1,49 @@
+import { dig } from '../common/data.ts';
 import { formatPath, startsWith, stepsOf } from '../common/paths.ts';
-import { compareVersions, parseVersion } from '../common/versions.ts';
+import { compareVersions, minorOf } from '../common/versions.ts';
 import type { Issue, Outcomes, RuleInput } from '../model/configuration.ts';
-import type { Finding, NotChecked } from '../model/findings.ts';
+import type { NotChecked, Problem } from '../model/findings.ts';
+import type { ChartFiles } from '../model/helm.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Profile } from '../model/profile.ts';
+import type { ChartIdentity } from '../model/record.ts';
 import type { ClusterFacts } from '../model/snapshot.ts';
 import type { PathStep, Values } from '../model/values.ts';
 import { isKnown } from '../patch/roles.ts';
-import { knownVersion } from '../profiles/versions.ts';
+import { type ChartKeys, knownChart } from '../profiles/known-charts.ts';
+import { knownVersions, nearestKnown } from '../profiles/versions.ts';
 import { overDefaults } from '../values/layers.ts';
 import { checkProfile } from './constraints.ts';
-import type { RuleOptions } from './policy.ts';
-import { checkShape, type ShapeCheck } from './schemas/check.ts';
+import { checkSchema, type SchemaCheck } from './schemas/check.ts';
 import { explainUnknownKey, nearMisses } from './schemas/unknown-keys.ts';
 
-/** What a set of values is judged by. */
-export interface Check {
+/** The chart that is going to be installed. */
+export interface ChartAtHand {
+  files: ChartFiles;
+  defaults: Values;
+  origin: ChartIdentity['origin'];
+  /** What upstream's chart states, which outranks the generated data. */
+  keys?: ChartKeys;
+  /** Its CRDs were at hand too, so nothing in `keys` comes from another version. */
+  isComplete?: boolean;
+}
+
+/** What values are judged by. */
+export interface Criteria {
   plugin: Plugin;
   profile: Profile;
   version?: string;
   facts: ClusterFacts;
-  rules: RuleOptions;
-}
-
-export interface RuleRun {
-  plugin: Plugin;
-  profile: Profile;
-  version: string | undefined;
-  /** Without the chart's defaults. */
-  values: Values;
-  chartDefaults?: Values;
-  facts: ClusterFacts;
-  /** Picks out keys that need no reader. */
-  isExcused?(path: PathStep[]): boolean;
+  chart?: ChartAtHand;
+  /** `version` is only the nearest known one. */
+  isGuess?: boolean;
 }
 
 /** Past this many, explaining each unknown key only slows down the news that the file is the wrong one. */
 const MOST_UNKNOWN_KEYS = 100;
 
-function spelled({ path }: Issue): string {
-  return typeof path === 'string' ? path : formatPath(path);
-}
-
-export function findingOf(issue: Issue): Finding {
-  const { rule, severity = 'error', message, hint, wanted, found } = issue;
-  return { rule, severity, message, hint, path: spelled(issue), wanted, found };
-}
-
-/** Values as a plugin's own functions take them: over the chart's defaults, and less what has the wrong type. */
-export function subjectOf(run: RuleRun): RuleInput & Omit<ShapeCheck, 'fitting'> & { given: Values } {
-  const { configuration } = run.plugin;
-  const version = knownVersion(configuration, run.version);
-  const given = overDefaults(run.chartDefaults ?? configuration.chartDefaults(version), run.values);
-  const { fitting, issues, unknownKeys } = checkShape(given, configuration.shape(version));
-  return { values: fitting, version, facts: factsUnder(run.profile, run.facts), issues, unknownKeys, given };
+export function problemOf({ path, mayBeNew: _, ...issue }: Issue): Problem {
+  return { ...issue, path: typeof path === 'string' ? path : formatPath(path) };
 }
 
 /** The profile's facts fill in what neither a flag nor the cluster gave. */
@@ -63,37 +53,72 @@ function factsUnder({ facts: assumed }: Profile, facts: ClusterFacts): ClusterFa
   return { ...assumed, ...known, podCidrs };
 }
 
+/** Values as a plugin's own functions take them: over the chart's defaults, and less what has the wrong type. */
+export function ruleInputOf(criteria: Criteria, given: Values): RuleInput & ChartKeys & SchemaCheck {
+  const {
+    plugin: { configuration },
+    profile,
+    chart,
+  } = criteria;
+  const version = nearestKnown(
+    configuration,
+    criteria.version ?? configuration.defaultVersion ?? knownVersions(configuration).at(-1) ?? '',
+  );
+  const keys = chart?.keys ?? knownChart(configuration, version);
+  const checked = checkSchema(given, keys.schema);
+  // A custom chart's defaults may be of any type.
+  const defaults =
+    chart?.origin === 'custom' ? checkSchema(chart.defaults, keys.schema).fitting : (chart?.defaults ?? keys.defaults);
+  return {
+    ...keys,
+    ...checked,
+    version,
+    values: overDefaults(defaults, checked.fitting),
+    facts: factsUnder(profile, criteria.facts),
+  };
+}
+
 export function sortOutcomes(outcomes: Outcomes): { issues: Issue[]; notChecked: NotChecked[] } {
   const all = [...outcomes];
   return { issues: all.filter((each) => 'path' in each), notChecked: all.filter((each) => 'reason' in each) };
 }
 
-/** Of a chart that cnistrap has not seen, it knows the image's minor only if it knows the chart's. */
-function isSureSkew(outcome: Issue | NotChecked, version: string | undefined, known: string): boolean {
-  return (
-    'path' in outcome &&
-    outcome.severity === 'error' &&
-    parseVersion(version ?? '')?.minor === parseVersion(known)?.minor
-  );
-}
-
 /** The one checking path: keys and types, then the plugin's rules, then the profile's limits. */
-export function* runRules(run: RuleRun): Outcomes {
-  const { configuration } = run.plugin;
-  const { issues, unknownKeys, given, ...subject } = subjectOf(run);
-  const isUnseen = run.version !== undefined && compareVersions(run.version, subject.version) !== 0;
-  for (const path of unknownKeys.filter((each) => !run.isExcused?.(each)).slice(0, MOST_UNKNOWN_KEYS)) {
-    const issue = explainUnknownKey(configuration, subject.version, given, path);
-    // A version that cnistrap has not seen may well have a key that resembles no other.
-    yield isUnseen && !issue.wanted ? { ...issue, severity: 'warning' } : issue;
-  }
-  yield* issues;
-  if (!isKnown(run.plugin) && run.chartDefaults) yield* nearMisses(run.values, run.chartDefaults);
-
-  for (const outcome of [...configuration.rules(subject), ...checkProfile(run.profile, configuration, subject)]) {
-    if (outcome.rule === 'image-skew' && isUnseen && !isSureSkew(outcome, run.version, subject.version)) continue;
+export function* runRules(criteria: Criteria, values: Values, isExcused?: (path: PathStep[]) => boolean): Outcomes {
+  const { plugin, profile, version, chart, isGuess } = criteria;
+  const { configuration } = plugin;
+  const input = ruleInputOf(criteria, values);
+  const { issues, schema: root, version: known } = input;
+  const unknownKeys = input.unknownKeys.filter((path) => !isExcused?.(path)).slice(0, MOST_UNKNOWN_KEYS);
+  const isOtherMinor = version !== undefined && isKnown(plugin) && minorOf(version) !== minorOf(known);
+  const isUnseen = isGuess || (version !== undefined && compareVersions(version, known) !== 0);
+  const outcomes = [
+    ...unknownKeys.map((path) =>
+      explainUnknownKey({
+        configuration,
+        version: chart?.keys ? (version ?? known) : known,
+        root,
+        path,
+        value: dig(values, ...path),
+      }),
+    ),
+    ...issues,
+    ...(!isKnown(plugin) && chart ? nearMisses(values, chart.defaults) : []),
+  ];
+  for (const outcome of [...configuration.rules(input), ...checkProfile(profile, configuration, input)]) {
+    // Of a chart that is neither known nor at hand, cnistrap knows the image's minor at best.
+    if (
+      outcome.rule === 'image-skew' &&
+      isUnseen &&
+      !chart?.keys &&
+      (isOtherMinor || 'reason' in outcome || outcome.severity)
+    )
+      continue;
+    if ('reason' in outcome) yield outcome;
     // A value of the wrong type has had its say.
-    if ('path' in outcome && issues.some(({ path }) => startsWith(stepsOf(outcome.path), stepsOf(path)))) continue;
-    yield outcome;
+    else if (!issues.some(({ path }) => startsWith(stepsOf(outcome.path), stepsOf(path)))) outcomes.push(outcome);
   }
+  const doubt = `That is a doubt, as cnistrap goes by what it knows of ${known}.`;
+  for (const issue of outcomes)
+    yield isOtherMinor || (isUnseen && issue.mayBeNew && !chart?.isComplete) ? { ...issue, doubt } : issue;
 }

@@ -1,62 +1,73 @@
 import { compareVersions, parseVersion } from '../common/versions.ts';
-import type { Finding, Severity, Verdict } from '../model/findings.ts';
+import type { Problem } from '../model/findings.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Profile } from '../model/profile.ts';
 import { isKnown } from '../patch/roles.ts';
-import { defaultVersion, knownVersion, spelledInFull, statusOf, versionsWith } from '../profiles/versions.ts';
-import { applyWaivers, type RuleOptions } from './policy.ts';
+import {
+  defaultVersion,
+  isLaterMinor,
+  nearestKnown,
+  spelledInFull,
+  statusOf,
+  versionsWith,
+} from '../profiles/versions.ts';
 
-export interface VersionRequest {
-  plugin: Plugin;
-  profile: Profile;
-  requested?: string;
-  rules: RuleOptions;
+/** A version as a person gave it. */
+export interface RequestedVersion {
+  text: string;
+  /** The variable or file that it came from, where that was no flag. */
+  source?: string;
 }
 
-function* judge({ plugin, profile, rules }: VersionRequest, version: string | undefined): Generator<Finding> {
-  const { configuration, title } = plugin;
-  const served = versionsWith(configuration, profile, 'served').join(', ') || 'none';
-  const about = (severity: Severity, message: string, hint: string): Omit<Finding, 'rule'> => ({
-    severity,
-    message,
-    hint,
-  });
+const PRE_RELEASE = /^-(\d+\.)?(alpha|beta|rc|pre|dev|snapshot|nightly)/i;
+
+function* problemsOf(
+  { configuration, title }: Plugin,
+  profile: Profile,
+  version: string | undefined,
+): Generator<Problem> {
+  const wanted = versionsWith(configuration, profile, 'served').join(', ') || 'none';
   const status = version && statusOf(configuration, profile, version);
+  const choose = `Give --version with one of: ${wanted}.`;
   if (!version || !status) {
-    const message = `Profile ${profile.name} does not serve ${version ? `version ${version}` : 'any version by default'}.`;
-    yield {
-      rule: 'version-not-served',
-      ...about('error', message, `Give --version with one of: ${served}.`),
-      wanted: served,
-      found: version,
-    };
+    const isPreview = version !== undefined && isLaterMinor(configuration, profile, version);
+    const newer = isPreview ? `, which is newer than this cnistrap knows` : '';
+    const message = `Profile ${profile.name} does not serve ${version ? `version ${version}` : 'any version by default'}${newer}.`;
+    yield { rule: 'version-not-served', message, hint: choose, wanted, found: version, isPreview };
     return;
   }
-  if (status === 'preview' || parseVersion(version)?.suffix.startsWith('-')) {
-    const hint = rules.allowPreview ? 'Expect changes.' : `Add --allow-preview, or use one of: ${served}.`;
+  if (status === 'preview' || PRE_RELEASE.test(parseVersion(version)?.suffix ?? '')) {
     yield {
       rule: 'version-preview',
-      ...about(rules.allowPreview ? 'info' : 'error', `${version} is a preview under profile ${profile.name}.`, hint),
+      message: `${version} is a preview under profile ${profile.name}.`,
+      hint: choose,
+      found: version,
+      isPreview: true,
     };
   }
-  if (status === 'deprecated') {
+  if (status === 'deprecated')
     yield {
       rule: 'version-deprecated',
-      ...about('warning', `Profile ${profile.name} deprecates ${version}.`, `Move to one of: ${served}.`),
+      message: `Profile ${profile.name} deprecates ${version}.`,
+      hint: `Move to one of: ${wanted}.`,
     };
-  }
-  const known = knownVersion(configuration, version);
-  if (compareVersions(known, version) !== 0) {
-    const message = `cnistrap does not know ${title} ${version}, so the keys and rules of ${known} apply.`;
-    yield { rule: 'version-unknown', ...about('info', message, 'A newer cnistrap may know it.') };
-  }
+  const known = nearestKnown(configuration, version);
+  if (compareVersions(known, version) === 0) return;
+  const message = `cnistrap does not know ${title} ${version}, so it goes by ${known} wherever the chart is not at hand.`;
+  yield { rule: 'version-unknown', message, hint: 'A newer cnistrap may know it.' };
 }
 
 /** The version to use, spelled as its chart spells it. A chart that cnistrap does not know has none unless one is given. */
-export function resolveVersion(request: VersionRequest): { version: string | undefined } & Verdict {
-  const { plugin, profile, requested, rules } = request;
+export function resolveVersion(
+  plugin: Plugin,
+  profile: Profile,
+  requested?: RequestedVersion,
+): { version?: string; findings: Problem[] } {
   const { configuration } = plugin;
-  if (!isKnown(plugin) && !(profile.versions && requested)) return { version: requested, findings: [], notChecked: [] };
-  const version = requested ? spelledInFull(configuration, requested) : defaultVersion(configuration, profile);
-  return { version, findings: applyWaivers([...judge(request, version)], profile, rules), notChecked: [] };
+  if (!isKnown(plugin) && !(profile.versions && requested)) return { version: requested?.text, findings: [] };
+  const version = requested ? spelledInFull(configuration, requested.text) : defaultVersion(configuration, profile);
+  const origin = requested?.source;
+  const traced = (problem: Problem): Problem =>
+    origin ? { ...problem, origin, message: `${problem.message} That version comes from ${origin}.` } : problem;
+  return { version, findings: [...problemsOf(plugin, profile, version)].map(traced) };
 }

@@ -14,7 +14,7 @@ export function helmProcess({ helm = 'helm', verbose }: Settings, { signal, prog
 }
 
 /** Helm, bound to a cluster when there is a `target`. */
-export function createHelm(settings: Settings, runtime: ProcessRuntime, target?: Target): Helm {
+export function createHelm(settings: Settings, runtime: ProcessRuntime, target?: Target, isMissing?: boolean): Helm {
   const driver = process.env.HELM_DRIVER;
   if (target && driver && !driver.startsWith('secret')) {
     const message = `HELM_DRIVER is ${driver}, but cnistrap finds and guards only releases that are kept in Secrets.`;
@@ -22,6 +22,7 @@ export function createHelm(settings: Settings, runtime: ProcessRuntime, target?:
   }
   return new HelmClient({
     ...helmProcess(settings, runtime),
+    isMissing,
     inScratch,
     renderer: rendererCommand(),
     cluster: target && { context: target.context, files: target.files, kubeconfig: kubeconfigFor(target) },

@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { CnistrapError, ExitCode, failure } from '../common/errors.ts';
 import type { Runtime } from '../model/runtime.ts';
-import { parseDuration } from './inputs/options.ts';
+import { timeoutMs } from './inputs/options.ts';
 import { type ClosableProgress, createProgress } from './progress.ts';
 import type { Settings } from './settings/table.ts';
 
@@ -22,7 +22,7 @@ export interface ProcessRuntime extends Runtime {
 /** Runs work under `--timeout`. A first signal lets it stop in good order; a second ends the process at once. */
 export async function withRuntime<T>(settings: Settings, work: (runtime: ProcessRuntime) => Promise<T>): Promise<T> {
   const timeout = settings.timeout ?? DEFAULT_TIMEOUT;
-  const timeoutMs = parseDuration('--timeout', timeout);
+  const limitMs = timeoutMs(settings, timeout);
   const stop = new AbortController();
   const runtime: ProcessRuntime = {
     progress: createProgress(settings.quiet),
@@ -31,7 +31,7 @@ export async function withRuntime<T>(settings: Settings, work: (runtime: Process
       sleep: (milliseconds, signal) => delay(milliseconds, undefined, { signal }).catch(() => {}),
     },
     signal: stop.signal,
-    deadline: Date.now() + timeoutMs,
+    deadline: Date.now() + limitMs,
     toolVersion,
     identity: `${hostname()}_${process.pid}_${randomBytes(3).toString('hex')}`,
   };
@@ -40,7 +40,7 @@ export async function withRuntime<T>(settings: Settings, work: (runtime: Process
     const cause = runtime.apiFault ? ` while the API server was not answering (${runtime.apiFault})` : '';
     const hint = 'Run the same command again to resume, with a longer --timeout if the cluster is slow.';
     stop.abort(failure({ rule: 'timed-out', message: `Time ran out after ${timeout}${cause}.`, hint }));
-  }, timeoutMs);
+  }, limitMs);
 
   let signalled = false;
   const onSignal = (name: keyof typeof SIGNAL_CODES): void => {

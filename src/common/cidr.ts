@@ -14,6 +14,8 @@ export interface Range {
   hasHostBits: boolean;
 }
 
+export const FAMILIES: Family[] = ['IPv4', 'IPv6'];
+
 const BITS = { IPv4: 32, IPv6: 128 };
 
 export function familyOf(text: string): Family {

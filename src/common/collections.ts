@@ -19,3 +19,10 @@ export function groupBy<Key, T>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
 export function distinctValues<T>(items: readonly T[]): T[] {
   return distinctBy(items, (item) => JSON.stringify(item));
 }
+
+export function mapValues<T, Result>(
+  record: Record<string, T>,
+  map: (value: T, key: string) => Result,
+): Record<string, Result> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}

@@ -58,3 +58,9 @@ export function mapLeaves(
     Object.entries(value).map(([key, child]) => [key, mapLeaves(child, replace, [...path, key])]),
   );
 }
+
+// Every function here keeps named fields only, and gives the same result when it is applied twice.
+
+export function pick(source: unknown, ...keys: string[]): Values {
+  return Object.fromEntries(keys.map((key) => [key, dig(source, key)]).filter(([, value]) => value != null));
+}

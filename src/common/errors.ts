@@ -1,4 +1,5 @@
-import type { Finding } from '../model/findings.ts';
+import type { Finding, Problem } from '../model/findings.ts';
+import type { ExitStatus } from '../model/install-result.ts';
 
 export const ExitCode = {
   done: 0,
@@ -13,16 +14,14 @@ export const ExitCode = {
   interrupted: 130,
   terminated: 143,
 } as const;
-export type ExitCode = (typeof ExitCode)[keyof typeof ExitCode];
-
-export type Problem = Omit<Finding, 'severity'>;
+export type ExitCode = ExitStatus;
 
 /** An expected failure: it is shown as a finding, never as a stack trace. */
 export class CnistrapError extends Error {
   readonly exitCode: ExitCode;
   readonly finding: Finding;
 
-  constructor(exitCode: ExitCode, problem: Problem, options?: ErrorOptions) {
+  constructor(exitCode: ExitCode, problem: Omit<Finding, 'severity'>, options?: ErrorOptions) {
     super(problem.message, options);
     this.name = 'CnistrapError';
     this.exitCode = exitCode;

@@ -9,7 +9,7 @@ export function passes(verdict: Verdict, strict = false): boolean {
   return !verdict.findings.some((finding) => blocks(finding, strict));
 }
 
-export function joinVerdicts(...verdicts: Partial<Verdict>[]): Verdict {
+export function joinVerdicts<Each = Finding>(...verdicts: Partial<Verdict<Each>>[]): Verdict<Each> {
   return {
     findings: verdicts.flatMap((verdict) => verdict.findings ?? []),
     notChecked: verdicts.flatMap((verdict) => verdict.notChecked ?? []),

@@ -1,4 +1,6 @@
-/** A plugin's version. The post-renderer compares a few of these on every run, and has no time to load semver. */
+import { satisfies } from 'compare-versions';
+
+/** A plugin's version, which may be a minor alone. */
 export interface Version {
   /** As in `3.32`. */
   minor: string;
@@ -30,4 +32,21 @@ export function compareVersions(a: string, b: string): number {
 
 export function atLeast(version: string, first: string): boolean {
   return compareVersions(version, first) >= 0;
+}
+
+export function minorOf(version: string | undefined): string | undefined {
+  return parseVersion(version ?? '')?.minor;
+}
+
+/** A minor alone, such as 1.20, is met by any of its patches, and a range as Helm reads it. */
+export function meetsVersion(actual: string | undefined, wanted: string): boolean {
+  const parsed = parseVersion(wanted);
+  if (actual === undefined || actual === wanted) return actual === wanted;
+  if (parsed)
+    return parsed.patch === undefined ? minorOf(actual) === parsed.minor : compareVersions(actual, wanted) === 0;
+  try {
+    return satisfies(actual, wanted.replaceAll(',', ' ').replace(/^[*x]$/, '>=0'));
+  } catch {
+    return false;
+  }
 }

@@ -8,12 +8,12 @@ import { Kinds } from '../manifests/kinds.ts';
 import { conditionOf, idOf, isTrue, refIn, refOf } from '../manifests/objects.ts';
 import { podSpecOf } from '../manifests/workloads.ts';
 import type { Query } from '../model/cluster.ts';
-import type { Finding } from '../model/findings.ts';
+import type { Problem } from '../model/findings.ts';
 import type { KubeObject, ObjectRef } from '../model/objects.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Node } from '../model/pods.ts';
 import type { Profile, ReadyCondition } from '../model/profile.ts';
-import type { Assessment, Component, View } from '../model/readiness.ts';
+import type { Assessment, ChartVersion, Component, View } from '../model/readiness.ts';
 import { isAgent, isOperator } from '../patch/roles.ts';
 
 export interface NetworkStatus extends Assessment {
@@ -74,9 +74,9 @@ function findAgents(goal: ReadinessTarget, view: View): { agents: KubeObject[]; 
 
 /** What the operator says of itself: the profile's conditions, and the plugin's own. */
 function readReports(goal: ReadinessTarget, view: View, agents: readonly KubeObject[]): Assessment {
-  const { plugin, profile, objects, maxUnreadyNodes, paused } = goal;
+  const { plugin, profile, objects, chart, maxUnreadyNodes, paused } = goal;
   const agentsExcused = agents.map(agentsBehind).some((behind) => behind > 0 && behind <= maxUnreadyNodes);
-  const { components = [], fatal } = plugin.readiness?.assess({ view, objects, agentsExcused }) ?? {};
+  const { components = [], fatal } = plugin.readiness?.assess({ view, objects, chart, agentsExcused }) ?? {};
   const conditions = profile.ready.map((each) => conditionComponent(each, liveCopy(goal, view, each), maxUnreadyNodes));
   const reports = [...conditions, ...components];
   if (!paused) return { components: reports, fatal };
@@ -111,6 +111,7 @@ export interface ReadinessTarget {
   plugin: Plugin;
   profile: Profile;
   namespace: string;
+  chart: ChartVersion;
   /** What the release holds, and which of those were patched. */
   objects: readonly KubeObject[];
   targets: readonly KubeObject[];
@@ -162,11 +163,11 @@ export function nodesComponent({ served, unready }: NodeCount, excused: number):
   return { stage: 'nodes', object: 'Nodes', ready: ready > 0 && unready.length <= excused, state };
 }
 
-export function componentFindings(network: NetworkStatus | undefined): Finding[] {
+export function componentFindings(network: NetworkStatus | undefined): Problem[] {
   return (network?.components ?? [])
     .filter(({ ready }) => !ready)
     .map(({ object, state, optional }) => ({
-      ...(optional ? { rule: 'optional-not-ready', severity: 'info' } : { rule: 'not-ready', severity: 'error' }),
+      rule: optional ? 'optional-not-ready' : 'not-ready',
       object: object.includes('/') ? object : undefined,
       message: `${object}: ${state}`,
       hint: optional

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Parser, type ReadEntry } from 'tar';
-import { parse } from 'yaml';
+import { isMap, parse, parseDocument } from 'yaml';
 import { dig, isMapping, textAt } from '../common/data.ts';
-import { badInput, messageOf } from '../common/errors.ts';
+import { badInput, CnistrapError, messageOf } from '../common/errors.ts';
 import { inMebibytes, LIMITS } from '../common/limits.ts';
-import { decodeText } from '../common/text.ts';
+import { fileText } from '../manifests/charts.ts';
 import type { Chart, ChartFiles } from '../model/helm.ts';
 
 function badChart(name: string, reason: string): Error {
@@ -21,9 +21,9 @@ function checkedPath(path: string, name: string): string {
   return path;
 }
 
-function unpacked(archive: string, name: string): Buffer {
+function unpacked(archive: Uint8Array, name: string): Buffer {
   try {
-    return gunzipSync(readFileSync(archive), { maxOutputLength: LIMITS.chartBytes });
+    return gunzipSync(archive, { maxOutputLength: LIMITS.chartBytes });
   } catch (error) {
     throw badChart(
       name,
@@ -33,7 +33,7 @@ function unpacked(archive: string, name: string): Buffer {
 }
 
 /** The files of an archive, read in memory: nothing in it is ever written to disk by name. */
-export function readArchive(archive: string, name: string): ChartFiles {
+export function readArchive(archive: Uint8Array, name: string): ChartFiles {
   const entries: { path: string; chunks: Buffer[] }[] = [];
   const onReadEntry = (entry: ReadEntry): void => {
     const chunks: Buffer[] = [];
@@ -44,6 +44,20 @@ export function readArchive(archive: string, name: string): ChartFiles {
   return new Map(
     entries.map(({ path, chunks }) => [checkedPath(path, name).replace(/^[^/]*\//, ''), Buffer.concat(chunks)]),
   );
+}
+
+/** For checks alone: what is installed is what `helm package` makes of a folder. */
+export function readFolder(folder: string, prefix = ''): ChartFiles {
+  const paths = readdirSync(join(folder, prefix)).flatMap((name) => (name.startsWith('.') ? [] : prefix + name));
+  const filesAt = (path: string): [string, Uint8Array][] =>
+    statSync(join(folder, path)).isDirectory()
+      ? [...readFolder(folder, `${path}/`)]
+      : [[path, readFileSync(join(folder, path))]];
+  try {
+    return new Map(paths.flatMap(filesAt));
+  } catch (error) {
+    throw error instanceof CnistrapError ? error : badChart(folder, messageOf(error));
+  }
 }
 
 export function writeChart(files: ChartFiles, folder: string): void {
@@ -63,8 +77,7 @@ function metadataIn(text: string, name: string): unknown {
 }
 
 export function describeChart(files: ChartFiles, path: string, source: string): Chart {
-  const textOf = (file: string): string => decodeText(files.get(file) ?? new Uint8Array()) ?? '';
-  const metadata = metadataIn(textOf('Chart.yaml'), source);
+  const metadata = metadataIn(fileText(files, 'Chart.yaml'), source);
   const [name, version, appVersion] = ['name', 'version', 'appVersion'].map((field) => textAt(metadata, field));
   if (!name || !version) throw badChart(source, 'it has no Chart.yaml with a name and a version');
 
@@ -80,6 +93,15 @@ export function describeChart(files: ChartFiles, path: string, source: string): 
     annotations: isMapping(annotations) ? (annotations as Record<string, string>) : {},
     path,
     digest: digest.digest('hex').slice(0, 32),
-    defaultValues: textOf('values.yaml'),
+    files,
   };
+}
+
+export function withAnnotations(files: ChartFiles, annotations: Record<string, string>): ChartFiles {
+  const metadata = parseDocument(fileText(files, 'Chart.yaml'), { schema: 'failsafe', uniqueKeys: false });
+  if (!isMap(metadata.get('annotations'))) metadata.set('annotations', metadata.createNode({}));
+  for (const [key, value] of Object.entries(annotations)) metadata.setIn(['annotations', key], value);
+  // The files have been chosen once, and Helm applies .helmignore only to a folder.
+  const kept = [...files].filter(([path]) => path !== '.helmignore');
+  return new Map([...kept, ['Chart.yaml', Buffer.from(String(metadata))]]);
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { badInput } from '../common/errors.ts';
+import { hasSubcharts } from '../manifests/charts.ts';
 import type {
   Chart,
   ChartSource,
@@ -11,6 +12,7 @@ import type {
   Rendered,
   RenderRequest,
 } from '../model/helm.ts';
+import { withAnnotations, writeChart } from './chart-files.ts';
 import { fetchChart } from './fetch.ts';
 import { PLUGIN_NAME, writePlugin } from './plugin.ts';
 import { type HelmProcess, helmFailure, helmVersion, runHelm, shortened } from './process.ts';
@@ -50,6 +52,10 @@ export class HelmClient implements Helm {
     this.#setup = setup;
   }
 
+  get isMissing(): boolean | undefined {
+    return this.#setup.isMissing;
+  }
+
   version(): ReturnType<Helm['version']> {
     this.#version ??= helmVersion(this.#setup);
     return this.#version;
@@ -62,7 +68,8 @@ export class HelmClient implements Helm {
   async render(request: RenderRequest): Promise<Rendered> {
     const { release, namespace, chart, values, kubernetesVersion, apiVersions = [], isUpgrade } = request;
     const args = [
-      ...['template', release, chart.path, `--namespace=${namespace}`, '--include-crds', '--skip-tests'],
+      ...['template', release, chart.path, `--namespace=${namespace}`, '--skip-tests'],
+      ...(hasSubcharts(chart.files) ? ['--include-crds'] : []),
       ...valueFlags(values),
       ...(kubernetesVersion ? [`--kube-version=${kubernetesVersion}`] : []),
       ...apiVersionFlags(apiVersions),
@@ -76,23 +83,30 @@ export class HelmClient implements Helm {
       const message = `The chart ${chart.name} does not render with these values: ${shortened(values.hideSecrets(error))}`;
       throw badInput({ rule: 'render-failed', message, hint: 'Mend the value or template that Helm names.' });
     }
-    const split = stdout.search(FIRST_TEMPLATE);
+    const split = hasSubcharts(chart.files) ? stdout.search(FIRST_TEMPLATE) : 0;
     return split < 0
       ? { crds: stdout, manifests: '' }
       : { crds: stdout.slice(0, split), manifests: stdout.slice(split) };
   }
 
-  async deploy({ release, namespace, chart, values, renderJob, labels, description }: DeployRequest): Promise<void> {
+  async deploy(request: DeployRequest): Promise<void> {
+    const { release, namespace, chart, values, renderJob, labels, annotations, description } = request;
     const { major } = await this.version();
-    const { args, env, reportFile } = await this.#setup.inScratch((folder) => {
+    const { args, env, reportFile, path } = await this.#setup.inScratch((folder) => {
       const [job, reportFile] = [join(folder, 'job.json'), join(folder, 'report.txt')];
       writeFileSync(job, JSON.stringify(renderJob));
-      return { reportFile, ...this.#rendererOptions(major, [`--job=${job}`, `--report-file=${reportFile}`], folder) };
+      const path = join(folder, 'chart');
+      writeChart(withAnnotations(chart.files, annotations), path);
+      return {
+        reportFile,
+        path,
+        ...this.#rendererOptions(major, [`--job=${job}`, `--report-file=${reportFile}`], folder),
+      };
     });
     const error = await this.#inCluster(
       [
         // Never --wait, --atomic or --reuse-values: they deadlock, uninstall, and drop a new chart's defaults.
-        ...['upgrade', release, chart.path, `--namespace=${namespace}`, '--install', '--reset-values', '--skip-crds'],
+        ...['upgrade', release, path, `--namespace=${namespace}`, '--install', '--reset-values', '--skip-crds'],
         ...valueFlags(values),
         `--labels=${Object.entries(labels)
           .map((pair) => pair.join('='))

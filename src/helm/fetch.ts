@@ -1,9 +1,9 @@
-import { copyFileSync, readdirSync, statSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { badInput } from '../common/errors.ts';
 import { withoutCredentials } from '../common/secrets.ts';
 import type { Chart, ChartSource } from '../model/helm.ts';
-import { describeChart, readArchive, writeChart } from './chart-files.ts';
+import { describeChart, readArchive, readFolder, writeChart } from './chart-files.ts';
 import { type HelmProcess, helmFailure, runHelm, shortened } from './process.ts';
 
 const LOOPBACK_REGISTRY = /^oci:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/]/;
@@ -44,6 +44,8 @@ export async function fetchChart(helm: HelmProcess, source: ChartSource, folder:
   }
   const { ref, repo } = source;
   const local = repo || ref.includes('://') ? undefined : statSync(ref, { throwIfNoEntry: false });
+  if (local?.isDirectory() && helm.isMissing)
+    return { ...describeChart(readFolder(ref), ref, ref), local: resolve(ref) };
   if (local?.isDirectory()) {
     const { error, crashed } = await runHelm(helm, ['package', `--destination=${folder}`, resolve(ref)]);
     if (error) throw crashed ? helmFailure('read the chart', error) : noChart(ref, error);
@@ -54,5 +56,5 @@ export async function fetchChart(helm: HelmProcess, source: ChartSource, folder:
 
   const name = withoutCredentials(ref);
   const archive = join(folder, readdirSync(folder)[0] ?? '');
-  return { ...describeChart(readArchive(archive, name), archive, name), local: local && resolve(ref) };
+  return { ...describeChart(readArchive(readFileSync(archive), name), archive, name), local: local && resolve(ref) };
 }

@@ -8,6 +8,8 @@ const STOP_MS = 5000;
 const MOST_MESSAGE_CHARACTERS = 2000;
 
 export interface HelmProcess {
+  /** It was looked for and not found, and the command can do without it. */
+  isMissing?: boolean;
   path: string;
   signal: AbortSignal;
   /** Hears of each command before it runs. */

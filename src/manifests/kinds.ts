@@ -1,4 +1,4 @@
-import type { ResourceType } from '../model/objects.ts';
+import type { ObjectRef, ResourceType } from '../model/objects.ts';
 
 const type = (apiVersion: string, kind: string): ResourceType => ({ apiVersion, kind });
 
@@ -34,3 +34,8 @@ export const LABEL_VALUE = new RegExp(`^(${LABEL_NAME})?$`);
 
 /** `Kind/name` or `Kind/namespace/name`, as a person names a workload. */
 export const WORKLOAD_NAME = /^[A-Za-z]+(\/[^/\s]+){1,2}$/;
+
+/** A cluster has one pod network, so it has one record, in a namespace that always exists. */
+export const RECORD: ObjectRef = { ...Kinds.configMap, namespace: 'kube-system', name: 'cnistrap-hand-over' };
+
+export const LEASE: ObjectRef = { ...Kinds.lease, namespace: 'kube-system', name: 'cnistrap' };

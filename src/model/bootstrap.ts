@@ -1,10 +1,11 @@
 import type { KubeObject, ResourceType } from './objects.ts';
+import type { ChartVersion } from './readiness.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** A chart's manifests, each workload with its namespace filled in. */
 export interface Rendering {
   objects: readonly KubeObject[];
-  /** The plugin's version. */
+  /** The version of the plugin that will run. */
   version?: string;
   /** The release's ConfigMaps and, behind them, those that the cluster already has in its namespace. */
   configMaps: readonly KubeObject[];
@@ -30,6 +31,8 @@ export interface LogSign {
 export interface BootstrapKnowledge {
   /** The workloads that its operator will create, which no post-renderer sees. */
   operatorManagedWorkloads?(rendering: Rendering): KubeObject[];
+  /** Where values can make it differ from the chart's. */
+  versionToRun?(objects: readonly KubeObject[], chart: ChartVersion): string | undefined;
   /** The agent writes no CNI config, and so no node turns Ready, until this workload runs. */
   precedesAgent?(workload: KubeObject): boolean;
   /** Nodes turn Ready without this workload, but the agent does not work. */

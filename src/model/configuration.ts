@@ -1,19 +1,17 @@
-import type { NotChecked, Severity } from './findings.ts';
+import type { NotChecked, Problem } from './findings.ts';
 import type { KubeObject } from './objects.ts';
 import type { Profile } from './profile.ts';
 import type { DetectedValue } from './record.ts';
-import type { Shape } from './shape.ts';
+import type { GeneratedData, Schema } from './schema.ts';
 import type { ClusterFacts } from './snapshot.ts';
 import type { PathStep, Values } from './values.ts';
 
-/** One minor version of a plugin. */
-export interface ReleaseLine {
-  /** As the plugin spells it, such as `v3.32` or `1.20`. */
-  minor: string;
-  /** The patches that cnistrap knows, oldest first, spelled in full. */
-  versions: string[];
+/** What no chart states about a minor version. */
+export interface Minor {
   /** The Kubernetes minors that its makers test, both ends included; absent where they state none. */
   kubernetes?: { min: string; max: string };
+  /** It is kept as a step that people upgrade from. */
+  deprecated?: boolean;
 }
 
 /** A key that a chart stopped reading. */
@@ -42,21 +40,18 @@ export interface PodRange {
 export interface RuleInput {
   /** Over the chart's defaults. In rules, whatever had the wrong type has been taken out. */
   values: Values;
-  /** One that the plugin's `lines` list. */
+  /** Those of the chart's defaults that rules depend on. */
+  defaults: Values;
+  /** One that the plugin has data on. */
   version: string;
   facts: ClusterFacts;
 }
 
 /** A finding before it is traced to a file or an object. */
-export interface Issue {
-  rule: string;
-  /** An error unless it says otherwise. */
-  severity?: Severity;
+export interface Issue extends Omit<Problem, 'path'> {
   path: string | readonly PathStep[];
-  message: string;
-  hint: string;
-  wanted?: string;
-  found?: string;
+  /** Nothing known resembles the key or value, so a version that cnistrap has not seen may well have it. */
+  mayBeNew?: boolean;
 }
 
 export type PoolSettings = Pick<Profile, 'poolDefaults' | 'defaultPodCidrs' | 'families'>;
@@ -67,6 +62,8 @@ export type Outcomes = Iterable<Issue | NotChecked>;
 export interface Recovered {
   values: Values;
   version?: string;
+  /** `version` is only the nearest known one. */
+  isGuess?: boolean;
   /** The object that holds each part of the values; the first path that fits counts. */
   holders: [path: string, object: KubeObject][];
   /** Faults that only the objects show. */
@@ -75,12 +72,18 @@ export interface Recovered {
 
 /** What a plugin knows about its chart's versions and values. */
 export interface Configuration {
-  /** Oldest first; none for a chart that cnistrap does not know. */
-  lines: ReleaseLine[];
+  data: GeneratedData;
+  /** By their spelling, such as `v3.32` or `1.20`. The first is the oldest for which data is generated. */
+  minors: Record<string, Minor>;
+  /** Where that is not the newest one. */
+  defaultVersion?: string;
+  /** The blocks of values that become custom resources, with their kinds. */
+  resources: Record<string, string>;
+  /** Adds to a chart's schema what no chart states, such as a word that the agent refuses. */
+  refine(schema: Schema): Schema;
+  /** The paths of the chart's defaults that rules depend on. */
+  defaultsUsed: string[];
   movedKeys: MovedKey[];
-  shape(version: string): Shape;
-  /** Those of the chart's defaults that rules and the shape's required keys depend on. */
-  chartDefaults(version: string): Values;
   /** The values with what the plugin itself fills in at run time. */
   effective(subject: RuleInput): Values;
   podRanges(subject: RuleInput): PodRange[];

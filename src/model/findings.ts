@@ -26,14 +26,72 @@ export interface Finding {
   waived?: string;
 }
 
+/** Each table of rules adds its names here, so that a rule outside the catalogue does not compile. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to
+export interface RuleNames {}
+
+export type RuleName = keyof RuleNames;
+
+/** A finding as a check makes it. The override policy turns it into a `Finding`. */
+export interface Problem extends Omit<Finding, 'rule' | 'severity' | 'waived'> {
+  rule: RuleName;
+  /** Only where it differs from the catalogue's. */
+  severity?: Severity;
+  /** Why this may not hold: it was judged by what cnistrap knows of another version. */
+  doubt?: string;
+  /** `--allow-preview` lifts it. */
+  isPreview?: boolean;
+  /** The version that `--accept-version` must name. */
+  toAccept?: string;
+}
+
 /** A rule that could not run, and what would let it. */
 export interface NotChecked {
-  rule: string;
+  rule: RuleName;
   reason: string;
   flag?: string;
 }
 
-export interface Verdict {
-  findings: Finding[];
+export interface Verdict<Each = Finding> {
+  findings: Each[];
   notChecked: NotChecked[];
+}
+
+/** What checks found, before the override policy. */
+export type Draft = Verdict<Problem>;
+
+export type Override = 'waive' | 'allow' | 'accept-version' | 'allow-preview';
+
+export interface Rule {
+  severity: Severity;
+  /** Absent where nothing lifts it. */
+  override?: Override;
+  /** It rests on how one version behaves, and so is a warning on a version that cnistrap does not know. */
+  perVersion?: boolean;
+  meaning: string;
+}
+
+export interface RuleGroup<Name extends string = string> {
+  title: string;
+  rules: Record<Name, Rule>;
+}
+
+/** Lets a rule's findings stand without failing the run, at every path or at and below one. */
+export interface Waiver {
+  rule: string;
+  reason: string;
+  path?: string;
+}
+
+/** What a person has overridden in one run. */
+export interface Policy {
+  catalogue: ReadonlyMap<string, Rule>;
+  /** The flags that this command has. */
+  takes: Override[];
+  waivers: Waiver[];
+  allow: string[];
+  allowPreview?: boolean;
+  acceptVersion?: string;
+  /** Warnings fail the run too. */
+  strict?: boolean;
 }

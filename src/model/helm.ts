@@ -12,8 +12,7 @@ export interface Chart extends ChartMetadata {
   path: string;
   /** Of the content, not of the archive. */
   digest: string;
-  /** The text of its values.yaml. */
-  defaultValues: string;
+  files: ChartFiles;
   /** The folder or archive on this machine that it was copied from. */
   local?: string;
 }
@@ -46,7 +45,7 @@ export interface RenderRequest extends ReleaseName {
 }
 
 export interface Rendered {
-  /** What `crds/` holds, which is no part of the release. */
+  /** What `crds/` holds, which is no part of the release. Only asked for where subcharts may add to it. */
   crds: string;
   /** The templates, hooks included. */
   manifests: string;
@@ -58,11 +57,15 @@ export interface DeployRequest extends ReleaseName {
   /** Handed to our post-renderer as it is. */
   renderJob: RenderJob;
   labels: Record<string, string>;
+  /** Added to the chart's own, which is how they get into Helm's record of this revision. */
+  annotations: Record<string, string>;
   description: string;
 }
 
 /** Helm 3 or 4. */
 export interface Helm {
+  /** It was looked for and not found: only a chart on this machine can be read, and none rendered. */
+  readonly isMissing?: boolean;
   version(): Promise<{ major: number; text: string }>;
   fetch(source: ChartSource): Promise<Chart>;
   /** Touches no cluster. */

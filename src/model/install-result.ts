@@ -1,7 +1,9 @@
-import type { ExitCode } from '../common/errors.ts';
 import type { Verdict } from './findings.ts';
 import type { Component } from './readiness.ts';
 import type { HandOver } from './record.ts';
+
+/** What each means is said in common/errors.ts. */
+export type ExitStatus = 0 | 1 | 2 | 3 | 4 | 130 | 143;
 
 /** `installed` is for `--no-wait`: Helm has finished, and nothing more is known. */
 export type Outcome = 'ready' | 'awaiting-nodes' | 'installed' | 'refused' | 'failed' | 'timed-out';
@@ -9,7 +11,7 @@ export type Outcome = 'ready' | 'awaiting-nodes' | 'installed' | 'refused' | 'fa
 export interface InstallResult extends Verdict {
   ok: boolean;
   outcome: Outcome;
-  exitCode: ExitCode;
+  exitCode: ExitStatus;
   /** Whether this run wrote to the release or its CRDs. */
   changed: boolean;
   revision?: number;
@@ -22,7 +24,7 @@ export interface InstallResult extends Verdict {
 export interface StatusResult extends Verdict {
   ok: boolean;
   outcome: 'ready' | 'not-ready' | 'awaiting-nodes' | 'paused' | 'timed-out';
-  exitCode: ExitCode;
+  exitCode: ExitStatus;
   release: { name: string; namespace: string; revision: number; status: string; chart: string; chartVersion: string };
   plugin: string;
   profile: string;

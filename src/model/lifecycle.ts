@@ -1,5 +1,5 @@
 import type { Query } from './cluster.ts';
-import type { Finding } from './findings.ts';
+import type { Problem } from './findings.ts';
 import type { KubeObject, ObjectRef } from './objects.ts';
 import type { ClusterFacts } from './snapshot.ts';
 import type { Values } from './values.ts';
@@ -76,9 +76,11 @@ export interface Lifecycle {
   /** Kinds of custom resource without which the network goes away. */
   vital?: string[];
   boundaries: Boundary[];
+  /** Present where every minor version is a boundary, and none can be skipped. */
+  eachMinor?: Omit<Boundary, 'version'>;
   settings?(objects: readonly KubeObject[], transition: Transition): NetworkSetting[];
   /** Refusals beyond a changed setting. */
-  guard?(transition: Transition): Finding[];
+  guard?(transition: Transition): Problem[];
   /** The field manager under which the running plugin writes to the release's objects. */
   manager?: string;
   /** The value with which the bundled chart's own guard is lifted for one run, and the guards that call for it. */

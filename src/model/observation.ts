@@ -1,4 +1,4 @@
-import type { Finding } from './findings.ts';
+import type { Problem, Severity } from './findings.ts';
 import type { Condition, KubeObject } from './objects.ts';
 import type { PodSpec } from './pods.ts';
 import type { Release } from './release.ts';
@@ -72,7 +72,8 @@ export interface LogSource {
   previous: boolean;
 }
 
-export interface Cause extends Finding {
+export interface Cause extends Problem {
+  severity: Severity;
   depth: 'node' | 'admission' | 'scheduling' | 'start' | 'crash' | 'operator' | 'release' | 'effect' | 'symptom';
   /** Where the container's last words can be had. */
   logs?: LogSource;

@@ -1,3 +1,4 @@
+import type { Waiver } from './findings.ts';
 import type { ObjectRef } from './objects.ts';
 import type { ClusterFacts } from './snapshot.ts';
 import type { Values } from './values.ts';
@@ -22,13 +23,6 @@ export interface Constraint {
   unless?: Values;
 }
 
-/** Lets a rule's findings stand without failing the run, at every path or at and below one. */
-export interface Waiver {
-  rule: string;
-  reason: string;
-  path?: string;
-}
-
 export type VersionStatus = 'served' | 'preview' | 'deprecated';
 
 /** One supported way to run a plugin, with `extends` already resolved. Plain data: it survives JSON. */
@@ -47,7 +41,7 @@ export interface Profile {
   /** The address families that pods must have, and no others. */
   families?: ('IPv4' | 'IPv6')[];
   constraints?: Constraint[];
-  /** Minors or single patches by status; when absent, all that the plugin knows are served. */
+  /** Minors or single patches by status, where `v1.2+` also means every later minor; when absent, all that the plugin knows are served. */
   versions?: Partial<Record<VersionStatus, string[]>>;
   /** What holds for every cluster of this profile, where neither a flag nor the cluster says otherwise. */
   facts?: ClusterFacts;
@@ -73,5 +67,5 @@ export interface Profile {
 export interface ProfileSource {
   /** A built-in profile by name, or a file. */
   load(nameOrFile: string): Promise<Profile>;
-  builtIn(): Profile[];
+  builtIn: readonly Profile[];
 }

@@ -1,6 +1,7 @@
 import type { Query } from './cluster.ts';
-import type { Finding } from './findings.ts';
+import type { Problem } from './findings.ts';
 import type { KubeObject, ResourceType } from './objects.ts';
+import type { Values } from './values.ts';
 
 export type Stage = 'controllers' | 'agents' | 'nodes' | 'network';
 
@@ -21,7 +22,14 @@ export interface View {
   find(type: ResourceType, name: string, namespace?: string): KubeObject | undefined;
 }
 
+export interface ChartVersion {
+  /** Its `appVersion`, for a chart that is ours or upstream's. */
+  version?: string;
+  defaults: Values;
+}
+
 export interface ReadinessInput {
+  chart: ChartVersion;
   view: View;
   /** What the release holds. */
   objects: readonly KubeObject[];
@@ -32,7 +40,7 @@ export interface ReadinessInput {
 export interface Assessment {
   components: Component[];
   /** An error that no amount of waiting will mend. */
-  fatal?: Finding;
+  fatal?: Problem;
 }
 
 /** What a plugin requires beyond its workloads having rolled out and its nodes being Ready. */

@@ -1,3 +1,4 @@
+import type { Waiver } from './findings.ts';
 import type { ReleaseName } from './helm.ts';
 import type { Taint } from './pods.ts';
 import type { Profile } from './profile.ts';
@@ -44,6 +45,9 @@ export interface HandOver extends ReleaseName {
   taken: DetectedValue[];
   /** The nodes' own taints that targets were made to tolerate, by target. */
   taints: Record<string, Taint[]>;
+  /** The waivers that the release needed, and the version that was accepted as a preview. Later runs go by them. */
+  waivers?: Waiver[];
+  preview?: string;
   owners: Ownership[];
   /** Present while the operator is stopped for maintenance. */
   paused?: { since: string; replicas: number };

@@ -1,5 +1,8 @@
-import type { ChartMetadata, ReleaseName } from './helm.ts';
-import type { ObjectRef } from './objects.ts';
+import type { Chart, ChartMetadata, ReleaseName } from './helm.ts';
+import type { KubeObject, ObjectRef } from './objects.ts';
+import type { Plugin } from './plugin.ts';
+import type { Profile } from './profile.ts';
+import type { ChartIdentity, HandOver } from './record.ts';
 import type { Values } from './values.ts';
 
 /** One entry in a Helm release's history, as the labels of its Secret describe it. */
@@ -40,4 +43,71 @@ export interface StoredRelease {
   config?: Values;
   manifest?: string;
   hooks?: { manifest: string; events?: string[] }[];
+}
+
+/** What a cluster says of who installed what. */
+export interface Inventory {
+  releases: Release[];
+  record?: HandOver;
+  /** Deployments and DaemonSets, metadata only. */
+  workloads: KubeObject[];
+}
+
+/** The CNI plugin's Helm release. */
+export interface RunningRelease extends Release {
+  plugin: Plugin;
+  /** The plugin's version, for a chart that is ours or upstream's. */
+  version?: string;
+  /** The revision that is in the cluster, what Helm stored for it, and its objects. */
+  current: Revision;
+  stored: StoredRelease;
+  objects: KubeObject[];
+  record?: HandOver;
+}
+
+export interface ChosenChart {
+  chart: Chart;
+  identity: ChartIdentity;
+  /** The plugin's version, for a chart that is ours or upstream's. */
+  version?: string;
+  /** It is the running release's own. */
+  kept?: boolean;
+}
+
+/** What is to be installed, and under which name. */
+export interface ReleaseTarget extends ReleaseName {
+  profile: Profile;
+  /** Why this profile, when cnistrap chose it. */
+  profileReason?: string;
+  /** Absent when the version was refused before a chart was fetched. */
+  chosen?: ChosenChart;
+  /** The plugin's version, as the rules know it. */
+  version?: string;
+}
+
+/** One object of the release: as Helm last applied it, as it is now, and as it is to be. */
+export interface ReleaseObject {
+  id: string;
+  ref: ObjectRef;
+  applied?: KubeObject;
+  live?: KubeObject;
+  wanted?: KubeObject;
+  /**
+   * For a custom resource whose state Helm's record does not show (it is being adopted, or a failed revision may have
+   * changed it): what it is taken to hold. Helm would not send the difference, so cnistrap does.
+   */
+  assumed?: Values;
+}
+
+export interface LiveObjects {
+  entries: ReleaseObject[];
+  /** What the plugin keeps outside its release. */
+  pluginState: KubeObject[];
+  /** The cluster's copies of the chart's CRDs, without their schemas. */
+  crds: KubeObject[];
+  /** The objects of Flux, Argo CD, k3s and RKE2 that may claim a release. */
+  controllers: KubeObject[];
+  /** The kinds of the chart's custom resources that neither the cluster serves nor the chart defines. */
+  unservedKinds: string[];
+  readAt: number;
 }

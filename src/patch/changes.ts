@@ -5,7 +5,7 @@ import { idOf, isHook } from '../manifests/objects.ts';
 import { environmentValue } from '../manifests/pod-spec.ts';
 import type { Item } from '../manifests/splice.ts';
 import { containersOf, podSpecOf, podSpecPath } from '../manifests/workloads.ts';
-import type { Finding } from '../model/findings.ts';
+import type { Problem } from '../model/findings.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Taint } from '../model/pods.ts';
 import { missingTolerations } from './tolerations.ts';
@@ -59,7 +59,7 @@ export function changesFor(target: KubeObject, taints: readonly Taint[], { objec
 }
 
 /** Why the patch cannot be applied to a target, or would make it invalid. */
-export function patchObstacles(target: KubeObject): Finding[] {
+export function patchObstacles(target: KubeObject): Problem[] {
   const spec = podSpecOf(target) ?? {};
   const ports = containersOf(spec).flatMap((container) => mappingsAt(container, 'ports'));
   const remapped = ports.find(({ hostPort, containerPort }) => hostPort && hostPort !== containerPort);
@@ -70,7 +70,6 @@ export function patchObstacles(target: KubeObject): Finding[] {
   ];
   return obstacles.filter(Boolean).map((obstacle) => ({
     rule: 'target-unpatchable',
-    severity: 'error',
     object: idOf(target),
     message: `${idOf(target)} cannot be patched: ${obstacle}.`,
     hint: "Change that in the chart's values or template.",

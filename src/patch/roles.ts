@@ -3,6 +3,7 @@ import { isWorkload } from '../manifests/workloads.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Profile } from '../model/profile.ts';
+import type { Inventory, RunningRelease } from '../model/release.ts';
 
 interface PluginAndProfile {
   plugin: Plugin;
@@ -47,4 +48,21 @@ export function agentsAmong(daemonSets: readonly KubeObject[], plugins: readonly
     const plugin = plugins.find(({ recognition }) => recognition.isAgent(daemonSet));
     return plugin && !ADD_ONS.test(daemonSet.metadata.name) ? { daemonSet, plugin } : [];
   });
+}
+
+/** The plugin whose chart rendered these objects. The last of `plugins` takes what no other claims. */
+export function pluginOfManifests(objects: readonly KubeObject[], plugins: readonly Plugin[]): Plugin {
+  const workloads = objects.filter(isWorkload);
+  return (
+    plugins.find(({ recognition }) => workloads.some(recognition.isBootstrapWorkload)) ?? (plugins.at(-1) as Plugin)
+  );
+}
+
+/** The live workloads of some plugins, whoever made them. */
+export function workloadsOf({ workloads }: Inventory, plugins: readonly Plugin[]): KubeObject[] {
+  return workloads.filter((each) => plugins.some(({ recognition }) => recognition.isBootstrapWorkload(each)));
+}
+
+export function targetsOf({ plugin, objects, record }: RunningRelease, profile: Profile): KubeObject[] {
+  return targetsAmong(objects, plugin, [...profile.targets, ...(record?.targets ?? [])]);
 }

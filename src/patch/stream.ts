@@ -4,13 +4,12 @@ import { applyToValue, editDocument } from '../manifests/edit.ts';
 import { idOf, isCrd, isHook, isNamedBy } from '../manifests/objects.ts';
 import { readDocuments, type StreamDocument } from '../manifests/stream.ts';
 import { isWorkload, podSpecOf } from '../manifests/workloads.ts';
-import type { Finding } from '../model/findings.ts';
+import type { Problem } from '../model/findings.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Node, Taint } from '../model/pods.ts';
-import { pluginOfManifests } from '../plugins/registry.ts';
 import { type Change, changesFor, patchObstacles } from './changes.ts';
-import { targetsAmong } from './roles.ts';
+import { pluginOfManifests, targetsAmong } from './roles.ts';
 import { bootstrapTaints, distinctTaints, nodeTaintsFor } from './tolerations.ts';
 
 /** Taints to tolerate beyond the usual ones, by target. */
@@ -37,7 +36,7 @@ export interface Patched {
   targets: KubeObject[];
   changes: Change[];
   extraTaints: ExtraTaints;
-  findings: Finding[];
+  findings: Problem[];
 }
 
 /** Reads a stream. With `slim`, CRDs keep only their names, since their schemas are most of a large stream. */
@@ -58,22 +57,20 @@ export function readStream(
   });
 }
 
-function missingTargets(names: readonly string[], workloads: readonly KubeObject[]): Finding[] {
+function missingTargets(names: readonly string[], workloads: readonly KubeObject[]): Problem[] {
   const present = workloads.map(({ kind, metadata }) => `${kind}/${metadata.name}`);
   return names
     .filter((name) => !workloads.some((workload) => isNamedBy(workload, name)))
     .map((name) => ({
       rule: 'target-missing',
-      severity: 'error',
       message: `The target ${name} is not among the rendered workloads.`,
       hint: present.length > 0 ? `Name one of: ${someOf(present, 12)}.` : 'The chart renders none; check its values.',
     }));
 }
 
-function repeatedKeys({ duplicates, objects: [first] }: StreamDocument): Finding[] {
+function repeatedKeys({ duplicates, objects: [first] }: StreamDocument): Problem[] {
   return duplicates.map((path) => ({
     rule: 'rendered-duplicate-key',
-    severity: 'warning',
     object: first && idOf(first.object),
     message: `The rendered manifest sets ${path} twice; the last one counts.`,
     hint: 'Find the value that repeats a key of the chart. Stricter tools, such as Flux, refuse this.',
@@ -92,11 +89,15 @@ function editedText({ text, objects }: StreamDocument, changes: ReadonlyMap<Kube
 }
 
 /** Gives each bootstrap workload what it lacks, and passes every other byte through. */
-export function patchStream(documents: readonly StreamDocument[], options: PatchOptions = {}): Patched {
+export function patchStream(
+  documents: readonly StreamDocument[],
+  plugins: readonly Plugin[],
+  options: PatchOptions = {},
+): Patched {
   const { targets: named = [], nodes = [], leaveHooks } = options;
   const objects = documents.flatMap((document) => document.objects.map(({ object }) => object));
   const workloads = objects.filter(isWorkload);
-  const plugin = pluginOfManifests(workloads);
+  const plugin = pluginOfManifests(workloads, plugins);
   const targets = targetsAmong(workloads, plugin, named);
 
   const findings = [...missingTargets(named, workloads), ...documents.flatMap(repeatedKeys)];

@@ -1,7 +1,5 @@
 import { badInput } from '../common/errors.ts';
-import { isWorkload } from '../manifests/workloads.ts';
 import type { ChartMetadata } from '../model/helm.ts';
-import type { KubeObject } from '../model/objects.ts';
 import type { Plugin, UnsupportedPlugin } from '../model/plugin.ts';
 import { calico } from './calico/index.ts';
 import { calicoManifest } from './calico-manifest/index.ts';
@@ -27,12 +25,6 @@ export function pluginNamed(name: string): Plugin {
     message: `There is no plugin named ${JSON.stringify(name)}.`,
     hint: `Use one of: ${plugins.map((each) => each.name).join(', ')}.`,
   });
-}
-
-/** The plugin whose chart rendered these objects. */
-export function pluginOfManifests(objects: readonly KubeObject[]): Plugin {
-  const workloads = objects.filter(isWorkload);
-  return plugins.find(({ recognition }) => workloads.some(recognition.isBootstrapWorkload)) ?? generic;
 }
 
 /** The plugin of a chart that is ours or upstream's; undefined for any other chart. */

@@ -13,7 +13,7 @@ const ranges = z.array(text.refine((each) => parseRange(each), 'must be a range 
 const workload = text.regex(WORKLOAD_NAME, 'must be Kind/name, as in DaemonSet/agent');
 const version = z
   .string('must be a version with a v or in quotes, as in v1.20')
-  .refine(parseVersion, 'must be a version such as v1.20 or v1.20.3');
+  .refine((each) => parseVersion(each.replace(/\+$/, '')), 'must be a version such as v1.20, v1.20.3 or v1.20+');
 
 const constraint = z
   .strictObject({

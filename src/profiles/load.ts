@@ -1,16 +1,18 @@
 import { dirname, resolve } from 'node:path';
 import { dig } from '../common/data.ts';
 import { badInput, type CnistrapError } from '../common/errors.ts';
-import { formatPath, stepsOf } from '../common/paths.ts';
+import { formatPath } from '../common/paths.ts';
 import { nearest } from '../common/text.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Profile } from '../model/profile.ts';
 import type { PathStep } from '../model/values.ts';
 import { copyOf, mergeInto, type ValuesLayer } from '../values/layers.ts';
 import { readValues } from '../values/read.ts';
+import { schemaAt } from '../values/schema.ts';
 import { PROFILE_KEYS, ProfileFile } from './format.ts';
+import { knownChart } from './known-charts.ts';
 import { isProfileFile, unknownProfileHint } from './names.ts';
-import { shapeAt } from './shapes/build.ts';
+import { knownVersions } from './versions.ts';
 
 /** Where profiles come from. */
 export interface ProfileEnvironment {
@@ -89,9 +91,11 @@ function parentOf(
 
 /** A constraint on a key that does not exist would pass for ever. */
 function checkPaths(layer: ValuesLayer, own: ProfileFile, plugin: Plugin | undefined): void {
-  const versions = plugin?.configuration.lines.flatMap((line) => line.versions) ?? [];
+  const versions = plugin ? knownVersions(plugin.configuration) : [];
   for (const [index, { path }] of (own.constraints ?? []).entries()) {
-    const exists = versions.some((version) => plugin && shapeAt(plugin.configuration.shape(version), stepsOf(path)));
+    const exists = versions.some(
+      (version) => plugin && schemaAt(knownChart(plugin.configuration, version).schema, path),
+    );
     if (exists || versions.length === 0) continue;
     throw fault(
       layer,

@@ -1,3 +1,4 @@
+import { badInput } from '../common/errors.ts';
 import { nearest } from '../common/text.ts';
 import type { Profile } from '../model/profile.ts';
 
@@ -12,4 +13,11 @@ export function unknownProfileHint(name: string, builtIn: readonly Profile[]): s
   return meant
     ? `Did you mean ${meant}?`
     : '`cnistrap profiles list` shows them. Give a file of your own as ./NAME.yaml.';
+}
+
+export function builtInProfile(name: string, builtIn: readonly Profile[]): Profile {
+  const profile = builtIn.find((each) => each.name === name);
+  if (profile) return profile;
+  const message = `There is no profile named ${JSON.stringify(name)}.`;
+  throw badInput({ rule: 'unknown-profile', message, hint: unknownProfileHint(name, builtIn) });
 }

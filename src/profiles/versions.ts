@@ -1,67 +1,104 @@
-import { compareVersions, parseVersion } from '../common/versions.ts';
-import type { Configuration, ReleaseLine } from '../model/configuration.ts';
+import { atLeast, compareVersions, meetsVersion, minorOf, parseVersion } from '../common/versions.ts';
+import type { Configuration, Minor } from '../model/configuration.ts';
 import type { Profile, VersionStatus } from '../model/profile.ts';
 
 export const STATUSES: VersionStatus[] = ['served', 'deprecated', 'preview'];
 
-export function lineOf({ lines }: Configuration, version: string): ReleaseLine | undefined {
-  return lines.find(({ minor }) => parseVersion(minor)?.minor === parseVersion(version)?.minor);
+type WithData = Pick<Configuration, 'data'>;
+
+/** Oldest first. */
+export function knownVersions({ data }: WithData): string[] {
+  return Object.keys(data.releases);
 }
 
 /** The known version whose keys and rules stand in for this one: itself, or the newest before it. */
-export function knownVersion({ lines }: Configuration, version: string | undefined): string {
-  const isReached = (each: string): boolean => !version || compareVersions(each, version) <= 0;
-  return (
-    lines.findLast(({ minor }) => isReached(minor))?.versions.findLast(isReached) ??
-    lines[0]?.versions[0] ??
-    version ??
-    ''
-  );
+export function nearestKnown(configuration: WithData, version: string): string {
+  const known = knownVersions(configuration);
+  return known.findLast((each) => atLeast(version, each)) ?? known[0] ?? version;
 }
 
-/** Undefined for a version that the profile does not serve. An entry for a patch outranks one for its minor. */
+export function isKnownMinor(configuration: Configuration, version: string): boolean {
+  return minorOf(nearestKnown(configuration, version)) === minorOf(version) && knownVersions(configuration).length > 0;
+}
+
+/** As the plugin spells them, such as `v3.32` or `1.20`. */
+export function knownMinors(configuration: Configuration): string[] {
+  return [...new Set(knownVersions(configuration).map((version) => version.replace(/\.\d+$/, '')))];
+}
+
+export function aboutMinor({ minors }: Configuration, version: string | undefined): Minor {
+  return Object.entries(minors).find(([minor]) => minorOf(minor) === minorOf(version))?.[1] ?? {};
+}
+
+/** Undefined for a version that the profile does not support. An entry for a patch outranks one for its minor. */
 export function statusOf(
   configuration: Configuration,
   { versions }: Profile,
   version: string,
 ): VersionStatus | undefined {
-  if (!versions) return lineOf(configuration, version) && 'served';
+  const isKnown = isKnownMinor(configuration, version);
+  if (!versions) return isKnown ? (aboutMinor(configuration, version).deprecated ? 'deprecated' : 'served') : undefined;
   const wanted = parseVersion(version);
-  const listing = (patch: number | undefined): VersionStatus | undefined =>
-    STATUSES.findLast((status) =>
-      versions[status]?.map(parseVersion).some((entry) => entry?.minor === wanted?.minor && entry?.patch === patch),
-    );
-  return listing(wanted?.patch) ?? listing(undefined);
+  const listing = (matches: (entry: string) => boolean): VersionStatus | undefined =>
+    STATUSES.findLast((status) => versions[status]?.some(matches));
+  const names =
+    (patch: number | undefined) =>
+    (entry: string): boolean =>
+      minorOf(entry) === wanted?.minor && parseVersion(entry)?.patch === patch;
+  const isOpenEnded = (entry: string): boolean =>
+    entry.endsWith('+') && atLeast(version, entry) && (isKnown || knownVersions(configuration).length === 0);
+  return wanted && (listing(names(wanted.patch)) ?? listing(names(undefined)) ?? listing(isOpenEnded));
+}
+
+/** A minor newer than cnistrap knows, under a profile that sets no upper end. */
+export function isLaterMinor(configuration: Configuration, { versions }: Profile, version: string): boolean {
+  const newest = knownVersions(configuration).at(-1);
+  const isOpenEnded = !versions || versions.served?.some((entry) => entry.endsWith('+'));
+  return Boolean(
+    isOpenEnded && newest && minorOf(version) && atLeast(version, newest) && minorOf(version) !== minorOf(newest),
+  );
 }
 
 /** The minors and patches of one status, as people write them. */
-export function versionsWith({ lines }: Configuration, { versions }: Profile, status: VersionStatus): string[] {
-  if (versions) return versions[status] ?? [];
-  return status === 'served' ? lines.map(({ minor }) => minor) : [];
+export function versionsWith(configuration: Configuration, profile: Profile, status: VersionStatus): string[] {
+  const known = knownMinors(configuration).filter((minor) => statusOf(configuration, profile, minor) === status);
+  if (!profile.versions) return known;
+  const expanded = (entry: string): string[] =>
+    entry.endsWith('+') && known.length > 0 ? known.filter((minor) => atLeast(minor, entry)) : [entry];
+  return (profile.versions[status] ?? []).flatMap(expanded);
 }
 
-/** A version as the plugin spells it; a minor alone means its newest known patch. */
+/** A version as the plugin spells it. A minor alone, or a range, means its newest known patch. */
 export function spelledInFull(configuration: Configuration, text: string): string {
-  const version = parseVersion(text);
-  const [line] = configuration.lines;
-  if (!version || !line) return text;
-  const newest = version.patch === undefined ? lineOf(configuration, text)?.versions.at(-1) : undefined;
-  return newest ?? `${line.minor.startsWith('v') ? 'v' : ''}${version.minor}.${version.patch ?? 0}${version.suffix}`;
+  const known = knownVersions(configuration);
+  // RKE2 adds two digits of its own to the patch: v1.2.300 is its first build of v1.2.3.
+  const version = parseVersion(text.replace(/^(v?\d+\.\d+\.\d+)\d\d$/, '$1'));
+  const newest = version?.patch === undefined ? known.findLast((each) => meetsVersion(each, text)) : undefined;
+  if (newest || !version || !known[0]) return newest ?? text;
+  return `${known[0].startsWith('v') ? 'v' : ''}${version.minor}.${version.patch ?? 0}${version.suffix}`;
 }
 
-/** The newest served version, else the newest deprecated one; never a preview. */
+/** The plugin's own default, else the newest served version, else the newest deprecated one; never a preview. */
 export function defaultVersion(configuration: Configuration, profile: Profile): string | undefined {
-  if (!profile.versions) return configuration.lines.at(-1)?.versions.at(-1);
+  const listed = Object.values(profile.versions ?? {}).flatMap((entries) =>
+    entries.map((each) => spelledInFull(configuration, each.replace(/\+$/, ''))),
+  );
   const candidates = [
-    ...configuration.lines.flatMap(({ versions }) => versions),
-    ...Object.values(profile.versions).flatMap((entries) => entries.map((each) => spelledInFull(configuration, each))),
-  ].sort(compareVersions);
+    ...[...knownVersions(configuration), ...listed].sort(compareVersions),
+    configuration.defaultVersion ?? [],
+  ].flat();
   const newest = (status: VersionStatus): string | undefined =>
     candidates.findLast((version) => statusOf(configuration, profile, version) === status);
   return newest('served') ?? newest('deprecated');
 }
 
-/** A minor with every patch from .0 to `newest`. */
-export function lineUpTo(minor: string, newest: number): ReleaseLine {
-  return { minor, versions: Array.from({ length: newest + 1 }, (_, patch) => `${minor}.${patch}`) };
+/** The versions that the profile supports, as a range from which Helm takes the newest that a repository has. */
+export function supportedRange(configuration: Configuration, profile: Profile): string | undefined {
+  const status = statusOf(configuration, profile, defaultVersion(configuration, profile) ?? '');
+  if (!status) return undefined;
+  const others = STATUSES.filter((each) => each !== status).flatMap((each) => profile.versions?.[each] ?? []);
+  const except = others.flatMap((entry) => (parseVersion(entry)?.patch === undefined ? [] : ` !=${entry}`)).join('');
+  return versionsWith(configuration, profile, status)
+    .map((entry) => (parseVersion(entry)?.patch === undefined ? `~${entry}.0${except}` : entry))
+    .join(' || ');
 }

@@ -1,34 +1,24 @@
-import { subjectOf } from '../checks/engine.ts';
+import { type Criteria, ruleInputOf } from '../checks/engine.ts';
 import type { EndpointKeys } from '../checks/network/endpoint.ts';
 import { valueAt, valuesWith } from '../common/paths.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Profile } from '../model/profile.ts';
 import type { DetectedValue } from '../model/record.ts';
 import type { ClusterFacts } from '../model/snapshot.ts';
 import type { Values } from '../model/values.ts';
 import { layerOf, mergeLayers, type ValuesLayer } from '../values/layers.ts';
+import { schemaAt } from '../values/schema.ts';
 
 export interface DefaultsRequest {
-  plugin: Plugin;
-  profile: Profile;
-  version: string | undefined;
   userLayers: readonly ValuesLayer[];
-  facts: ClusterFacts;
   noProfileDefaults?: boolean;
-  /** What an earlier run took. It is used again where the values still leave it open, so that runs agree. */
+  /** For a network that runs: what was detected for it. Nothing new is, since a new pool would replace the one that it has. */
   earlier?: readonly DetectedValue[];
 }
 
 export interface Defaults {
-  /** These go under the user's layers. */
+  /** Lowest first, with the user's among them. */
   layers: ValuesLayer[];
-  /** These go over them: they fill in an endpoint that the user's values left empty. */
-  above: ValuesLayer[];
   taken: DetectedValue[];
 }
-
-const API_HOST = "the API server's address";
-const API_PORT = "the API server's port";
 
 /** The endpoint's keys that are open. A copy of a chart's values.yaml has an empty host, and a port that nobody chose. */
 function openEndpointKeys(keys: EndpointKeys | undefined, given: Values, chartDefaults: Values): string[] {
@@ -41,36 +31,44 @@ function openEndpointKeys(keys: EndpointKeys | undefined, given: Values, chartDe
 function takeEndpoint(keys: EndpointKeys | undefined, { kubeProxy, apiEndpoint }: ClusterFacts): DetectedValue[] {
   if (!keys || kubeProxy !== false || !apiEndpoint) return [];
   return [
-    { what: API_HOST, path: keys.host, value: apiEndpoint.host },
-    { what: API_PORT, path: keys.port, value: apiEndpoint.port },
+    { what: "the API server's address", path: keys.host, value: apiEndpoint.host },
+    { what: "the API server's port", path: keys.port, value: apiEndpoint.port },
   ];
 }
 
-/** The profile's defaults, then the pod range and the API endpoint where the values leave them open. */
-export function defaultLayers(request: DefaultsRequest): Defaults {
-  const { plugin, profile, userLayers, noProfileDefaults, earlier = [] } = request;
-  const { configuration } = plugin;
+/** The user's values with the profile's defaults, the pod CIDR and the API endpoint where they leave those open. */
+export function defaultLayers(
+  criteria: Criteria,
+  { userLayers, noProfileDefaults, earlier }: DefaultsRequest,
+): Defaults {
+  const {
+    plugin: { configuration },
+    profile,
+  } = criteria;
   const ofProfile = noProfileDefaults ? [] : [layerOf(`the defaults of profile ${profile.name}`, profile.defaults)];
   const given = mergeLayers([...ofProfile, ...userLayers]);
-  const subject = subjectOf({ ...request, values: given });
-
-  const keys = profile.apiEndpoint ?? configuration.apiEndpointKeys(subject.values);
-  const openKeys = openEndpointKeys(keys, given, configuration.chartDefaults(subject.version));
+  // A custom chart is taken to have upstream's defaults, so that it gets the same detected values.
+  const input = ruleInputOf({ ...criteria, chart: criteria.chart?.keys && criteria.chart }, given);
+  const named = profile.apiEndpoint ?? configuration.apiEndpointKeys(input.values);
+  const keys = named && (profile.apiEndpoint || schemaAt(input.schema, named.host)) ? named : undefined;
+  const openKeys = openEndpointKeys(keys, given, input.defaults);
   const isUnset = ({ path }: DetectedValue): boolean => valueAt(given, path) === undefined;
+  const endpoint = Object.values(profile.apiEndpoint ?? configuration.apiEndpointKeys({}) ?? {});
   const isOpen = (each: DetectedValue): boolean =>
-    [API_HOST, API_PORT].includes(each.what) ? openKeys.includes(each.path) : isUnset(each);
-
-  const ranges = profile.policyOnly
-    ? []
-    : configuration.takePodRanges(subject, given, noProfileDefaults ? {} : profile);
-  const fresh = [...ranges, ...takeEndpoint(keys, subject.facts)].filter(
-    ({ path }) => !earlier.some((each) => each.path === path),
-  );
-  const taken = [...earlier, ...fresh].filter(isOpen);
-  const asLayer = ({ what, path, value }: DetectedValue): ValuesLayer => layerOf(what, valuesWith(path, value));
+    endpoint.includes(each.path) ? openKeys.includes(each.path) : isUnset(each);
+  const ranges = profile.policyOnly ? [] : configuration.takePodRanges(input, given, noProfileDefaults ? {} : profile);
+  const fresh = [...ranges, ...takeEndpoint(keys, input.facts)];
+  const taken = (earlier ?? fresh).filter(isOpen);
+  const asLayers = (values: DetectedValue[]): ValuesLayer[] =>
+    values.map(({ what, path, value }) => layerOf(what, valuesWith(path, value)));
+  // An endpoint that the user's values left empty is filled in from above.
   return {
-    layers: [...ofProfile, ...taken.filter(isUnset).map(asLayer)],
-    above: taken.filter((each) => !isUnset(each)).map(asLayer),
+    layers: [
+      ...ofProfile,
+      ...asLayers(taken.filter(isUnset)),
+      ...userLayers,
+      ...asLayers(taken.filter((each) => !isUnset(each))),
+    ],
     taken,
   };
 }

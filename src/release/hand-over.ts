@@ -1,19 +1,21 @@
+import type { Context, RenderedRelease } from '../checks/context.ts';
+import { changesRelease } from '../checks/guards/writes.ts';
+import { groupBy } from '../common/collections.ts';
 import { shellCommand } from '../common/text.ts';
 import { idOf } from '../manifests/objects.ts';
-import { describeRelease } from '../manifests/ownership.ts';
+import { describeRelease, isSameRelease, releaseOwning } from '../manifests/ownership.ts';
+import type { Verdict } from '../model/findings.ts';
+import type { ReleaseName } from '../model/helm.ts';
 import type { HandOver, Ownership } from '../model/record.ts';
+import type { ReleaseObject } from '../model/release.ts';
 import type { Runtime } from '../model/runtime.ts';
 import { isOperator } from '../patch/roles.ts';
-import { versionOfChart } from '../workflows/prepare/chart.ts';
-import type { RenderedRelease } from '../workflows/prepare/deployment.ts';
-import type { Request } from '../workflows/prepare/request.ts';
-import type { Approved } from '../workflows/prepare.ts';
-import { RECORD_FORMAT_VERSION, timestamp } from './record.ts';
+import { overridesUsed, RECORD_FORMAT_VERSION, timestamp } from './record.ts';
 
-function ownersOf({ intent, deployment: { patched, crds } }: Approved): Ownership[] {
-  const { plugin, targets } = patched;
-  const helm = `Helm (${describeRelease(intent)})`;
-  const operator = targets.find((target) => isOperator({ plugin, profile: intent.profile }, target));
+function ownersOf(rendered: RenderedRelease): Ownership[] {
+  const { plugin, targets, crds } = rendered;
+  const helm = `Helm (${describeRelease(rendered)})`;
+  const operator = targets.find((target) => isOperator(rendered, target));
   const owners = operator
     ? [
         { owner: helm, owns: 'the operator and its configuration' },
@@ -26,32 +28,31 @@ function ownersOf({ intent, deployment: { patched, crds } }: Approved): Ownershi
 }
 
 /** The record for what this run installs, in the state that an earlier run left it in. */
-export function recordFor(approved: Approved, request: Request, runtime: Runtime): HandOver {
-  const { intent, deployment, survey } = approved;
-  const { profile, release, namespace } = intent;
-  const { chosen, patched, values, namedTargets } = deployment;
-  const earlier = survey.running?.record;
+export function recordFor({ request, state, rendered, findings }: Context & Verdict, runtime: Runtime): HandOver {
+  const { profile, release, namespace, chosen } = rendered;
+  const earlier = state.running?.record;
   return {
     formatVersion: RECORD_FORMAT_VERSION,
     state: earlier?.state ?? 'installing',
     release,
     namespace,
-    plugin: patched.plugin.name,
-    version: versionOfChart(chosen.chart),
+    plugin: rendered.plugin.name,
+    version: chosen.version,
     chart: chosen.identity,
     profile: profile.name,
     // Its defaults are in the release's values, and may be secret. Its chart is the release's by now.
     customProfile: profile.file
       ? { ...profile, defaults: {}, chart: undefined, crdsChart: undefined, repo: undefined }
       : undefined,
-    targets: namedTargets,
+    targets: rendered.namedTargets,
     userRenderer: request.userRenderer ? true : undefined,
-    taken: values.taken,
-    taints: patched.extraTaints,
-    owners: chosen.kept && earlier ? earlier.owners : ownersOf(approved),
+    taken: rendered.values.taken,
+    taints: rendered.extraTaints,
+    ...overridesUsed(findings, rendered, request.policy),
+    owners: chosen.kept && earlier ? earlier.owners : ownersOf(rendered),
     paused: earlier?.paused,
     // A network that ran before cnistrap came is taken to have worked.
-    provenAt: earlier ? earlier.provenAt : approved.facts.installed ? timestamp(runtime) : undefined,
+    provenAt: earlier ? earlier.provenAt : state.facts.installed ? timestamp(runtime) : undefined,
     toolVersion: runtime.toolVersion,
     updatedAt: timestamp(runtime),
   };
@@ -74,4 +75,43 @@ export function helmUpgradeCommand(record: HandOver, { helmMajor, chosen }: Rend
       : ['--post-renderer', 'cnistrap-post-render']),
     ...rendererArgs.map((arg) => `--post-renderer-args=${arg}`),
   ]);
+}
+
+export interface Adoption {
+  object: string;
+  action: 'take over' | 'keep' | 'create' | 'leave behind';
+}
+
+/** What `adopt` does with each object. None is deleted or made again. */
+export function adoptionOf(name: ReleaseName, entries: readonly ReleaseObject[]): Adoption[] {
+  return entries.flatMap(({ id, live, wanted }): Adoption[] => {
+    if (!live) return wanted ? [{ object: id, action: 'create' }] : [];
+    if (!wanted) return [{ object: id, action: 'leave behind' }];
+    return [{ object: id, action: isSameRelease(releaseOwning(live), name) ? 'keep' : 'take over' }];
+  });
+}
+
+/** What was chosen, and why, to be said before anything is written. */
+export function announcement(context: Context): string[] {
+  const {
+    state: { facts },
+    rendered,
+  } = context;
+  const { profile, profileReason, release, namespace, values, changes, plugin } = rendered;
+  const { chart, identity, kept, version } = rendered.chosen;
+  const patches = [...groupBy(changes, ({ object }) => object)].map(
+    ([id, own]) => `Patching ${id}: ${own.map(({ field }) => field).join(', ')}`,
+  );
+  return [
+    `Profile ${profile.name}${profileReason ? `, because ${profileReason}` : ''}`,
+    `Chart ${chart.name} ${chart.version} (${kept ? 'as in the release' : identity.origin})${version ? `, ${plugin.title} ${version}` : ''}`,
+    `Release ${release} in namespace ${namespace}`,
+    ...(values.reusedFrom ? [`Values kept from ${values.reusedFrom}`] : []),
+    ...(facts.kubeProxy === false && !facts.installed ? ['The cluster has no kube-proxy'] : []),
+    ...values.taken.map(
+      ({ what, path, value }) =>
+        `Taken from the cluster${facts.installed ? ' earlier' : ''}: ${what}, as ${path}=${JSON.stringify(value)}`,
+    ),
+    ...(changesRelease(context) ? patches : ['The release is up to date']),
+  ];
 }

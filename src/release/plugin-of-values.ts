@@ -1,29 +1,30 @@
-import { isMapping } from '../common/data.ts';
+import { dig, isMapping } from '../common/data.ts';
 import { nearest } from '../common/text.ts';
 import type { Plugin } from '../model/plugin.ts';
-import type { Shape } from '../model/shape.ts';
+import type { Schema } from '../model/schema.ts';
 import type { Values } from '../model/values.ts';
 import { defaultPlugin, plugins } from '../plugins/registry.ts';
-import { hasFields } from '../profiles/shapes/build.ts';
-import { knownVersion } from '../profiles/versions.ts';
+import { knownChart } from '../profiles/known-charts.ts';
+import { knownVersions } from '../profiles/versions.ts';
+import { childSchema, keysOf } from '../values/schema.ts';
 
 const KEYS_TO_JUDGE_BY = 300;
 
-/** How many keys a shape has a place for; a misspelt key counts for half. */
-function resemblance(values: Values, shape: Shape | undefined): number {
-  if (!hasFields(shape)) return 0;
-  const sample = Object.entries(values).slice(0, KEYS_TO_JUDGE_BY);
+/** How many keys a schema has a place for; a misspelt key counts for half. */
+function resemblance(values: Values, { properties }: Schema): number {
+  const sample = properties ? Object.entries(values).slice(0, KEYS_TO_JUDGE_BY) : [];
   return sample.reduce((sum, [key, value]) => {
-    if (!Object.hasOwn(shape.fields, key)) return sum + (nearest(key, Object.keys(shape.fields), 1) ? 0.5 : 0);
-    return sum + 1 + (isMapping(value) ? resemblance(value, shape.fields[key]) : 0);
+    const child = dig(properties, key) as Schema | undefined;
+    if (!child) return sum + (nearest(key, keysOf({ properties }), 1) ? 0.5 : 0);
+    return sum + 1 + (isMapping(value) ? resemblance(value, child) : 0);
   }, 0);
 }
 
 /** The plugin whose chart has most of these keys; the default plugin when none stands out. */
 export function pluginOfValues(values: Values): Plugin {
-  const shapeOf = ({ configuration }: Plugin): Shape => configuration.shape(knownVersion(configuration, undefined));
-  const usual = shapeOf(defaultPlugin);
-  if (hasFields(usual) && Object.keys(values).every((key) => Object.hasOwn(usual.fields, key))) return defaultPlugin;
-  const scores = plugins.map((plugin) => resemblance(values, shapeOf(plugin)));
+  const schemaOf = ({ configuration }: Plugin): Schema =>
+    knownChart(configuration, configuration.defaultVersion ?? knownVersions(configuration).at(-1) ?? '').schema;
+  if (Object.keys(values).every((key) => childSchema(schemaOf(defaultPlugin), key))) return defaultPlugin;
+  const scores = plugins.map((plugin) => resemblance(values, schemaOf(plugin)));
   return plugins[scores.indexOf(Math.max(...scores))] ?? defaultPlugin;
 }

@@ -1,14 +1,14 @@
-import type { RuleOptions } from '../checks/policy.ts';
-import { resolveVersion } from '../checks/version.ts';
-import { refusal } from '../common/errors.ts';
-import { blocks } from '../common/verdicts.ts';
+import { throwIfRefused, withWaivers } from '../checks/policy.ts';
+import { type RequestedVersion, resolveVersion } from '../checks/version.ts';
+import type { Policy } from '../model/findings.ts';
 import type { Constraint, Profile, VersionStatus } from '../model/profile.ts';
 import type { ClusterFacts } from '../model/snapshot.ts';
 import type { Values } from '../model/values.ts';
 import { pluginNamed } from '../plugins/registry.ts';
-import { toJsonSchema } from '../profiles/shapes/json-schema.ts';
-import { defaultVersion, knownVersion, STATUSES, versionsWith } from '../profiles/versions.ts';
+import { knownChart } from '../profiles/known-charts.ts';
+import { defaultVersion, nearestKnown, STATUSES, versionsWith } from '../profiles/versions.ts';
 import { mergeLayers } from '../values/layers.ts';
+import { publishedSchema } from '../values/schema.ts';
 import { defaultLayers } from './defaults.ts';
 
 export interface ProfileSummary {
@@ -54,22 +54,25 @@ export function describeConstraint({
 }
 
 /** The version to describe; one that the profile does not serve is refused. */
-export function servedVersion(profile: Profile, requested: string | undefined, rules: RuleOptions): string | undefined {
-  const { version, findings } = resolveVersion({ plugin: pluginNamed(profile.plugin), profile, requested, rules });
-  const problem = findings.find((finding) => blocks(finding));
-  if (problem) throw refusal(problem);
+export function servedVersion(
+  profile: Profile,
+  requested: RequestedVersion | undefined,
+  policy: Policy,
+): string | undefined {
+  const { version, findings } = resolveVersion(pluginNamed(profile.plugin), profile, requested);
+  throwIfRefused(findings, withWaivers(policy, profile.waivers));
   return version;
 }
 
 /** What `install` would put under the user's values, as a file for plain Helm. */
 export function profileValues(profile: Profile, version: string | undefined, facts: ClusterFacts): Values {
   return mergeLayers(
-    defaultLayers({ plugin: pluginNamed(profile.plugin), profile, version, userLayers: [], facts }).layers,
+    defaultLayers({ plugin: pluginNamed(profile.plugin), profile, version, facts }, { userLayers: [] }).layers,
   );
 }
 
-export function valuesSchema(pluginName: string, requested: string | undefined): Values {
+export function valuesSchema(pluginName: string, requested = ''): Values {
   const { configuration, title } = pluginNamed(pluginName);
-  const version = knownVersion(configuration, requested);
-  return toJsonSchema(configuration.shape(version), `Helm values for ${title} ${version}`.trim());
+  const version = nearestKnown(configuration, requested);
+  return publishedSchema(knownChart(configuration, version).schema, `Helm values for ${title} ${version}`.trim());
 }

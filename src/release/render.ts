@@ -1,19 +1,21 @@
 import { createHash } from 'node:crypto';
+import { analyse } from '../checks/bootstrap/analyse.ts';
+import type { Context, RenderedRelease } from '../checks/context.ts';
+import type { ChartAtHand } from '../checks/engine.ts';
+import { checkRendered } from '../checks/rendered.ts';
 import { isMapping } from '../common/data.ts';
+import { joinVerdicts } from '../common/verdicts.ts';
 import { leavesOf, patchBetween } from '../manifests/merge-patch.ts';
 import { idOf, isHook } from '../manifests/objects.ts';
 import { readObjects, type StreamDocument } from '../manifests/stream.ts';
-import type { Chart, Rendered } from '../model/helm.ts';
+import type { Draft, Problem } from '../model/findings.ts';
 import type { KubeObject } from '../model/objects.ts';
+import type { Graph } from '../model/plan.ts';
+import type { Profile } from '../model/profile.ts';
 import type { Values } from '../model/values.ts';
-import { type Patched, type PatchOptions, patchStream, readStream } from '../patch/stream.ts';
-
-export interface PatchedChart extends Patched {
-  /** As our post-renderer receives them. */
-  unpatched: string;
-  /** What the user's own renderer did, where there is one. */
-  userChanges?: unknown;
-}
+import { type Patched, patchStream, readStream } from '../patch/stream.ts';
+import { genericPlugin, plugins, unsupportedPlugins } from '../plugins/registry.ts';
+import { judgesOf } from './post-render.ts';
 
 const textOf = (documents: readonly StreamDocument[]): string => documents.map(({ text }) => text).join('');
 const objectsOf = (documents: readonly StreamDocument[]): KubeObject[] =>
@@ -24,48 +26,103 @@ function byId(objects: readonly KubeObject[]): Values {
   return Object.fromEntries(objects.map((object) => [idOf(object), object]));
 }
 
-/** Does to the rendered chart what will be done to it inside Helm. */
-export function patchChart(
-  { manifests }: Rendered,
-  chart: Chart,
-  userRenderer: ((manifests: string) => string) | undefined,
-  options: PatchOptions,
-): PatchedChart {
-  const file = `the chart ${chart.name}`;
-  const rendered = readStream(manifests, { file });
-  if (!userRenderer) return { ...patchStream(rendered, options), unpatched: manifests };
-
-  const unseen = options.leaveHooks ? rendered.filter(holdsHook) : [];
-  const theirs = userRenderer(textOf(rendered.filter((document) => !unseen.includes(document))));
-  const unpatched = `${theirs}\n${textOf(unseen)}`;
-  const userChanges = patchBetween(
-    byId(objectsOf(rendered)),
-    byId(readObjects(unpatched, 'the output of --post-renderer')),
-  );
-  return { ...patchStream(readStream(unpatched, { file }), options), unpatched, userChanges };
-}
-
-/** Made from what goes in and not from what comes out, which can hold new certificates on every run. */
-export function fingerprintOf(
-  release: string,
-  chart: Chart,
-  values: Values,
-  { changes, userChanges }: PatchedChart,
-): string {
-  const sorted = (value: unknown): string[] =>
-    leavesOf(value)
-      .map((leaf) => JSON.stringify(leaf, sortKeys))
-      .sort();
-  const inputs = [
-    release,
-    chart.digest,
-    sorted(values),
-    changes.map(({ object, edit }) => [object, edit]),
-    userChanges,
-  ];
-  return createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 32);
-}
-
 function sortKeys(_key: string, value: unknown): unknown {
   return isMapping(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+}
+
+/** Does to the rendered chart what will be done to it inside Helm. */
+export function renderedRelease(
+  { request, state }: Omit<Context, 'rendered'>,
+  parts: Omit<RenderedRelease, keyof Patched | 'unpatched' | 'namedTargets' | 'fingerprint'>,
+  manifests: string,
+  runRenderer: (command: readonly string[], manifests: string) => string,
+): RenderedRelease {
+  const {
+    chosen: { chart },
+    profile,
+    values,
+    helmMajor,
+  } = parts;
+  const { record } = state.running ?? {};
+  const [file, leaveHooks] = [`the chart ${chart.name}`, helmMajor < 4];
+  let [documents, unpatched, userChanges] = [readStream(manifests, { file }), manifests, undefined as unknown];
+  if (request.userRenderer) {
+    const unseen = leaveHooks ? documents.filter(holdsHook) : [];
+    unpatched = `${runRenderer(request.userRenderer, textOf(documents.filter((each) => !unseen.includes(each))))}\n${textOf(unseen)}`;
+    userChanges = patchBetween(
+      byId(objectsOf(documents)),
+      byId(readObjects(unpatched, 'the output of --post-renderer')),
+    );
+    documents = readStream(unpatched, { file });
+  }
+  const namedTargets = request.targets.length > 0 ? request.targets : (record?.targets ?? []);
+  const patched = patchStream(documents, plugins, {
+    targets: [...profile.targets, ...namedTargets],
+    extraTaints: record?.taints,
+    nodes: state.snapshot.nodes,
+    noKubeProxy: state.facts.kubeProxy === false,
+    leaveHooks,
+  });
+  // Made from what goes in and not from what comes out, which can hold new certificates on every run.
+  const leaves = leavesOf(values.merged)
+    .map((leaf) => JSON.stringify(leaf, sortKeys))
+    .sort();
+  const inputs = [
+    parts.release,
+    chart.digest,
+    leaves,
+    patched.changes.map(({ object, edit }) => [object, edit]),
+    userChanges,
+  ];
+  const fingerprint = createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 32);
+  return { ...parts, ...patched, unpatched, namedTargets, fingerprint };
+}
+
+/** The version of the plugin that will run, as far as the chart and its values say. */
+export function versionToRunIn({ plugin, objects, chosen, values, version }: RenderedRelease): string | undefined {
+  return (
+    plugin.bootstrap.versionToRun?.(objects, { version: chosen.version, defaults: values.chartDefaults }) ?? version
+  );
+}
+
+/** The rules on the rendered objects, and whether the install can finish on this cluster. */
+export function checkRelease(
+  { request, state, rendered }: Context,
+  chart: ChartAtHand,
+  builtIn: readonly Profile[],
+): Draft & { graph: Graph } {
+  const { snapshot, facts } = state;
+  const { chosen, targets, objects } = rendered;
+  // A chart of unknown name is checked as whatever plugin it turns out to hold.
+  const isUnopinionated = !request.profile && rendered.profile.name === genericPlugin.name;
+  const { plugin, profile, mismatch } = judgesOf(rendered, isUnopinionated ? undefined : rendered.profile, builtIn);
+  const message = `The chart ${chosen.chart.name} has no workload that cnistrap knows or that mounts a CNI folder.`;
+  const hint = 'If it is a network plugin, name its operator or agent with --target Kind/name.';
+  const { graph, ...ofBootstrap } = analyse(
+    {
+      ...rendered,
+      snapshot,
+      facts,
+      version: versionToRunIn(rendered),
+      chartValues: chart.defaults,
+      maxUnreadyNodes: request.maxUnreadyNodes,
+    },
+    plugins,
+    unsupportedPlugins,
+  );
+  const ofObjects = mismatch
+    ? { findings: [mismatch], notChecked: [] }
+    : checkRendered({ plugin, profile, facts, version: chosen.version, chart }, objects);
+  const others = [
+    ...rendered.findings,
+    ...(targets.length === 0 ? [{ rule: 'no-targets', message, hint } as const] : []),
+  ];
+  return {
+    ...joinVerdicts<Problem>(
+      { findings: others },
+      { ...ofObjects, notChecked: ofObjects.notChecked.filter(({ flag }) => flag) },
+      ofBootstrap,
+    ),
+    graph,
+  };
 }

@@ -1,26 +1,15 @@
+import type { ClusterState, Request } from '../checks/context.ts';
+import type { Criteria } from '../checks/engine.ts';
 import { redact, secretTexts } from '../common/secrets.ts';
 import { leavesOf } from '../manifests/merge-patch.ts';
-import type { Chart, HelmValues } from '../model/helm.ts';
-import type { DetectedValue } from '../model/record.ts';
+import type { HelmValues } from '../model/helm.ts';
+import type { Plugin } from '../model/plugin.ts';
 import type { Values } from '../model/values.ts';
-import { pluginNamed } from '../plugins/registry.ts';
-import { integerFlags, layerOf, mergeLayers, type ValuesLayer } from '../values/layers.ts';
-import { readValues } from '../values/read.ts';
+import { type ChosenValues, integerFlags, layerOf, mergeLayers, type ValuesLayer } from '../values/layers.ts';
 import { spellKey } from '../values/set-flags.ts';
 import { writeValues } from '../values/write.ts';
-import type { Situation } from '../workflows/prepare/intent.ts';
+import { continued } from './choice.ts';
 import { defaultLayers } from './defaults.ts';
-
-export interface ChosenValues {
-  /** Lowest first. */
-  layers: ValuesLayer[];
-  merged: Values;
-  chartDefaults: Values;
-  taken: DetectedValue[];
-  /** Where the values that lie under the user's came from, if from the cluster. */
-  reusedFrom?: string;
-  flags: string[];
-}
 
 /** Helm's record does not say which numbers came from `--set`, and only those print without an exponent. */
 function largeIntegers(values: Values): string[] {
@@ -29,39 +18,42 @@ function largeIntegers(values: Values): string[] {
     .map(({ path, value }) => `${spellKey(path)}=${value}`);
 }
 
-/** The whole set of values that Helm is given, on every run. */
-export function chooseValues({ request, intent, survey: { running }, facts }: Situation, chart: Chart): ChosenValues {
-  const { profile, version, existing } = intent;
-  const reuse =
-    request.mode === 'adopt' || request.mode === 'rollback' || request.reuseValues || request.layers.length === 0;
-  const reused = reuse ? existing : undefined;
-  const recorded = running?.record?.taken ?? [];
-  const given = [...(reused ? [layerOf(reused.origin, reused.values)] : []), ...request.layers];
+/** The values that run now, or that a rollback returns to. */
+function existingValues(state: ClusterState, plugin: Plugin): ValuesLayer | undefined {
+  const { running, unmanaged, rollback } = state;
+  if (!running) return unmanaged && layerOf('the running installation', unmanaged.values);
+  if (!continued(state, plugin)) return undefined;
+  const { revision, stored } = rollback ?? { revision: running.current, stored: running.stored };
+  // A guard that was lifted for one run is not lifted for the next.
+  const values = Object.entries(stored.config ?? {}).filter(([key]) => key !== running.plugin.lifecycle.override?.key);
+  return layerOf(`revision ${revision.number} of release ${running.release}`, Object.fromEntries(values));
+}
 
+/** The whole set of values that Helm is given, on every run. */
+export function chooseValues(request: Request, state: ClusterState, plugin: Plugin, criteria: Criteria): ChosenValues {
+  const { record } = state.running ?? {};
+  const existing = existingValues(state, plugin);
+  const reuses =
+    request.mode === 'adopt' || request.mode === 'rollback' || request.reuseValues || request.layers.length === 0;
+  const reused = reuses ? existing : undefined;
+  const earlier = existing && (record?.taken ?? []);
   // A release that is kept as it is must not pick up a newer cnistrap's defaults.
-  const newProfile = request.profile !== undefined && request.profile.name !== running?.record?.profile;
-  const noProfileDefaults = request.noProfileDefaults || (reused !== undefined && !newProfile);
-  const plugin = pluginNamed(profile.plugin);
-  const fresh = defaultLayers({
-    plugin,
-    profile,
-    version,
-    userLayers: given,
-    facts,
-    noProfileDefaults,
-    earlier: recorded,
+  const isNewProfile = request.profile !== undefined && request.profile.name !== record?.profile;
+  const { layers, taken } = defaultLayers(criteria, {
+    userLayers: [...(reused ? [reused] : []), ...request.layers],
+    noProfileDefaults: request.noProfileDefaults || (reused !== undefined && !isNewProfile),
+    earlier,
+    
   });
-  // Nothing new is taken for a network that runs: a pool made from the pod range would replace the one that it has.
-  const unwanted = existing ? fresh.taken.filter((each) => !recorded.includes(each)).map(({ what }) => what) : [];
-  const layers = [...fresh.layers, ...given, ...fresh.above].filter(({ origin }) => !unwanted.includes(origin));
   const merged = mergeLayers(layers);
+  const flags = reused ? largeIntegers(merged) : integerFlags(layers);
   return {
     layers,
     merged,
-    chartDefaults: readValues(`the values.yaml of ${chart.name}`, chart.defaultValues).values,
-    taken: existing ? recorded : fresh.taken,
+    flags,
+    chartDefaults: criteria.chart?.defaults ?? {},
+    taken: earlier ?? taken,
     reusedFrom: reused?.origin,
-    flags: reused ? largeIntegers(merged) : integerFlags(layers),
   };
 }
 

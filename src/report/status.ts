@@ -17,9 +17,8 @@ export function formatStatus(status: StatusResult, options: { colour: boolean })
     object,
     state,
   ]);
-  const unlisted = status.findings.filter(
-    ({ message }) => !components.some(({ object }) => message.startsWith(`${object}: `)),
-  );
+  // A finding about a component would repeat its row.
+  const unlisted = status.findings.filter(({ rule }) => rule !== 'optional-not-ready' && rule !== 'not-ready');
   const problems = formatFindings({ findings: unlisted, notChecked: [] }, options).trimEnd();
   const lines = [
     `Network: ${outcome}`,
@@ -28,6 +27,10 @@ export function formatStatus(status: StatusResult, options: { colour: boolean })
     ...table(rows),
     ...(handOver?.owners.length ? ownerLines(handOver) : []),
   ];
-  const hint = outcome === 'not-ready' ? ['', '`cnistrap doctor` explains why.'] : [];
+  const isUnfinished = release.status !== 'deployed' || handOver?.state === 'uninstalling';
+  const next = isUnfinished
+    ? 'Run the command that was interrupted again; `cnistrap doctor` says more.'
+    : '`cnistrap doctor` explains why.';
+  const hint = outcome === 'not-ready' ? ['', next] : [];
   return `${[...lines, ...(problems ? ['', problems] : []), ...hint].join('\n')}\n`;
 }

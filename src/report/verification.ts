@@ -31,7 +31,12 @@ export function formatVerificationJunit(
   const made = checks.filter(({ outcome }) => outcome !== 'skipped');
   const failures = made
     .filter(({ outcome }) => outcome === 'failed')
-    .map((check) => ({ ...trafficFinding(check.kind, [check]), object: nameOfCheck(check) }));
+    .flatMap((check) => {
+      const { rule, message } = trafficFinding(check.kind, [check]);
+      return findings
+        .filter((each) => each.rule === rule)
+        .map((each) => ({ ...each, message, object: nameOfCheck(check) }));
+    });
   const others = findings.filter(({ rule }) => !failures.some((failure) => failure.rule === rule));
   const report = { ok: passes({ findings, notChecked }), findings: [...failures, ...others], notChecked };
   return formatJunit(report, { ...options, subjects: made.map(nameOfCheck) });

@@ -1,11 +1,11 @@
 import { badInput } from '../common/errors.ts';
-import type { Waiver } from '../model/profile.ts';
+import type { Waiver } from '../model/findings.ts';
 import type { ValuesLayer } from './layers.ts';
 
 /** What values files say about themselves in `# cnistrap:` comments. */
 export interface Directives {
   profile?: { name: string; file: string };
-  version?: string;
+  version?: { text: string; source: string };
   waivers: Waiver[];
 }
 
@@ -26,7 +26,7 @@ function follow(directives: Directives, text: string, file: string): boolean {
   }
   const rest = text.replace(/(profile|version)=(?:"([^"]+)"|([^\s,]+))[\s,]*/g, (_, key, inQuotes, bare) => {
     if (key === 'profile') directives.profile = { name: inQuotes ?? bare, file };
-    else directives.version = inQuotes ?? bare;
+    else directives.version = { text: inQuotes ?? bare, source: `a comment in ${file}` };
     return '';
   });
   return rest === '';

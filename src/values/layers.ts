@@ -1,5 +1,6 @@
 import { dig, isMapping, setKey } from '../common/data.ts';
-import type { Finding } from '../model/findings.ts';
+import type { Problem } from '../model/findings.ts';
+import type { DetectedValue } from '../model/record.ts';
 import type { PathStep, Values } from '../model/values.ts';
 import { type Assignment, assign, spellKey } from './set-flags.ts';
 import type { Source } from './source.ts';
@@ -14,7 +15,7 @@ export interface ValuesLayer {
   /** A flag's edits. They reach into the lists of lower layers, where a file would replace those lists. */
   assignments?: Assignment[];
   /** What is wrong with the text itself, such as a duplicate key. */
-  findings?: Finding[];
+  findings?: Problem[];
   /** The top-level keys that hold something to which an alias refers. */
   anchorKeys?: Set<PathStep | undefined>;
 }
@@ -95,4 +96,17 @@ export function integerFlags(layers: readonly ValuesLayer[]): string[] {
     }
   }
   return [...flags].map(([key, digits]) => `${key}=${digits}`);
+}
+
+/** The whole set of values that Helm is given. */
+export interface ChosenValues {
+  /** Lowest first. */
+  layers: ValuesLayer[];
+  merged: Values;
+  chartDefaults: Values;
+  taken: DetectedValue[];
+  /** Where the values that lie under the user's came from, if from the cluster. */
+  reusedFrom?: string;
+  /** `--set` arguments for large integers. */
+  flags: string[];
 }

@@ -4,7 +4,7 @@ import { badInput } from '../common/errors.ts';
 import { LIMITS } from '../common/limits.ts';
 import { formatPath } from '../common/paths.ts';
 import { kindOf } from '../common/secrets.ts';
-import type { Finding } from '../model/findings.ts';
+import type { Problem, RuleName } from '../model/findings.ts';
 import type { Values } from '../model/values.ts';
 import { type BuildObserver, scalarValue, ValueBuilder } from './build.ts';
 import { mergeInto, type ValuesLayer } from './layers.ts';
@@ -12,7 +12,11 @@ import { Source, sourceOf } from './source.ts';
 import { NO_BREAK_SPACE, parseDocuments, YamlFault } from './syntax.ts';
 
 /** Runs work on a file's documents. Text that Helm could not read is bad input, under `rule`. */
-export function withDocuments<T>(source: Source, work: (documents: Document.Parsed[]) => T, rule = 'yaml-syntax'): T {
+export function withDocuments<T>(
+  source: Source,
+  work: (documents: Document.Parsed[]) => T,
+  rule: RuleName = 'yaml-syntax',
+): T {
   try {
     // biome-ignore lint/suspicious/noControlCharactersInRegex: YAML forbids these
     const control = source.text.search(/[\u0000-\u0008\u000b\u000c\u000e-\u001f\u007f-\u0084\u0086-\u009f]/);
@@ -34,13 +38,12 @@ export function withDocuments<T>(source: Source, work: (documents: Document.Pars
 }
 
 /** Notes where each value stands, and what Helm would read otherwise than the eye does. */
-function observerOf(source: Source, findings: Finding[]): BuildObserver {
+function observerOf(source: Source, findings: Problem[]): BuildObserver {
   const checkSpaces = ({ type, source: text = '', range }: Scalar, isCopy: boolean): void => {
     if (type !== 'PLAIN' || isCopy || !/^(-|[\w./-]+:)?\u00a0/.test(text)) return;
     const message = 'A no-break space stands where YAML needs an ordinary one, and Helm reads it as part of the text.';
     findings.push({
       rule: 'no-break-space',
-      severity: 'error',
       message,
       hint: NO_BREAK_SPACE,
       ...source.position(range?.[0] ?? 0),
@@ -66,7 +69,6 @@ function observerOf(source: Source, findings: Finding[]): BuildObserver {
       const position = source.position(at);
       findings.push({
         rule: 'duplicate-key',
-        severity: 'error',
         message: `${formatPath(path)} is given twice, and Helm drops the one on line ${source.position(earlier).line}.`,
         hint: 'Join the two into one.',
         path: formatPath(path),
@@ -81,7 +83,7 @@ function observerOf(source: Source, findings: Finding[]): BuildObserver {
 /** One values file, in YAML or JSON. Faults that Helm would pass over are its `findings`. */
 export function readValues(file: string, text: string): ValuesLayer {
   const source = sourceOf(file, text);
-  const findings: Finding[] = [];
+  const findings: Problem[] = [];
   const builder = new ValueBuilder(observerOf(source, findings));
   let values: Values = {};
   withDocuments(source, (documents) => {
@@ -98,7 +100,7 @@ export function readValues(file: string, text: string): ValuesLayer {
       if (index === 0 || findings.some(({ rule }) => rule === 'several-documents')) continue;
       const message = 'A further YAML document starts here: Helm 3 ignores it, and Helm 4 merges it.';
       const hint = 'Join the documents, or give each as a file of its own with -f.';
-      findings.push({ rule: 'several-documents', severity: 'error', message, hint, ...source.position(at) });
+      findings.push({ rule: 'several-documents', message, hint, ...source.position(at) });
     }
   });
   const anchorKeys = [...builder.aliases.values()].map((node) => source.anchors.get(node)?.[0]);

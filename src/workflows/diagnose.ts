@@ -1,9 +1,10 @@
+import { applyPolicy } from '../checks/policy.ts';
 import { CnistrapError, ExitCode, hasStatus } from '../common/errors.ts';
 import { redact, redactAll } from '../common/secrets.ts';
 import { causesOf, explain } from '../diagnosis/causes/causes.ts';
 import { idOf } from '../manifests/objects.ts';
 import type { Cluster } from '../model/cluster.ts';
-import type { Verdict } from '../model/findings.ts';
+import type { Policy, Verdict } from '../model/findings.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Plugin } from '../model/plugin.ts';
 import type { Profile } from '../model/profile.ts';
@@ -20,6 +21,7 @@ export interface DiagnoseRequest {
   /** After a timeout, pass `cluster.forCleanup()`. */
   cluster: Cluster;
   runtime: Pick<Runtime, 'clock'>;
+  policy: Policy;
   /** Its known log lines are tried first. */
   plugin?: Plugin;
   profile?: Profile;
@@ -70,7 +72,7 @@ export async function examine(
     const evidence = redactAll(cause.evidence ?? [], secrets);
     return explain({ ...cause, evidence }, redact(log ?? '', secrets), plugin ? [plugin, ...plugins] : plugins);
   });
-  return { verdict: { findings, notChecked }, observation, secrets };
+  return { verdict: applyPolicy({ findings, notChecked }, request.policy), observation, secrets };
 }
 
 /** Why a cluster's network is stuck, root causes first. Writes nothing. */

@@ -1,31 +1,36 @@
-import { joinVerdicts } from '../common/verdicts.ts';
-import { PART_NAMES } from '../kube/snapshot/parts.ts';
-import type { NotChecked, Verdict } from '../model/findings.ts';
-import type { Exportable, ExportRequest } from '../release/exports/shared.ts';
-import { crdsChartName } from './prepare/crds.ts';
-import type { Tools } from './prepare/request.ts';
-import { prepare } from './prepare.ts';
+import type { Request } from '../checks/context.ts';
+import { applyPolicy } from '../checks/policy.ts';
+import { distinctValues } from '../common/collections.ts';
+import { joinVerdicts, passes } from '../common/verdicts.ts';
+import type { Verdict } from '../model/findings.ts';
+import type { KubeObject } from '../model/objects.ts';
+import { exportCapi, patchAsValues } from '../release/exports/capi.ts';
+import { exportFlux } from '../release/exports/flux.ts';
+import { exportManifests } from '../release/exports/manifests.ts';
+import type { ExportOptions } from '../release/exports/shared.ts';
+import { layerOf } from '../values/layers.ts';
+import { prepare, type Tools } from './prepare.ts';
 
-/** With no snapshot, one line stands for all the rules that look at the cluster's objects. */
-function notCheckedFor({ snapshot }: ExportRequest, { notChecked }: Verdict): NotChecked[] {
-  if (snapshot.unread.length < PART_NAMES.length) return notChecked;
-  const blind = new Set(notChecked.filter(({ reason }) => reason.endsWith('could be read.')).map(({ rule }) => rule));
-  const reason = "the cluster's nodes, webhooks and other plugins are not known";
-  return [
-    ...notChecked.filter(({ rule }) => !blind.has(rule)),
-    { rule: 'pod-unschedulable', reason, flag: '--cluster' },
-  ];
-}
+export const EXPORTERS = { flux: exportFlux, capi: exportCapi, manifests: exportManifests };
 
-/** Checks and renders as `install` does, with no cluster. Gives only the verdict when nothing could be rendered. */
-export async function prepareExport(request: ExportRequest, tools: Tools): Promise<Exportable | Verdict> {
+/** Checks and renders as `install` does, with no cluster. The objects are of no use unless the verdict passes. */
+export async function exportRelease(
+  host: keyof typeof EXPORTERS,
+  request: Request,
+  options: ExportOptions,
+  tools: Tools,
+): Promise<Verdict & { objects: KubeObject[] }> {
   // An export must not depend on this machine's Helm, so hooks are patched as under Helm 4.
-  const prepared = await prepare({ ...request, helmMajor: 4 }, { snapshot: request.snapshot }, tools);
-  const { deployment } = prepared;
-  if (!deployment) return joinVerdicts(prepared);
-
-  const { chosen, patched } = deployment;
-  const name = crdsChartName(chosen, patched.plugin);
-  const crdsChart = deployment.crdsChart ?? (name ? { name, version: chosen.chart.version } : undefined);
-  return { ...prepared, notChecked: notCheckedFor(request, prepared), deployment, crdsChart };
+  const source = { snapshot: options.snapshot, helmMajor: 4 };
+  let prepared = await prepare(request, source, tools);
+  const extra = host === 'capi' && prepared.rendered && passes(prepared) ? patchAsValues(prepared.rendered) : {};
+  if (Object.keys(extra).length > 0)
+    prepared = await prepare({ ...request, layers: [...request.layers, layerOf('the patch', extra)] }, source, tools);
+  if (!prepared.rendered) return { ...joinVerdicts(prepared), objects: [] };
+  const { objects, findings } = EXPORTERS[host](prepared.rendered, {
+    ...options,
+    hasUserRenderer: request.userRenderer !== undefined,
+  });
+  const all = [...prepared.findings, ...applyPolicy({ findings }, prepared.request.policy).findings];
+  return { findings: distinctValues(all), notChecked: prepared.notChecked, objects };
 }

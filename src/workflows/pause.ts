@@ -12,10 +12,11 @@ import type { HandOver } from '../model/record.ts';
 import type { Runtime } from '../model/runtime.ts';
 import { isOperator } from '../patch/roles.ts';
 import { timestamp } from '../release/record.ts';
+import { profileOf, type Wanted } from '../release/running.ts';
 import { connect, pollUntil } from './api.ts';
 import { withLease } from './release/lease.ts';
 import { writeRecord } from './release/record.ts';
-import { profileOf, requireRunning, type Wanted } from './release/running.ts';
+import { requireRunning } from './release/running.ts';
 
 interface Operator {
   ref: ObjectRef;
@@ -31,7 +32,7 @@ export interface PauseResult {
 async function findOperator(wanted: Wanted, cluster: Cluster, profiles: ProfileSource): Promise<Operator> {
   const running = await requireRunning(cluster, wanted);
   const { plugin, record, objects, namespace } = running;
-  const profile = await profileOf(running, profiles);
+  const profile = profileOf(running, profiles.builtIn);
   const operator = objects.find((each) => isOperator({ plugin, profile }, each));
   const ref = operator && refIn(namespace, operator);
   const live = ref && (await cluster.get(ref));

@@ -1,26 +1,28 @@
+import type { Request } from '../checks/context.ts';
+import { hasWrites } from '../checks/guards/writes.ts';
 import { passes } from '../common/verdicts.ts';
 import type { Plan } from '../model/plan.ts';
-import { actionOf, audit } from '../release/audit/plan.ts';
-import type { ClusterSource, Request, Tools } from './prepare/request.ts';
-import { prepare } from './prepare.ts';
+import { auditOf } from '../release/audit/plan.ts';
+import { type ClusterSource, prepare, type Tools } from './prepare.ts';
 
 /** All that `install` would do, and whether it can finish. Writes nothing. */
-export async function plan(request: Request, subject: ClusterSource, tools: Tools): Promise<Plan> {
-  const prepared = await prepare(request, subject, tools);
-  const { findings, notChecked, intent, deployment, graph } = prepared;
-  const chart = intent.chosen?.identity;
+export async function plan(asked: Request, source: ClusterSource, tools: Tools): Promise<Plan> {
+  const { findings, notChecked, request, state, target, rendered, graph } = await prepare(asked, source, tools);
+  const { release, namespace, profile, profileReason, chosen } = target;
+  const context = rendered && { request, state, rendered };
+  const { audit, unknown = [] } = context ? auditOf(context) : {};
   return {
-    ok: passes(prepared, request.strict),
+    ok: passes({ findings, notChecked }, request.policy.strict),
     findings,
-    notChecked,
-    action: actionOf(prepared),
-    release: intent.release,
-    namespace: intent.namespace,
-    profile: intent.profile.name,
-    profileReason: intent.profileReason,
-    chart: chart && { name: chart.name, version: chart.version, origin: chart.origin },
-    taken: deployment?.values.taken ?? [],
+    notChecked: [...notChecked, ...unknown],
+    action: !state.running ? 'install' : context && !hasWrites(context) ? 'none' : 'upgrade',
+    release,
+    namespace,
+    profile: profile.name,
+    profileReason,
+    chart: chosen && { name: chosen.chart.name, version: chosen.chart.version, origin: chosen.identity.origin },
+    taken: rendered?.values.taken ?? [],
     graph,
-    audit: deployment && audit(prepared, deployment),
+    audit,
   };
 }

@@ -1,66 +1,210 @@
+import type { ClusterState, Context, RenderedRelease, Request } from '../checks/context.ts';
+import { runGuards } from '../checks/guards/run.ts';
+import { applyPolicy, isRefused, withWaivers } from '../checks/policy.ts';
 import { joinChecks } from '../checks/rendered.ts';
-import { blocks, joinVerdicts, passes } from '../common/verdicts.ts';
-import { factsOf } from '../kube/facts.ts';
-import type { Verdict } from '../model/findings.ts';
+import { chartAtHand } from '../checks/schemas/derive.ts';
+import { checkValues } from '../checks/values.ts';
+import { type RequestedVersion, resolveVersion } from '../checks/version.ts';
+import { distinctBy } from '../common/collections.ts';
+import { joinVerdicts, passes } from '../common/verdicts.ts';
+import { parseVersion } from '../common/versions.ts';
+import { idOf, isCrd, isPlaceholder } from '../manifests/objects.ts';
+import { isWhole, noteOn } from '../manifests/revisions.ts';
+import { readObjects } from '../manifests/stream.ts';
+import type { Cluster } from '../model/cluster.ts';
+import type { Draft, Policy, Problem, Verdict } from '../model/findings.ts';
+import type { Chart, ChartFiles, Helm } from '../model/helm.ts';
 import type { Graph } from '../model/plan.ts';
-import type { ClusterFacts } from '../model/snapshot.ts';
-import { chooseValues } from '../release/values.ts';
-import { fetchNamed, namedChart, pinned } from './prepare/chart.ts';
-import { analyseDeployment, checkChosenValues, checkDeployment } from './prepare/checks.ts';
-import { type Comparison, compare } from './prepare/compare.ts';
-import { type RenderedRelease, renderDeployment } from './prepare/deployment.ts';
-import { type Intent, resolveIntent, wantedBy } from './prepare/intent.ts';
-import type { ClusterSource, Request, Tools } from './prepare/request.ts';
-import { readCluster, type Survey, survey as surveyCluster } from './prepare/survey.ts';
+import type { Plugin } from '../model/plugin.ts';
+import type { ProfileSource } from '../model/profile.ts';
+import type { ChosenChart, ReleaseTarget } from '../model/release.ts';
+import type { Runtime } from '../model/runtime.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { pluginNamed } from '../plugins/registry.ts';
+import {
+  type ChartChoice,
+  chooseChart,
+  chooseName,
+  choosePlugin,
+  chooseProfile,
+  continued,
+  namedChart,
+  wantedBy,
+  wantedVersion,
+} from '../release/choice.ts';
+import { withRemembered } from '../release/record.ts';
+import { checkRelease, renderedRelease } from '../release/render.ts';
+import { identityOf, storedChartFiles, versionOfChart } from '../release/running.ts';
+import { chooseValues, forHelm } from '../release/values.ts';
+import { readCrds } from './prepare/crds.ts';
+import { missingRights, readLiveObjects } from './prepare/live.ts';
+import { findRelease, readCluster } from './prepare/survey.ts';
 
-export interface Prepared extends Verdict {
-  intent: Intent;
-  survey: Survey;
-  facts: ClusterFacts;
-  /** Absent when the version or the values were refused, so that nothing was rendered. */
-  deployment?: RenderedRelease;
-  graph?: Graph;
-  /** Against the live cluster; absent on a snapshot. */
-  comparison?: Comparison;
+export interface Tools {
+  helm: Helm;
+  profiles: ProfileSource;
+  bundledChart(name: string): ChartFiles;
+  /** The first of these paths that exists. */
+  findFile(paths: string[]): string | undefined;
+  runRenderer(command: readonly string[], manifests: string): string;
+  runtime: Runtime;
 }
 
-/** A preparation on a live cluster that nothing refuses. */
-export type Approved = Prepared & { deployment: RenderedRelease; comparison: Comparison };
+/** A live cluster, or a snapshot of one. `helmMajor` is of the Helm that will install, where that is not this machine's. */
+export type ClusterSource =
+  { cluster: Cluster; kubernetesVersion: string } | { snapshot: Snapshot; helmMajor?: number };
 
-export function isApproved(prepared: Prepared, strict: boolean): prepared is Approved {
-  return prepared.comparison !== undefined && passes(prepared, strict);
+/** `rendered` is absent when the version or the values were refused, or there is no Helm to render with. */
+export type Prepared = Verdict &
+  Omit<Context, 'rendered'> & { target: ReleaseTarget; rendered?: RenderedRelease; graph?: Graph };
+
+export function isApproved(prepared: Prepared): prepared is Prepared & Context {
+  return prepared.rendered !== undefined && passes(prepared, prepared.request.policy.strict);
+}
+
+async function fetchChoice(choice: ChartChoice, { helm, bundledChart }: Tools): Promise<ChosenChart> {
+  if (choice.from === 'hand') return choice.chosen;
+  const chosen = (chart: Chart, source = {}): ChosenChart => ({
+    chart,
+    identity: identityOf(chart, source),
+    version: versionOfChart(chart),
+  });
+  if (choice.from === 'bundle') return chosen(await helm.fetch({ files: bundledChart(choice.name) }));
+  if (choice.from === 'revision') {
+    const chart = await helm.fetch({ files: storedChartFiles(choice.stored) });
+    return {
+      ...chosen({ ...chart, digest: noteOn(choice.revision)?.chartDigest ?? chart.digest }, choice.identity),
+      kept: true,
+    };
+  }
+  const { ref, repo, version, orElse } = choice;
+  return helm.fetch({ ref, repo, version }).then(
+    (chart) => chosen(chart, chart.local ? {} : choice),
+    (error: unknown) => orElse ?? Promise.reject(error),
+  );
+}
+
+/** Settles profile, chart, version and name, and adds to the policy what the profile and the release waive. */
+async function selectTarget(
+  request: Request,
+  state: ClusterState,
+  fetched: ChosenChart | undefined,
+  tools: Tools,
+): Promise<Draft & { target: ReleaseTarget; plugin: Plugin; policy: Policy }> {
+  // A chart in the environment or the settings file must not stand in for the one that a rollback restores.
+  const named = state.rollback && isWhole(state.rollback.stored) ? undefined : fetched;
+  const plugin = choosePlugin(request, state, named);
+  const { profile, profileReason } = chooseProfile(request, state, plugin, tools.profiles.builtIn);
+  const wanted = wantedVersion(request, state, plugin);
+  const select = (
+    requested: RequestedVersion | undefined,
+    chosen?: ChosenChart,
+  ): Awaited<ReturnType<typeof selectTarget>> => {
+    const { version, findings } = resolveVersion(pluginNamed(profile.plugin), profile, requested);
+    const target = {
+      profile,
+      profileReason,
+      chosen,
+      version,
+      ...chooseName(request, state, plugin, { profile, chosen }),
+    };
+    return {
+      findings,
+      notChecked: [],
+      plugin,
+      target,
+      policy: withRemembered(withWaivers(request.policy, profile.waivers), state, version),
+    };
+  };
+  // A version that is refused anyway is not fetched. What a range stands for, only the repository can say.
+  const early = select(wanted);
+  const isCertain = !named && !continued(state, plugin) && (!wanted || parseVersion(wanted.text));
+  if (isCertain && isRefused(early, early.policy)) return early;
+
+  const chosen = await fetchChoice(chooseChart(request, state, plugin, profile, named), tools);
+  if (chosen.version) return select({ text: chosen.version, source: request.version?.source }, chosen);
+  // For a custom chart from a repository, --version is the chart's and says nothing certain about the plugin's.
+  return select(chosen.chart.local ? wanted : undefined, chosen);
 }
 
 /** Everything that `install` does before its first write. `plan` is this and nothing more. */
-export async function prepare(request: Request, subject: ClusterSource, tools: Tools): Promise<Prepared> {
-  const source = namedChart(request);
-  const [reading, fetched] = await Promise.all([
-    readCluster(subject),
-    source && fetchNamed(tools, { ...source, version: request.version }),
-    tools.helm.version(),
+export async function prepare(asked: Request, source: ClusterSource, tools: Tools): Promise<Prepared> {
+  const { helm } = tools;
+  const named = namedChart(asked);
+  const [reading, fetched, helmVersion] = await Promise.all([
+    readCluster(source, asked),
+    named && fetchChoice({ from: 'source', ...named, version: asked.version?.text }, tools),
+    helm.isMissing ? undefined : helm.version(),
   ]);
-  const survey = await surveyCluster(subject, reading, request, wantedBy(request, fetched, reading));
-  const installed = Boolean(survey.running ?? survey.unmanaged);
-  const facts: ClusterFacts = { ...factsOf(survey.snapshot), installed, ...request.facts };
+  const state =
+    'cluster' in source
+      ? await findRelease(source.cluster, reading, asked, wantedBy(asked, fetched, reading.inventory))
+      : reading;
+  const { target, plugin, policy, ...ofVersion } = await selectTarget(asked, state, fetched, tools);
+  const request = { ...asked, policy };
+  const conclude = (draft: Draft): Prepared => ({ ...applyPolicy(draft, policy), request, state, target });
+  const { chosen, profile, version } = target;
+  if (!chosen || isRefused(ofVersion, policy)) return conclude(ofVersion);
 
-  const intent = await resolveIntent(request, await pinned(fetched, request, survey, tools), survey, facts, tools);
-  const { chosen } = intent;
-  if (!chosen || !passes(intent)) return { ...joinVerdicts(intent), intent, survey, facts };
+  const judge = pluginNamed(profile.plugin);
+  const { crds, crdsChart } = await readCrds(request, { ...target, chosen }, judge, tools);
+  const chart = chartAtHand(judge, chosen, crds);
+  const criteria = { plugin: judge, profile, version, facts: state.facts, chart };
+  const values = chooseValues(request, state, plugin, criteria);
+  // Helm renders while the values are checked. Its own complaint counts only if they pass.
+  const { kubernetesVersion } = state.snapshot;
+  const rendering =
+    helmVersion &&
+    helm.render({
+      ...target,
+      chart: chosen.chart,
+      values: forHelm(values.merged, values.flags),
+      kubernetesVersion,
+      apiVersions: state.apiVersions,
+      isUpgrade: state.running !== undefined,
+    });
+  rendering?.catch(() => {});
+  const ajv = () => import('../checks/schemas/chart-schemas.ts');
+  const ofSchema = chart.files.has('values.schema.json')
+    ? (await ajv()).checkAgainstOwnSchema(chart, values.merged)
+    : [];
+  const ofValues = joinVerdicts<Problem>(ofVersion, checkValues(criteria, values.layers, ofSchema));
+  if (!helmVersion)
+    ofValues.notChecked.push({
+      rule: 'render-failed',
+      reason: 'there is no Helm to render the chart with',
+      flag: '--helm',
+    });
+  if (!rendering || isRefused(ofValues, policy)) return conclude(ofValues);
 
-  const situation = { request, intent, survey, facts };
-  const values = chooseValues(situation, chosen.chart);
-  const ofValues = joinVerdicts(intent, checkChosenValues(situation, chosen, values));
-  if (!passes(ofValues)) return { ...ofValues, intent, survey, facts };
-
-  const deployment = await renderDeployment(situation, chosen, values, tools);
-  const ofObjects = await checkDeployment(situation, deployment, tools);
-  const { graph, ...ofBootstrap } = analyseDeployment(situation, deployment);
+  const { manifests, crds: ofSubcharts } = await rendering;
+  const allCrds = distinctBy(
+    [...readObjects(ofSubcharts, `the CRDs of ${chosen.chart.name}`).filter(isCrd), ...crds],
+    idOf,
+  );
+  const helmMajor = ('snapshot' in source && source.helmMajor) || helmVersion.major;
+  const rendered = renderedRelease(
+    { request, state },
+    { ...target, chosen, values, crds: allCrds, crdsChart, helmMajor },
+    manifests,
+    tools.runRenderer,
+  );
+  const { graph, ...ofRelease } = checkRelease({ request, state, rendered }, chart, tools.profiles.builtIn);
+  const realCrds = [...allCrds, ...rendered.objects.filter(isCrd)].filter((crd) => !isPlaceholder(crd));
+  const ofCrds = realCrds.length > 0 ? (await ajv()).checkAgainstCrds(rendered.plugin, rendered.objects, realCrds) : [];
+  const draft = joinChecks(ofValues, joinVerdicts<Problem>({ findings: ofCrds }, ofRelease));
 
   // Reading an object of such an API would only wait for the timeout.
-  const usesDeadApi = ofBootstrap.findings.some((each) => each.rule === 'api-service-unavailable' && blocks(each));
-  const cluster = 'cluster' in subject && !usesDeadApi ? subject.cluster : undefined;
-  const comparison = cluster && (await compare(cluster, { ...situation, deployment }, tools.runtime));
-
-  const verdict = joinVerdicts(joinChecks(ofValues, ofObjects), { findings: comparison?.findings }, ofBootstrap);
-  return { ...verdict, intent, survey, facts, deployment, graph, comparison };
+  const usesDeadApi = isRefused(
+    { findings: draft.findings.filter(({ rule }) => rule === 'api-service-unavailable') },
+    policy,
+  );
+  if ('cluster' in source && !usesDeadApi) {
+    state.live = await readLiveObjects(source.cluster, state, rendered, tools.runtime);
+    draft.findings.push(
+      ...(await missingRights(source.cluster, { request, state, rendered })),
+      ...runGuards({ request, state, rendered }),
+    );
+  }
+  return { ...conclude(draft), rendered, graph };
 }

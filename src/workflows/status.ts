@@ -1,3 +1,4 @@
+import { applyPolicy } from '../checks/policy.ts';
 import { type CnistrapError, ExitCode } from '../common/errors.ts';
 import {
   assess,
@@ -7,12 +8,15 @@ import {
   type ReadinessTarget,
 } from '../diagnosis/readiness.ts';
 import type { Cluster } from '../model/cluster.ts';
-import type { Finding } from '../model/findings.ts';
+import type { Problem } from '../model/findings.ts';
 import type { StatusResult } from '../model/install-result.ts';
 import type { ProfileSource } from '../model/profile.ts';
+import type { RunningRelease } from '../model/release.ts';
 import type { Runtime } from '../model/runtime.ts';
-import { versionOfChart } from './prepare/chart.ts';
-import { profileOf, type RunningRelease, requireRunning, targetsOf, type Wanted } from './release/running.ts';
+import { targetsOf } from '../patch/roles.ts';
+import { NO_OVERRIDES } from '../plugins/catalogue.ts';
+import { profileOf, type Wanted } from '../release/running.ts';
+import { requireRunning } from './release/running.ts';
 import { listView, waitFor } from './wait.ts';
 
 export interface StatusRequest extends Wanted {
@@ -20,31 +24,24 @@ export interface StatusRequest extends Wanted {
   maxUnreadyNodes: number;
 }
 
-async function goalOf(
-  running: RunningRelease,
-  profiles: ProfileSource,
-  maxUnreadyNodes: number,
-): Promise<ReadinessTarget> {
-  const { plugin, namespace, objects, record } = running;
-  const profile = await profileOf(running, profiles);
+function goalOf(running: RunningRelease, { builtIn }: ProfileSource, maxUnreadyNodes: number): ReadinessTarget {
+  const profile = profileOf(running, builtIn);
+  const chart = { version: running.version, defaults: running.stored.chart.values ?? {} };
   return {
-    plugin,
+    ...running,
     profile,
-    namespace,
-    objects,
+    chart,
     targets: targetsOf(running, profile),
     maxUnreadyNodes,
-    paused: record?.paused !== undefined,
+    paused: running.record?.paused !== undefined,
   };
 }
 
-function releaseFindings({ latest, record }: RunningRelease): Finding[] {
+function releaseFindings({ latest, record }: RunningRelease): Problem[] {
   if (latest.status === 'deployed' && record?.state !== 'uninstalling') return [];
   const state = record?.state === 'uninstalling' ? 'being uninstalled' : latest.status;
   const hint = 'Run the command that was interrupted again; `cnistrap doctor` says more.';
-  return [
-    { rule: 'not-ready', severity: 'error', message: `Revision ${latest.number} of the release is ${state}.`, hint },
-  ];
+  return [{ rule: 'not-ready', message: `Revision ${latest.number} of the release is ${state}.`, hint }];
 }
 
 function outcomeOf(
@@ -66,7 +63,7 @@ export async function status(
   const kubernetesVersion = await cluster.awaitServer();
   const running = await requireRunning(cluster, request);
   const { release, namespace, latest, stored, plugin, record } = running;
-  const goal = await goalOf(running, profiles, request.maxUnreadyNodes);
+  const goal = goalOf(running, profiles, request.maxUnreadyNodes);
 
   const unsettled = record?.state === 'installing' && latest.number > 1;
   const settleMs = unsettled ? (plugin.readiness?.settleMs ?? 0) : 0;
@@ -75,11 +72,12 @@ export async function status(
     : { ending: undefined, network: assess(goal, await listView(cluster, queriesFor(goal))) };
 
   const stop = ending === 'stopped' ? (runtime.signal.reason as CnistrapError) : undefined;
-  const findings = [
-    ...[stop?.finding ?? [], network?.fatal ?? []].flat(),
+  const problems = [
+    ...(network?.fatal ? [network.fatal] : []),
     ...releaseFindings(running),
     ...componentFindings(network),
   ];
+  const findings = [...(stop ? [stop.finding] : []), ...applyPolicy({ findings: problems }, NO_OVERRIDES).findings];
   const ok = !findings.some(({ severity }) => severity === 'error');
 
   const { name: chart, version: chartVersion } = stored.chart.metadata;
@@ -92,7 +90,7 @@ export async function status(
     release: { name: release, namespace, revision: latest.number, status: latest.status, chart, chartVersion },
     plugin: plugin.name,
     profile: goal.profile.name,
-    version: versionOfChart(stored.chart.metadata),
+    version: running.version,
     kubernetesVersion,
     components: network?.components ?? [],
     nodes: network?.nodes,

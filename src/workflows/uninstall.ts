@@ -1,27 +1,28 @@
+import { applyPolicy } from '../checks/policy.ts';
 import { CnistrapError, failure } from '../common/errors.ts';
 import { count, someOf } from '../common/text.ts';
 import { slimNode } from '../kube/nodes.ts';
 import { hardTaints, NETWORK_UNAVAILABLE } from '../kube/taints.ts';
-import { Kinds } from '../manifests/kinds.ts';
+import { Kinds, RECORD } from '../manifests/kinds.ts';
 import { idOf, isCrd, isTrue } from '../manifests/objects.ts';
 import { readDocuments } from '../manifests/stream.ts';
 import type { Cluster } from '../model/cluster.ts';
-import type { Finding } from '../model/findings.ts';
+import type { Finding, Policy, Problem } from '../model/findings.ts';
 import type { KubeObject, ObjectRef } from '../model/objects.ts';
 import type { Node } from '../model/pods.ts';
+import type { RunningRelease } from '../model/release.ts';
 import type { Runtime } from '../model/runtime.ts';
-import { RECORD } from '../release/record.ts';
+import type { Wanted } from '../release/running.ts';
 import { connect, pollUntil } from './api.ts';
-import type { Tools } from './prepare/request.ts';
+import type { Tools } from './prepare.ts';
 import { withLease } from './release/lease.ts';
 import { writeRecord } from './release/record.ts';
 import { rewriteRevision } from './release/revisions.ts';
-import type { RunningRelease, Wanted } from './release/running.ts';
 import { planRemoval, type Removal } from './uninstall/plan.ts';
 
 export interface UninstallRequest extends Wanted {
   deleteCrds: boolean;
-  allow: string[];
+  policy: Policy;
   /** Throws to stop the uninstall. */
   confirm(removal: Removal): Promise<void>;
 }
@@ -59,7 +60,7 @@ async function spareContainers(cluster: Cluster, { latest }: RunningRelease): Pr
   });
 }
 
-async function leftovers(cluster: Cluster, { plugin, crds }: Removal, deleteCrds: boolean): Promise<Finding[]> {
+async function leftovers(cluster: Cluster, { plugin, crds }: Removal, deleteCrds: boolean): Promise<Problem[]> {
   const marks = [NETWORK_UNAVAILABLE, ...plugin.recognition.taints];
   const nodes = await cluster.list<Node>({ ...Kinds.node, slim: slimNode });
   const marked = nodes.filter(
@@ -80,7 +81,7 @@ async function leftovers(cluster: Cluster, { plugin, crds }: Removal, deleteCrds
         hint: 'A new install meets them again. Delete them with kubectl if they are not wanted.',
       },
   ];
-  return notes.flatMap((note) => (note ? { rule: 'left-behind', severity: 'info', ...note } : []));
+  return notes.flatMap((note) => (note ? { rule: 'left-behind', ...note } : []));
 }
 
 /** Removes the network in the one order that works: custom resources while their operator runs, then the release. */
@@ -116,7 +117,10 @@ export async function uninstall(
       );
       progress.done(`Deleted ${count(crds.length, 'CRD')}`);
     }
-    const findings = await leftovers(cluster, removal, request.deleteCrds);
+    const { findings } = applyPolicy(
+      { findings: await leftovers(cluster, removal, request.deleteCrds) },
+      request.policy,
+    );
     await cluster.delete(RECORD);
     return { removal, findings };
   });

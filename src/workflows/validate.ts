@@ -1,31 +1,35 @@
-import { subjectOf } from '../checks/engine.ts';
-import type { RuleOptions } from '../checks/policy.ts';
+import type { Request } from '../checks/context.ts';
+import { ruleInputOf } from '../checks/engine.ts';
+import { applyPolicy, withWaivers } from '../checks/policy.ts';
 import { checkValues } from '../checks/values.ts';
-import { resolveVersion } from '../checks/version.ts';
+import { type RequestedVersion, resolveVersion } from '../checks/version.ts';
 import { distinctValues } from '../common/collections.ts';
 import { CnistrapError, ExitCode } from '../common/errors.ts';
 import { joinVerdicts, passes } from '../common/verdicts.ts';
-import type { Finding, Verdict } from '../model/findings.ts';
+import type { Finding, Policy, Problem, Verdict } from '../model/findings.ts';
 import type { ProfileSource } from '../model/profile.ts';
 import type { ClusterFacts } from '../model/snapshot.ts';
 import { isKnown } from '../patch/roles.ts';
 import { pluginNamed } from '../plugins/registry.ts';
+import { builtInProfile } from '../profiles/names.ts';
 import { defaultLayers } from '../release/defaults.ts';
 import { pluginOfValues } from '../release/plugin-of-values.ts';
 import { mergeLayers, type ValuesLayer } from '../values/layers.ts';
+import type { Prepared } from './prepare.ts';
 
 /** Values that are checked together. */
 export interface ValuesSet {
   name: string;
   /** Throws bad input when a file cannot be read. */
-  read(): { layers: ValuesLayer[]; rules: RuleOptions; profile?: string; version?: string };
+  read(): { layers: ValuesLayer[]; policy: Policy; profile?: string; version?: RequestedVersion };
 }
 
 export interface ValidateOptions {
   profiles: ProfileSource;
   facts: ClusterFacts;
-  strict?: boolean;
   noProfileDefaults?: boolean;
+  /** Checks against a chart, as `plan` does on a snapshot. */
+  withChart?(request: Pick<Request, 'layers' | 'policy' | 'profile' | 'version'>): Promise<Prepared>;
 }
 
 export interface Checked {
@@ -48,22 +52,28 @@ async function validateSet(
   options: ValidateOptions,
   isAlone: boolean,
 ): Promise<Verdict & { checked: Checked }> {
-  const { facts, noProfileDefaults, strict } = options;
-  const { layers: userLayers, rules, ...named } = set.read();
-  const profile = await options.profiles.load(named.profile ?? pluginOfValues(mergeLayers(userLayers)).name);
+  const { facts, noProfileDefaults, profiles, withChart } = options;
+  const { layers: userLayers, policy, version: requested, profile: name } = set.read();
+  const named = name === undefined ? undefined : await profiles.load(name);
+  const prepared = await withChart?.({ layers: userLayers, policy, profile: named, version: requested });
+  const profile =
+    prepared?.target.profile ?? named ?? builtInProfile(pluginOfValues(mergeLayers(userLayers)).name, profiles.builtIn);
   const plugin = pluginNamed(profile.plugin);
-  const { version, ...ofVersion } = resolveVersion({ plugin, profile, requested: named.version, rules });
-  const defaults = defaultLayers({ plugin, profile, version, userLayers, facts, noProfileDefaults });
-  const layers = [...defaults.layers, ...userLayers, ...defaults.above];
-  const verdict = joinVerdicts(ofVersion, checkValues({ plugin, profile, version, layers, facts, rules }));
+  const { version, findings } = prepared
+    ? { ...prepared.target, findings: [] }
+    : resolveVersion(plugin, profile, requested);
+  const criteria = { plugin, profile, version, facts };
+  const { layers } = defaultLayers(criteria, { userLayers, noProfileDefaults });
+  const verdict = prepared
+    ? joinVerdicts(prepared)
+    : applyPolicy(
+        joinVerdicts<Problem>({ findings }, checkValues(criteria, layers)),
+        withWaivers(policy, profile.waivers),
+      );
 
-  const { configuration } = plugin;
-  const ok = passes(verdict, strict);
-  // Text that is no range could be anything, so only ranges that passed are shown.
-  const ranges =
-    ok && isAlone
-      ? configuration.podRanges(subjectOf({ plugin, profile, version, facts, values: mergeLayers(layers) }))
-      : undefined;
+  const ok = passes(verdict, policy.strict);
+  // Text that is no CIDR could be anything, so only those that passed are shown.
+  const ranges = ok && isAlone ? plugin.configuration.podRanges(ruleInputOf(criteria, mergeLayers(layers))) : undefined;
   const podRanges = ranges?.filter(({ idle }) => !idle).map(({ cidr }) => cidr);
   if (!isKnown(plugin)) verdict.notChecked.push({ rule: 'unknown-key', reason: "the chart's keys are not known" });
   return { ...verdict, checked: { name: set.name, ok, profile: profile.name, version, podRanges } };
@@ -78,7 +88,7 @@ export async function validate(sets: readonly ValuesSet[], options: ValidateOpti
       return { findings: [error.finding], notChecked: [], checked: { name: set.name, ok: false } };
     });
     const attributed = (finding: Finding): Finding =>
-      finding.file || sets.length === 1 ? finding : { ...finding, file: set.name };
+      finding.file || finding.rule === 'waiver-unknown' || sets.length === 1 ? finding : { ...finding, file: set.name };
     results.push({ ...result, findings: result.findings.map(attributed) });
   }
   const checked = results.map((result) => result.checked);

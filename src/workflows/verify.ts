@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { applyPolicy } from '../checks/policy.ts';
 import { textAt } from '../common/data.ts';
 import { count } from '../common/text.ts';
 import { joinVerdicts } from '../common/verdicts.ts';
@@ -10,7 +11,7 @@ import { factsOf } from '../kube/facts.ts';
 import { nameNodes } from '../kube/nodes.ts';
 import { DNS_SERVICES, findNamed } from '../kube/snapshot/parts.ts';
 import { isTrue, refOf } from '../manifests/objects.ts';
-import type { Verdict } from '../model/findings.ts';
+import type { Draft, Policy, Problem } from '../model/findings.ts';
 import type { Pod } from '../model/observation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { TrafficCheck, Verification } from '../model/verification.ts';
@@ -25,6 +26,7 @@ export interface VerifyOptions {
   image?: string;
   /** The most nodes to probe. */
   sample?: number;
+  policy: Policy;
 }
 
 const serves = ({ status }: Pod): boolean => status?.phase === 'Running' && Boolean(status.podIP);
@@ -35,7 +37,7 @@ async function probe(
   settings: ProbeSettings,
   nodes: string[],
   snapshot: Snapshot,
-): Promise<{ checks: TrafficCheck[] } & Verdict> {
+): Promise<{ checks: TrafficCheck[] } & Draft> {
   const { cluster, runtime } = tools;
   const dns = DNS_SERVICES.some(({ namespace, name }) => findNamed(snapshot.services, namespace, name));
   // Cluster DNS is itself reached at a service address.
@@ -65,15 +67,15 @@ async function probe(
     const index = servers.findIndex(({ node }) => node === spec?.nodeName);
     return checksIn(report, withPeers(servers, index), { service: expectService ? 'expected' : 'possible', dns });
   });
-  return { checks, ...joinVerdicts(started, finished, verdictOn(checks)) };
+  return { checks, ...joinVerdicts<Problem>(started, finished, verdictOn(checks)) };
 }
 
-function coverage({ nodes }: Snapshot, sampled: string[]): Verdict {
+function coverage({ nodes }: Snapshot, sampled: string[]): Draft {
   const unready = nodes.filter((node) => takesProbes(node) && !isTrue(node, 'Ready'));
   const hint = 'Run `cnistrap doctor`.';
   if (sampled.length === 0) {
     const message = 'No node is Ready, so there is nowhere to start a probe.';
-    return { findings: [{ rule: 'node-not-ready', severity: 'error', message, hint }], notChecked: [] };
+    return { findings: [{ rule: 'node-not-ready', message, hint }], notChecked: [] };
   }
   const message = `No probe can start on ${nameNodes(unready)}: NotReady.`;
   return {
@@ -86,12 +88,13 @@ function coverage({ nodes }: Snapshot, sampled: string[]): Verdict {
 export async function verify({
   image = DEFAULT_IMAGE,
   sample = DEFAULT_SAMPLE,
+  policy,
   ...tools
 }: ProbeTools & VerifyOptions): Promise<Verification> {
   const snapshot = await readSnapshot(tools.cluster, '');
   const nodes = sampleNodes(snapshot.nodes, sample);
   const scope = { nodes, totalNodes: snapshot.nodes.length };
-  if (nodes.length === 0) return { ...coverage(snapshot, nodes), ...scope, checks: [] };
+  if (nodes.length === 0) return { ...applyPolicy(coverage(snapshot, nodes), policy), ...scope, checks: [] };
 
   await sweep(tools, snapshot.namespaces);
   const settings = { namespace: `cnistrap-verify-${randomBytes(3).toString('hex')}`, image };
@@ -101,7 +104,7 @@ export async function verify({
   });
   const leftovers = await removeProbeNamespace(tools, settings.namespace);
   return {
-    ...joinVerdicts(probed, coverage(snapshot, nodes), { findings: leftovers }),
+    ...applyPolicy(joinVerdicts<Problem>(probed, coverage(snapshot, nodes), { findings: leftovers }), policy),
     ...scope,
     checks: probed.checks,
   };

@@ -9,7 +9,7 @@ import { checkRendered } from '../../src/checks/rendered.ts';
 import { factsFromFlags } from '../../src/cli/inputs/facts.ts';
 import { readObjects } from '../../src/manifests/stream.ts';
 import { pluginNamed } from '../../src/plugins/registry.ts';
-import { check, profileNamed } from '../support/checking.ts';
+import { check, profileNamed, reported } from '../support/checking.ts';
 import { helmPath, needsShared, sharedFolder, upstreamChart } from '../support/index.ts';
 
 const UPSTREAM = { calico: 'tigera-operator', 'calico-manifest': 'calico' };
@@ -70,15 +70,8 @@ describe.runIf(cases.length > 0)("upstream's chart", () => {
       });
       // The chart may refuse by itself, but only what we refuse too.
       if (helm.failed) return expect(expected, helm.stderr).not.toEqual([]);
-      const request = {
-        plugin: pluginNamed(plugin),
-        profile: profileNamed(profile),
-        objects: readObjects(helm.stdout),
-        version,
-        facts,
-        rules: {},
-      };
-      expect(errorsIn(checkRendered(request))).toEqual(expected);
+      const criteria = { plugin: pluginNamed(plugin), profile: profileNamed(profile), version, facts };
+      expect(errorsIn(reported(checkRendered(criteria, readObjects(helm.stdout))))).toEqual(expected);
     },
   );
 });

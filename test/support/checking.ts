@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { loadBuiltIn } from '../../scripts/embed-profiles.mjs';
+import { applyPolicy } from '../../src/checks/policy.ts';
+import { NO_OVERRIDES } from '../../src/plugins/catalogue.ts';
 import { plugins } from '../../src/plugins/registry.ts';
 import { loadProfile } from '../../src/profiles/load.ts';
 import { directivesIn } from '../../src/values/directives.ts';
@@ -17,15 +19,19 @@ export function ownProfile(files, file = Object.keys(files)[0]) {
 }
 
 /** What `validate` makes of one values file, in this process. `profile` is a name or a profile. */
-export function check(yaml, { profile, version, facts = {}, rules = {}, ...options } = {}) {
+export function check(yaml, { profile, version, facts = {}, rules = {}, strict = false, ...options } = {}) {
   const read = () => {
     const layers = [readValues('values.yaml', yaml), ...(options.over ?? [])];
-    return { layers, version, profile: profile?.name ?? profile, rules: { ...directivesIn(layers), ...rules } };
+    const policy = { ...NO_OVERRIDES, waivers: directivesIn(layers).waivers, strict, ...rules };
+    return { layers, version: version && { text: version }, profile: profile?.name ?? profile, policy };
   };
-  const profiles = { builtIn: () => builtIn, load: async (name) => (profile?.name ? profile : profileNamed(name)) };
+  const profiles = { builtIn, load: async (name) => (profile?.name ? profile : profileNamed(name)) };
   return validate([{ name: 'values.yaml', read }], { profiles, facts, ...options });
 }
 
 /** Each finding as `severity rule path`. */
 export const brief = ({ findings }) =>
   findings.map(({ severity, rule, path }) => [severity, rule, path].join(' ').trim());
+
+/** What checks found, as it is reported when nothing is overridden. */
+export const reported = (draft) => ({ ...draft, ...applyPolicy(draft, NO_OVERRIDES) });

@@ -25,7 +25,7 @@ describe.each(plugins)('$name', (plugin) => {
 
   test('knows its versions in full, and gives steps for each boundary', () => {
     const versions = [
-      ...configuration.lines.flatMap((line) => line.versions),
+      ...Object.keys(configuration.data.releases),
       ...lifecycle.boundaries.map(({ version }) => version),
     ];
     expect(versions.filter((version) => parseVersion(version)?.patch === undefined)).toEqual([]);

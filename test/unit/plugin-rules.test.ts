@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { plugins } from '../../src/plugins/registry.ts';
+import { knownChart } from '../../src/profiles/known-charts.ts';
 import { writeValues } from '../../src/values/write.ts';
 import { brief, builtIn, check } from '../support/checking.ts';
 
@@ -121,15 +122,15 @@ function near(shape, depth = 0) {
     {},
     { a: [] },
   );
-  if (typeof shape === 'string' || 'min' in shape || 'values' in shape || depth > 4) return junk;
-  if ('oneOf' in shape) return fc.oneof(fc.constantFrom(...shape.oneOf), junk);
-  if ('items' in shape) return fc.oneof(fc.array(near(shape.items, depth + 1), { maxLength: 3 }), junk);
-  const children = Object.entries(shape.fields).map(([key, child]) => [key, near(child, depth + 1)]);
+  if (shape.enum) return fc.oneof(fc.constantFrom(...shape.enum), junk);
+  if (depth > 4 || !(shape.items || shape.properties)) return junk;
+  if (shape.items) return fc.oneof(fc.array(near(shape.items, depth + 1), { maxLength: 3 }), junk);
+  const children = Object.entries(shape.properties).map(([key, child]) => [key, near(child, depth + 1)]);
   const record = fc.record(Object.fromEntries(children), { requiredKeys: [] });
   return depth === 0 ? record : fc.oneof({ arbitrary: record, weight: 6 }, { arbitrary: junk, weight: 1 });
 }
 
-test.each(plugins.filter(({ configuration }) => configuration.lines.length > 0))(
+test.each(plugins.filter(({ name }) => name !== 'generic'))(
   'no values make a rule of $name throw',
   async ({ name, configuration }) => {
     const profile = fc.constantFrom(...builtIn.filter(({ plugin }) => plugin === name));
@@ -137,7 +138,7 @@ test.each(plugins.filter(({ configuration }) => configuration.lines.length > 0))
       {},
       { podCidrs: ['10.1.0.0/16', 'fd00::/48'], kubeProxy: false, apiEndpoint: { host: 'a', port: '1' } },
     );
-    const values = near(configuration.shape(configuration.lines.at(-1).versions.at(-1)));
+    const values = near(knownChart(configuration, Object.keys(configuration.data.releases).at(-1)).schema);
     for (const [each, options] of fc.sample(fc.tuple(values, fc.record({ profile, facts })), {
       seed: 7,
       numRuns: 120,

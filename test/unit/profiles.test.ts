@@ -8,7 +8,7 @@ import { valuesSchema } from '../../src/release/profiles.ts';
 import { toJson } from '../../src/report/report.ts';
 import { mergeLayers } from '../../src/values/layers.ts';
 import { readValues } from '../../src/values/read.ts';
-import { brief, builtIn, check, ownProfile, profileNamed } from '../support/checking.ts';
+import { brief, builtIn, check, ownProfile, profileNamed, reported } from '../support/checking.ts';
 
 const net = (text) => `installation: {calicoNetwork: {${text}}}\n`;
 const pools = (...entries) => net(`ipPools: [${entries.map((entry) => `{${entry}}`)}]`);
@@ -69,14 +69,10 @@ describe.each(builtIn)('$name', ({ name, plugin }) => {
 describe('defaults', () => {
   const facts = { podCidrs: ['10.244.0.0/16'], kubeProxy: false, apiEndpoint: { host: 'api.test', port: '443' } };
   const run = (profile, yaml, more) =>
-    defaultLayers({
-      plugin: pluginNamed(profile.plugin),
-      profile,
-      version: undefined,
-      userLayers: [readValues('v', yaml)],
-      facts,
-      ...more,
-    });
+    defaultLayers(
+      { plugin: pluginNamed(profile.plugin), profile, facts: more?.facts ?? facts },
+      { userLayers: [readValues('v', yaml)], ...more },
+    );
   const taken = (...args) => Object.fromEntries(run(...args).taken.map(({ path, value }) => [path, value]));
   const POOLS = 'installation.calicoNetwork.ipPools';
   const vxlan = profileNamed('calico-vxlan');
@@ -133,7 +129,7 @@ describe('versions', () => {
     ['calico', undefined, 'v3.32.1', []],
     ['calico', '3.30', 'v3.30.7', []],
     ['calico', 'v3.31.9', 'v3.31.9', ['info version-unknown']],
-    ['calico', 'v3.28.5', 'v3.28.5', ['error version-not-served']],
+    ['calico', 'v3.26.4', 'v3.26.4', ['error version-not-served']],
     ['calico', 'latest', 'latest', ['error version-not-served']],
     ['cilium', 'v1.19.2', '1.19.2', []],
     ['cilium', '1.20.0-rc.1', '1.20.0-rc.1', ['error version-preview']],
@@ -145,22 +141,8 @@ describe('versions', () => {
     [strict, 'v3.29.7', 'v3.29.7', ['error version-not-served']],
   ])('case %#: %j asked for as %s', (named, requested, version, findings) => {
     const profile = named.name ? named : profileNamed(named);
-    const result = resolveVersion({ plugin: pluginNamed(profile.plugin), profile, requested, rules: {} });
+    const result = reported(resolveVersion(pluginNamed(profile.plugin), profile, requested && { text: requested }));
     expect([result.version, brief(result)]).toEqual([version, findings]);
-  });
-
-  test('a preview passes when asked for, and a key that may be new to it is only a doubt', async () => {
-    const result = await check('brandNew: 1\ninstalation: {}', {
-      profile: strict,
-      version: 'v3.33.0',
-      rules: { allowPreview: true },
-    });
-    expect(brief(result)).toEqual([
-      'info version-preview',
-      'info version-unknown',
-      'warning unknown-key brandNew',
-      'error unknown-key instalation',
-    ]);
   });
 });
 

@@ -1,24 +1,32 @@
+// docs/rules.md is generated from the catalogue, below its introduction: npx vitest run test/unit/rule-reference -u
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { catalogue, ruleGroups } from '../../src/plugins/catalogue.ts';
 
-const textOf = (folder, pattern) =>
-  readdirSync(folder, { recursive: true })
-    .filter((name) => pattern.test(name))
-    .map((name) => readFileSync(join(folder, name), 'utf8'))
-    .join('\n');
-const namesIn = (text, pattern) => new Set(Array.from(text.matchAll(pattern), ([, name]) => name));
+const page = new URL('../../docs/rules.md', import.meta.url);
 
-const source = textOf('src', /\.ts$/);
-const documented = namesIn(textOf('docs', /^rules.*\.md$/), /^\| `([a-z][a-z\d-]*)` +\|/gm);
+function section({ title, rules }) {
+  const rows = Object.entries(rules).map(
+    ([name, { severity, override, perVersion, meaning }]) =>
+      `| \`${name}\` | ${severity}${perVersion && severity === 'error' ? ' †' : ''} | ${override ? `\`--${override}\`` : ''} | ${meaning} |\n`,
+  );
+  return `\n## ${title}\n\n| Rule | Severity | Override | Meaning |\n| --- | --- | --- | --- |\n${rows.join('')}`;
+}
 
-test('every rule in the code has a row in docs/rules*.md', () => {
-  const rules = [...namesIn(source, /\brule(?::| =) '([a-z][a-z\d-]*)'/g)];
-  expect(rules.length).toBeGreaterThan(50);
-  expect(rules.filter((rule) => !documented.has(rule))).toEqual([]);
+test('the rule reference is that of the catalogue', async () => {
+  const [introduction] = readFileSync(page, 'utf8').split('\n## ');
+  await expect(introduction + ruleGroups.map(section).join('')).toMatchFileSnapshot('../../docs/rules.md');
 });
 
-// Some rules get their name as an argument or from a table, so any mention counts.
-test('every row there names a rule that the code has', () => {
-  expect([...documented].filter((rule) => !source.includes(`'${rule}'`))).toEqual([]);
+test('no rule stands in two groups', () => {
+  expect(ruleGroups.flatMap(({ rules }) => Object.keys(rules))).toHaveLength(catalogue.size);
+});
+
+// The compiler sees to the other direction.
+test('the code makes every rule of the catalogue', () => {
+  const files = readdirSync('src', { recursive: true }).filter(
+    (name) => name.endsWith('.ts') && !name.includes('catalogue'),
+  );
+  const source = files.map((name) => readFileSync(`src/${name}`, 'utf8')).join('\n');
+  expect([...catalogue.keys()].filter((rule) => !source.includes(`'${rule}'`))).toEqual([]);
 });

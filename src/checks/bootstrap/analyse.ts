@@ -1,6 +1,6 @@
-import type { Verdict } from '../../model/findings.ts';
+import type { Draft } from '../../model/findings.ts';
 import type { Graph } from '../../model/plan.ts';
-import { plugins, unsupportedPlugins } from '../../plugins/registry.ts';
+import type { Plugin, UnsupportedPlugin } from '../../model/plugin.ts';
 import { buildSteps } from './build.ts';
 import { capacityFindings } from './capacity.ts';
 import { blindSpots, clusterFindings } from './cluster.ts';
@@ -9,12 +9,12 @@ import { fitWorkloads } from './node-fit.ts';
 import { type SimulationInput, simulationOf } from './simulation.ts';
 import { solve } from './solve.ts';
 
-export interface Analysis extends Verdict {
-  graph: Graph;
-}
-
 /** Whether an install can finish on a cluster, and what waits for what on the way. */
-export function analyse(input: SimulationInput): Analysis {
+export function analyse(
+  input: SimulationInput,
+  plugins: readonly Plugin[],
+  unsupportedPlugins: readonly UnsupportedPlugin[],
+): Draft & { graph: Graph } {
   const simulation = simulationOf(input);
   const fitsByWorkload = fitWorkloads(simulation);
   const { findings: obstacles, graph } = solve(buildSteps(simulation, fitsByWorkload));

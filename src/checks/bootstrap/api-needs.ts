@@ -55,7 +55,12 @@ function viaHost(host: string, workload: SimulatedWorkload, services: ClusterSer
   const { id, spec, values } = workload;
   if (isLoopback(host)) {
     const message = `${id} is on the pod network, where the API server's address ${host} is the pod itself.`;
-    const problem = { rule: 'api-loopback', object: id, message, ...setHost(simulation, ', which pods can reach too') };
+    const problem = {
+      rule: 'api-loopback' as const,
+      object: id,
+      message,
+      ...setHost(simulation, ', which pods can reach too'),
+    };
     return spec.hostNetwork === true ? [] : [{ problem }];
   }
   if (!needsLookup(host, spec)) return [];

@@ -115,7 +115,11 @@ function linkGroup(group: NodeGroup, parts: Part[], context: GraphContext): void
   const { simulation } = context;
   const agents = parts.filter((part) => part.group === group).map(({ step }) => step);
   const message = `Only ${group.name} would do for a pod that needs the network, and the agent does not run there.`;
-  const problem = { rule: 'node-without-agent', message, hint: "Widen the agent's node selector and tolerations." };
+  const problem = {
+    rule: 'node-without-agent' as const,
+    message,
+    hint: "Widen the agent's node selector and tolerations.",
+  };
   const nowhere = !parts.some((part) => part.group);
   // An agent that fits no node at all is the cause, and says so itself.
   const anyOf = nowhere ? parts.filter(({ workload }) => workload.isAgent).map(({ step }) => step) : agents;

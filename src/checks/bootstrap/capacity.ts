@@ -5,7 +5,7 @@ import { nameNodes } from '../../kube/nodes.ts';
 import { matchesSelector } from '../../kube/selectors.ts';
 import { conditionOf, isTrue } from '../../manifests/objects.ts';
 import { podLabelsOf, replicasOf } from '../../manifests/workloads.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { NodeFit } from './node-fit.ts';
 import { summariseObjections, unschedulable } from './scheduling-needs.ts';
 import type { SimulatedWorkload, Simulation } from './simulation.ts';
@@ -22,7 +22,7 @@ function room({ object, spec }: SimulatedWorkload, nodeFits: NodeFit[]): { pods:
   return limits.sort((a, b) => a.pods - b.pods)[0];
 }
 
-function tooManyReplicas(workload: SimulatedWorkload, nodeFits: NodeFit[]): Finding[] {
+function tooManyReplicas(workload: SimulatedWorkload, nodeFits: NodeFit[]): Problem[] {
   const replicas = replicasOf(workload.object);
   const limit = room(
     workload,
@@ -33,7 +33,6 @@ function tooManyReplicas(workload: SimulatedWorkload, nodeFits: NodeFit[]): Find
   return [
     {
       rule: 'replicas-exceed-nodes',
-      severity: 'warning',
       object: workload.id,
       path,
       message: `Only ${limit.pods} of the ${replicas} replicas of ${workload.id} can run, as ${limit.reason}. One is enough to bootstrap.`,
@@ -47,7 +46,7 @@ function blockedDaemons(
   workload: SimulatedWorkload,
   nodeFits: NodeFit[],
   { maxUnreadyNodes = 0 }: Simulation,
-): Finding[] {
+): Problem[] {
   const blocked = nodeFits.filter(({ lasting }) => lasting.clash && !lasting.unselected && lasting.taints.length === 0);
   if (blocked.length === 0 || !nodeFits.some(({ startsAt }) => startsAt)) return [];
   const severity = workload.essential && blocked.length > maxUnreadyNodes ? 'error' : 'warning';
@@ -58,7 +57,7 @@ function blockedDaemons(
 function nodesLeftOut(
   { workloads, chained }: Simulation,
   fitsByWorkload: Map<SimulatedWorkload, NodeFit[]>,
-): Finding[] {
+): Problem[] {
   const agentFits = workloads.filter(({ isAgent }) => isAgent).map((agent) => fitsByWorkload.get(agent) ?? []);
   const [nodeFits = []] = agentFits;
   const unserved = nodeFits.filter((_, index) => agentFits.every((each) => !each[index]?.startsAt));
@@ -75,7 +74,7 @@ function nodesLeftOut(
   ];
 }
 
-function silentNodes({ snapshot }: Simulation): Finding[] {
+function silentNodes({ snapshot }: Simulation): Problem[] {
   const silent = snapshot.nodes.filter((node) => conditionOf(node, 'Ready')?.status === 'Unknown');
   if (silent.length === 0) return [];
   const message = `The kubelet has stopped reporting on ${nameNodes(silent)}, so no pod starts there.`;
@@ -83,12 +82,11 @@ function silentNodes({ snapshot }: Simulation): Finding[] {
   return [{ rule: 'node-unreachable', severity: 'warning', message, hint }];
 }
 
-function hooksWithoutNodes({ workloads }: Simulation): Finding[] {
+function hooksWithoutNodes({ workloads }: Simulation): Problem[] {
   return workloads
     .filter(({ origin, essential }) => origin.endsWith('-hook') && essential)
     .map(({ id }) => ({
       rule: 'hook-needs-node',
-      severity: 'warning',
       object: id,
       message: `Helm will wait for the hook ${id}, and the cluster has no node to run it on yet.`,
       hint: 'Add a node before the time runs out.',
@@ -96,7 +94,7 @@ function hooksWithoutNodes({ workloads }: Simulation): Finding[] {
 }
 
 /** Whether there are nodes enough for the pods, and pods for every node. */
-export function capacityFindings(simulation: Simulation, fitsByWorkload: Map<SimulatedWorkload, NodeFit[]>): Finding[] {
+export function capacityFindings(simulation: Simulation, fitsByWorkload: Map<SimulatedWorkload, NodeFit[]>): Problem[] {
   if (simulation.snapshot.nodes.length === 0) return hooksWithoutNodes(simulation);
   return [
     ...[...fitsByWorkload].flatMap(([workload, nodeFits]) =>

@@ -1,28 +1,26 @@
-import { PARTS } from '../../kube/snapshot/parts.ts';
+import { PART_NAMES, PARTS } from '../../kube/snapshot/parts.ts';
 import { intercepts } from '../../kube/webhooks.ts';
 import { conditionOf, idOf } from '../../manifests/objects.ts';
-import type { Finding, NotChecked } from '../../model/findings.ts';
+import type { NotChecked, Problem, RuleName } from '../../model/findings.ts';
 import type { SnapshotPart } from '../../model/snapshot.ts';
 import { isKnown } from '../../patch/roles.ts';
-import { lineOf } from '../../profiles/versions.ts';
+import { aboutMinor } from '../../profiles/versions.ts';
 import { backendState, liveWebhooks, servedBy, unavailableApis } from './admission-needs.ts';
 import { podWrites, releaseWrites } from './requests.ts';
 import type { Simulation } from './simulation.ts';
 
-const minorOf = (version: string | undefined): number => Number(/^v?1\.(\d+)/.exec(version ?? '')?.[1]);
+const kubernetesMinor = (version: string | undefined): number => Number(/^v?1\.(\d+)/.exec(version ?? '')?.[1]);
 
-function untestedKubernetes({ plugin, version, facts }: Simulation): Finding[] {
-  const { min: lowest, max: highest } = (version && lineOf(plugin.configuration, version)?.kubernetes) || {};
-  const minor = minorOf(facts.kubernetesVersion);
-  if (!(minor < minorOf(lowest) || minor > minorOf(highest))) return [];
+function untestedKubernetes({ plugin, version, facts }: Simulation): Problem[] {
+  const { min: lowest, max: highest } = aboutMinor(plugin.configuration, version).kubernetes ?? {};
+  const minor = kubernetesMinor(facts.kubernetesVersion);
+  if (!(minor < kubernetesMinor(lowest) || minor > kubernetesMinor(highest))) return [];
   const message = `${plugin.title} ${version} is tested on Kubernetes ${lowest} to ${highest}, and this cluster runs 1.${minor}.`;
-  return [
-    { rule: 'kubernetes-untested', severity: 'warning', message, hint: 'It may well work; --version chooses another.' },
-  ];
+  return [{ rule: 'kubernetes-untested', message, hint: 'It may well work; --version chooses another.' }];
 }
 
 /** Known plugins have rules of their own for this; of any other it is not known whether it needs the ranges. */
-function noPodRange({ plugin, facts, snapshot, chained, agentRuns }: Simulation): Finding[] {
+function noPodRange({ plugin, facts, snapshot, chained, agentRuns }: Simulation): Problem[] {
   const none =
     snapshot.nodes.length > 0 && Object.values(facts.nodePodCidrs ?? {}).every((ranges) => ranges.length === 0);
   if (!none || facts.podCidrs?.length !== 0 || chained || agentRuns || isKnown(plugin)) return [];
@@ -32,7 +30,7 @@ function noPodRange({ plugin, facts, snapshot, chained, agentRuns }: Simulation)
   return [{ rule: 'no-pod-range', severity: 'warning', message, hint }];
 }
 
-function brokenDiscovery({ snapshot, objects }: Simulation): Finding[] {
+function brokenDiscovery({ snapshot, objects }: Simulation): Problem[] {
   return unavailableApis(snapshot)
     .filter((apiService) => !servedBy(apiService, objects))
     .map((apiService) => ({
@@ -44,11 +42,11 @@ function brokenDiscovery({ snapshot, objects }: Simulation): Finding[] {
     }));
 }
 
-export function clusterFindings(simulation: Simulation): Finding[] {
+export function clusterFindings(simulation: Simulation): Problem[] {
   return [...untestedKubernetes(simulation), ...noPodRange(simulation), ...brokenDiscovery(simulation)];
 }
 
-const READS: [rule: string, parts: SnapshotPart[]][] = [
+const READS: [rule: RuleName, parts: SnapshotPart[]][] = [
   ['pod-unschedulable', ['nodes']],
   ['pod-security', ['namespaces']],
   ['other-plugin', ['daemonSets']],
@@ -60,6 +58,15 @@ const READS: [rule: string, parts: SnapshotPart[]][] = [
 
 export function blindSpots(simulation: Simulation): NotChecked[] {
   const { snapshot, workloads } = simulation;
+  const isBlind = snapshot.unread.length === PART_NAMES.length;
+  if (isBlind)
+    return [
+      {
+        rule: 'pod-unschedulable',
+        reason: "the cluster's nodes, webhooks and other plugins are not known",
+        flag: '--cluster',
+      },
+    ];
   const unread = READS.flatMap(([rule, parts]) => {
     const kinds = parts.filter((part) => snapshot.unread.includes(part)).map((part) => PARTS[part].type.kind);
     return kinds.length > 0 ? { rule, reason: `No ${kinds.join(' or ')} could be read.` } : [];
@@ -81,5 +88,5 @@ export function blindSpots(simulation: Simulation): NotChecked[] {
   const nodes =
     snapshot.nodes.length === 0 ? [{ rule: 'pod-unschedulable', reason: 'The cluster has no nodes yet.' }] : [];
   const listeners = { rule: 'host-port-taken', reason: 'A port that no pod declares cannot be seen from the API.' };
-  return [...unread, ...outside, ...assumed, ...nodes, listeners];
+  return [...unread, ...outside, ...assumed, ...nodes, listeners] as NotChecked[];
 }

@@ -4,28 +4,28 @@ import { hasRead } from '../../kube/snapshot/parts.ts';
 import { hardTaints } from '../../kube/taints.ts';
 import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
 import { podSpecOf } from '../../manifests/workloads.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { Plugin, UnsupportedPlugin } from '../../model/plugin.ts';
 import { type Agent, agentsAmong, isKnown } from '../../patch/roles.ts';
 import { isOwn } from './node-fit.ts';
 import type { Simulation } from './simulation.ts';
 
-function refusals({ facts, snapshot }: Simulation, unsupported: readonly UnsupportedPlugin[]): Finding[] {
+function refusals({ facts, snapshot }: Simulation, unsupported: readonly UnsupportedPlugin[]): Problem[] {
   if (facts.platform === 'openshift') {
     const message = 'This is an OpenShift cluster, whose own operator manages the network plugin.';
     const hint = "Choose the plugin in OpenShift's install-config when the cluster is created.";
-    return [{ rule: 'unsupported-platform', severity: 'error', message, hint }];
+    return [{ rule: 'unsupported-platform', message, hint }];
   }
-  return unsupported.flatMap(({ title, isAgent }): Finding[] => {
+  return unsupported.flatMap(({ title, isAgent }): Problem[] => {
     const agent = snapshot.daemonSets.find(isAgent);
     if (!agent) return [];
     const message = `The cluster runs ${title} (${idOf(agent)}), which cnistrap neither installs nor replaces.`;
     const hint = `Follow the new plugin's guide to migrating from ${title}, or create the cluster with no network plugin.`;
-    return [{ rule: 'unsupported-platform', severity: 'error', object: idOf(agent), message, hint }];
+    return [{ rule: 'unsupported-platform', object: idOf(agent), message, hint }];
   });
 }
 
-function otherAgent({ daemonSet, plugin }: Agent, { snapshot: { nodes }, agentRuns }: Simulation): Finding {
+function otherAgent({ daemonSet, plugin }: Agent, { snapshot: { nodes }, agentRuns }: Simulation): Problem {
   const object = idOf(daemonSet);
   const whose = isKnown(plugin) ? `the agent of ${plugin.title}` : 'the agent of another network plugin';
   if (nodes.length > 0 && !nodes.some((node) => selectsNode(podSpecOf(daemonSet) ?? {}, node))) {
@@ -48,11 +48,11 @@ function otherAgent({ daemonSet, plugin }: Agent, { snapshot: { nodes }, agentRu
   };
 }
 
-function builtIn({ snapshot }: Simulation, plugins: readonly Plugin[]): Finding[] {
+function builtIn({ snapshot }: Simulation, plugins: readonly Plugin[]): Problem[] {
   return plugins.flatMap(({ title, bootstrap }) => {
     const hint = bootstrap.builtInto?.(snapshot);
     const message = `The cluster's distribution runs its own ${title}.`;
-    return hint ? { rule: 'other-plugin', severity: 'error' as const, message, hint } : [];
+    return hint ? { rule: 'other-plugin', message, hint } : [];
   });
 }
 
@@ -60,8 +60,8 @@ function leftovers(
   { snapshot, plugin, facts, agentRuns }: Simulation,
   plugins: readonly Plugin[],
   anyAgent: boolean,
-): Finding[] {
-  const leftover = (message: string, hint: string): Finding => ({
+): Problem[] {
+  const leftover = (message: string, hint: string): Problem => ({
     rule: 'plugin-leftovers',
     severity: 'warning',
     message,
@@ -105,7 +105,7 @@ export function neighbourFindings(
   simulation: Simulation,
   plugins: readonly Plugin[],
   unsupported: readonly UnsupportedPlugin[],
-): Finding[] {
+): Problem[] {
   const refused = refusals(simulation, unsupported);
   if (refused.length > 0 || simulation.chained) return refused;
   const agents = agentsAmong(simulation.snapshot.daemonSets, plugins).filter(

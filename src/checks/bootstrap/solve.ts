@@ -1,4 +1,4 @@
-import type { Finding, Severity } from '../../model/findings.ts';
+import type { Problem, Severity } from '../../model/findings.ts';
 import type { Graph, StepState } from '../../model/plan.ts';
 import { isDeadEnd, type Need, type Step, type Wait } from './steps.ts';
 
@@ -55,7 +55,7 @@ function cheapest(cycle: Link[]): Link {
   return cycle.reduce((best, link) => (cost(link) < cost(best) ? link : best));
 }
 
-function deadlockFinding(cycle: Link[], severity: Severity): Finding {
+function deadlockFinding(cycle: Link[], severity: Severity): Problem {
   const { cost: _, ...fix } = cheapest(cycle).wait.fix ?? { cost: 0, hint: 'Remove one of these dependencies.' };
   const chain = `${cycle[0]?.step.label} needs ${cycle.map(({ next }) => next.label).join(', which needs ')}`;
   return {
@@ -68,8 +68,8 @@ function deadlockFinding(cycle: Link[], severity: Severity): Finding {
 }
 
 /** Findings with one cause have one cure, so the first stands for the rest. */
-function fold(findings: Finding[]): Finding[] {
-  const byHint = new Map<string, Finding>();
+function fold(findings: Problem[]): Problem[] {
+  const byHint = new Map<string, Problem>();
   for (const finding of findings) {
     const first = byHint.get(finding.rule + finding.hint);
     if (!first) byHint.set(finding.rule + finding.hint, finding);
@@ -81,9 +81,9 @@ function fold(findings: Finding[]): Finding[] {
 }
 
 /** Why the goals cannot be reached: dead ends, then cycles. Each is taken as mended before the next is looked for. */
-function obstacles(goals: readonly Step[], steps: Set<Step>): { findings: Finding[]; cycles: Link[][] } {
+function obstacles(goals: readonly Step[], steps: Set<Step>): { findings: Problem[]; cycles: Link[][] } {
   const mended = new Set<Need>();
-  const findings: Finding[] = [];
+  const findings: Problem[] = [];
   const cycles: Link[][] = [];
   for (const severity of ['error', 'warning'] as const) {
     const excused: Excused = (need) => mended.has(need) || (severity === 'error' && need.doubtful === true);
@@ -121,7 +121,7 @@ function statesOf(steps: Set<Step>): (step: Step) => StepState {
   };
 }
 
-export function solve(goals: readonly Step[]): { findings: Finding[]; graph: Graph } {
+export function solve(goals: readonly Step[]): { findings: Problem[]; graph: Graph } {
   const steps = reachedFrom(goals, () => true);
   const { findings, cycles } = obstacles(goals, steps);
   const stateOf = statesOf(steps);

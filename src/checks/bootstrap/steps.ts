@@ -1,4 +1,4 @@
-import type { Problem } from '../../common/errors.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { GraphStep } from '../../model/plan.ts';
 
 /** The change that removes a need. */

@@ -1,15 +1,14 @@
 import { textAt } from '../../common/data.ts';
-import { absentIfForbidden } from '../../common/errors.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { ReleaseName } from '../../model/helm.ts';
 import type { KubeObject, ResourceType } from '../../model/objects.ts';
-import { overrideHint } from '../policy.ts';
 
-const HELM_CHART: ResourceType = { apiVersion: 'helm.cattle.io/v1', kind: 'HelmChart' };
-const HELM_RELEASE: ResourceType = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };
-const APPLICATION: ResourceType = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' };
+export const CONTROLLER_KINDS: ResourceType[] = [
+  { apiVersion: 'helm.cattle.io/v1', kind: 'HelmChart' },
+  { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' },
+  { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' },
+];
 
 /** The controller that would undo a change to this object, judging by the marks that it leaves. */
 function controllerOf({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
@@ -35,44 +34,33 @@ function fluxRelease(object: KubeObject): ReleaseName {
   };
 }
 
-/** Controllers that leave no mark of their own on the objects that they manage. */
-async function claimants(
-  cluster: Cluster,
-  { release, namespace }: ReleaseName,
-  live: readonly KubeObject[],
-): Promise<string[]> {
-  const [charts = [], releases = [], applications = []] = await Promise.all(
-    [HELM_CHART, HELM_RELEASE, APPLICATION].map((type) => cluster.list(type).catch(absentIfForbidden)),
-  );
-  const instances = live.map(({ metadata }) => metadata.labels?.['app.kubernetes.io/instance']);
-  const named =
-    (title: string) =>
-    ({ kind, metadata }: KubeObject): string =>
-      `${title} (${kind} ${metadata.namespace}/${metadata.name})`;
-  return [
-    ...charts
-      .filter(
-        (each) =>
-          each.metadata.name === release &&
-          (textAt(each, 'spec', 'targetNamespace') ?? each.metadata.namespace) === namespace,
-      )
-      .map(named('k3s or RKE2')),
-    ...releases.filter((each) => isSameRelease(fluxRelease(each), { release, namespace })).map(named('Flux')),
-    ...applications.filter(({ metadata }) => instances.includes(metadata.name)).map(named('Argo CD')),
-  ];
+/** For controllers that leave no mark of their own on the objects that they manage. */
+function claimBy(object: KubeObject, name: ReleaseName, live: readonly KubeObject[]): string | undefined {
+  const { kind, metadata } = object;
+  const named = (title: string, claims: boolean): string | undefined =>
+    claims ? `${title} (${kind} ${metadata.namespace}/${metadata.name})` : undefined;
+  if (kind === 'HelmRelease') return named('Flux', isSameRelease(fluxRelease(object), name));
+  if (kind === 'Application')
+    return named(
+      'Argo CD',
+      live.some((each) => each.metadata.labels?.['app.kubernetes.io/instance'] === metadata.name),
+    );
+  const namespace = textAt(object, 'spec', 'targetNamespace') ?? metadata.namespace ?? '';
+  return named('k3s or RKE2', isSameRelease({ release: metadata.name, namespace }, name));
 }
 
 /** A release that Flux, Argo CD, k3s or RKE2 manages: it would undo a change, or answer it with a reinstall. */
-export async function otherControllers(
-  cluster: Cluster,
+export function otherControllers(
   name: ReleaseName,
   live: readonly KubeObject[],
-): Promise<Finding[]> {
+  controllers: readonly KubeObject[],
+): Problem[] {
   const marked = live.filter(({ kind }) => kind !== 'Namespace').flatMap((object) => controllerOf(object) ?? []);
-  return [...new Set([...marked, ...(await claimants(cluster, name, live))])].map((controller) => ({
-    rule: 'managed-elsewhere',
-    severity: 'error',
-    message: `${controller} manages this network plugin.`,
-    hint: `Make the change there, or first release it from that controller without deleting anything. ${overrideHint('managed-elsewhere')}`,
-  }));
+  return [...new Set([...marked, ...controllers.flatMap((each) => claimBy(each, name, live) ?? [])])].map(
+    (controller) => ({
+      rule: 'managed-elsewhere',
+      message: `${controller} manages this network plugin.`,
+      hint: 'Make the change there, or first release it from that controller without deleting anything.',
+    }),
+  );
 }

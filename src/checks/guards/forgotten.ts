@@ -3,11 +3,10 @@ import { formatPath } from '../../common/paths.ts';
 import { someOf } from '../../common/text.ts';
 import { extendsValue, leavesOf } from '../../manifests/merge-patch.ts';
 import { isCustomResource } from '../../manifests/objects.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { PathStep } from '../../model/values.ts';
-import { overrideHint } from '../policy.ts';
-import type { ProposedChange } from './change.ts';
+import type { Context } from '../context.ts';
 import { isEstablished } from './state.ts';
 
 const MACHINERY =
@@ -20,38 +19,29 @@ function decides(values: unknown, [step, ...rest]: readonly PathStep[]): boolean
 }
 
 /** Settings of the running release that this run's values no longer mention: usually a forgotten file. */
-export function droppedValues(change: ProposedChange): Finding[] {
+export function droppedValues(context: Context): Problem[] {
   const {
-    survey: { running },
     request,
-    plugin,
-    values,
-  } = change;
-  if (!running || running.plugin !== plugin || request.mode === 'rollback') return [];
-  if (!isEstablished(change)) return [];
+    state: { running },
+    rendered: { plugin, values },
+  } = context;
+  if (running?.plugin !== plugin || request.mode === 'rollback' || !isEstablished(context)) return [];
   const expected = [plugin.lifecycle.override?.key, ...plugin.configuration.movedKeys.map(({ from }) => from)];
   const dropped = leavesOf(running.stored.config ?? {})
-    .filter(({ path }) => !decides(values, path))
+    .filter(({ path }) => !decides(values.merged, path))
     .map(({ path }) => formatPath(path))
     .filter((path) => !expected.some((key) => path === key || path.startsWith(`${key}.`)));
   if (dropped.length === 0) return [];
+  const message = `The running release sets ${someOf(dropped, 10)}, which these values would reset.`;
   return [
-    {
-      rule: 'values-dropped',
-      severity: 'error',
-      path: dropped[0],
-      message: `The running release sets ${someOf(dropped, 10)}, which these values would reset.`,
-      hint: `Pass the earlier values too, or add --reuse-values. ${overrideHint('values-dropped')}`,
-    },
+    { rule: 'values-dropped', path: dropped[0], message, hint: 'Pass the earlier values too, or add --reuse-values.' },
   ];
 }
 
-export function droppedRenderer({ survey: { running }, request }: ProposedChange): Finding[] {
+export function droppedRenderer({ request, state: { running } }: Context): Problem[] {
   if (!running?.record?.userRenderer || request.userRenderer) return [];
   const message = 'The running release went through a --post-renderer of yours, whose changes this run would undo.';
-  return [
-    { rule: 'values-dropped', severity: 'error', message, hint: `Give it again. ${overrideHint('values-dropped')}` },
-  ];
+  return [{ rule: 'values-dropped', message, hint: 'Give it again.' }];
 }
 
 function personWhoSet(
@@ -72,29 +62,21 @@ function personWhoSet(
 }
 
 /** Fields that someone changed in the cluster, and that Helm would write over. */
-export function manualEdits(change: ProposedChange): Finding[] {
-  return change.entries.flatMap(({ id, ref, applied, live, wanted }) => {
+export function manualEdits({ state, rendered }: Context): Problem[] {
+  return state.live.entries.flatMap(({ id, ref, applied, live, wanted }) => {
     if (!applied || !live || !wanted) return [];
     const paths = new Map([...leavesOf(applied), ...leavesOf(wanted)].map(({ path }) => [formatPath(path), path]));
-    return [...paths].flatMap(([spelled, path]): Finding[] => {
+    return [...paths].flatMap(([spelled, path]): Problem[] => {
       const [before, now, after] = [applied, live, wanted].map((object) => dig(object, ...path));
       // Helm sends a custom resource only what differs between revisions; anything else it compares with the cluster.
       const written = !isCustomResource(ref) || JSON.stringify(before) !== JSON.stringify(after);
       const untouched = before === undefined ? now === undefined : extendsValue(now, before);
       const agreed = after !== undefined && extendsValue(now, after);
       if (!written || untouched || agreed || now === undefined || path[0] === 'status') return [];
-      const person = personWhoSet(live, path, change.plugin.lifecycle.manager);
+      const person = personWhoSet(live, path, rendered.plugin.lifecycle.manager);
       if (!person) return [];
-      const hint = `Put that change into the values. ${overrideHint('manual-edit')}`;
-      return [
-        {
-          rule: 'manual-edit',
-          severity: 'error',
-          object: id,
-          message: `${spelled} of ${id} was changed by ${person}, and this run would overwrite it.`,
-          hint,
-        },
-      ];
+      const message = `${spelled} of ${id} was changed by ${person}, and this run would overwrite it.`;
+      return [{ rule: 'manual-edit', object: id, message, hint: 'Put that change into the values.' }];
     });
   });
 }

@@ -1,32 +1,40 @@
-import type { Cluster } from '../../model/cluster.ts';
-import type { Finding } from '../../model/findings.ts';
-import { workloadsOf } from '../../workflows/release/running.ts';
-import { withOverrides } from '../policy.ts';
-import type { ProposedChange } from './change.ts';
+import type { Problem } from '../../model/findings.ts';
+import { workloadsOf } from '../../patch/roles.ts';
+import type { Context } from '../context.ts';
 import { otherControllers } from './controllers.ts';
 import { missingCrds } from './crds.ts';
 import { droppedRenderer, droppedValues, manualEdits } from './forgotten.ts';
 import { collisions, pluginChange, secondRelease, selectorChanges, unfinishedRelease } from './identity.ts';
-import { missingRights } from './rights.ts';
 import { lostVersions, networkState, removals } from './state.ts';
 import { versionMove } from './versions.ts';
+import { changesRelease } from './writes.ts';
+
+const OF_CHANGE = [
+  versionMove,
+  removals,
+  lostVersions,
+  networkState,
+  selectorChanges,
+  droppedRenderer,
+  droppedValues,
+  manualEdits,
+];
 
 /** Everything that could cost this cluster its network, or the release its identity. */
-export async function runGuards(cluster: Cluster, change: ProposedChange): Promise<Finding[]> {
-  const { survey, plugin, entries, request } = change;
-  const live = [...workloadsOf(survey.inventory, plugin), ...entries.flatMap((entry) => entry.live ?? [])];
-  const asked = await Promise.all([
-    otherControllers(cluster, survey.running ?? change, live),
-    missingCrds(cluster, change),
-    missingRights(cluster, change),
-  ]);
+export function runGuards(context: Context): Problem[] {
+  const { state, rendered } = context;
+  const live = [
+    ...workloadsOf(state.inventory, [rendered.plugin]),
+    ...state.live.entries.flatMap((entry) => entry.live ?? []),
+  ];
   // With the wrong release in view, every other comparison would only add noise.
   const identity = [pluginChange, secondRelease, collisions]
-    .map((guard) => guard(change))
+    .map((guard) => guard(context))
     .find((found) => found.length > 0);
-  const ofChange = change.changesRelease
-    ? [versionMove, removals, lostVersions, networkState, selectorChanges, droppedRenderer, droppedValues, manualEdits]
-    : [];
-  const findings = identity ?? [unfinishedRelease, ...ofChange].flatMap((guard) => guard(change));
-  return withOverrides([...asked.flat(), ...findings], request.allow);
+  return [
+    ...otherControllers(state.running ?? rendered, live, state.live.controllers),
+    ...missingCrds(context),
+    ...(identity ??
+      [unfinishedRelease, ...(changesRelease(context) ? OF_CHANGE : [])].flatMap((guard) => guard(context))),
+  ];
 }

@@ -1,37 +1,75 @@
-import { compareVersions, parseVersion } from '../../common/versions.ts';
-import type { Finding } from '../../model/findings.ts';
-import { meetsVersion, versionOfChart } from '../../workflows/prepare/chart.ts';
-import type { ProposedChange } from './change.ts';
+import { atLeast, minorOf } from '../../common/versions.ts';
+import type { Problem } from '../../model/findings.ts';
+import type { Boundary } from '../../model/lifecycle.ts';
+import type { Plugin } from '../../model/plugin.ts';
+import { isKnownMinor, knownVersions } from '../../profiles/versions.ts';
+import type { Context } from '../context.ts';
+
+/** The minors after `low`, up to that of `high`, spelled as `high` is. */
+function minorsBetween(low: string, high: string): string[] {
+  const [[major, first = 0], [same, last = 0]] = [low, high].map(
+    (each) => minorOf(each)?.split('.').map(Number) ?? [],
+  ) as [number[], number[]];
+  const minors = Array.from({ length: major === same ? last - first : 1 }, (_, index) =>
+    major === same ? first + index + 1 : last,
+  );
+  return minors.map((minor) => `${high.startsWith('v') ? 'v' : ''}${same}.${minor}`);
+}
+
+function boundariesCrossed(
+  { lifecycle, configuration, title }: Plugin,
+  low: string,
+  high: string,
+): Omit<Boundary, 'version'>[] {
+  const known = lifecycle.boundaries.filter(({ version }) => !atLeast(low, version) && atLeast(high, version));
+  if (minorOf(low) === minorOf(high)) return known;
+  if (lifecycle.eachMinor) return [...known, lifecycle.eachMinor];
+  const unread = {
+    change: `cnistrap does not know what changes in ${high}`,
+    steps: [`Read the upgrade notes of ${title} ${high}.`],
+  };
+  return isKnownMinor(configuration, high) || !atLeast(high, knownVersions(configuration)[0] ?? '')
+    ? known
+    : [...known, unread];
+}
 
 /** A downgrade, or an upgrade across one of the plugin's boundaries. A custom chart's version is only a guess. */
-export function versionMove({ survey, plugin, chosen, request }: ProposedChange): Finding[] {
-  const { running, unmanaged } = survey;
-  const from = running ? versionOfChart(running.stored.chart.metadata) : unmanaged?.version;
-  const to = versionOfChart(chosen.chart);
+export function versionMove({
+  request,
+  state: { running, unmanaged },
+  rendered: { plugin, chosen },
+}: Context): Problem[] {
+  const [from, to] = [running ? running.version : unmanaged?.version, chosen.version];
   if (!from || !to || (running && running.plugin !== plugin)) return [];
-
-  const downgrade = compareVersions(to, from) < 0;
-  const [low, high] = downgrade ? [to, from] : [from, to];
-  const crossed = plugin.lifecycle.boundaries.filter(
-    ({ version }) => compareVersions(low, version) < 0 && compareVersions(version, high) <= 0,
-  );
-  if (!downgrade && crossed.length === 0) return [];
-
-  const steps = downgrade
+  const isDowngrade = !atLeast(to, from);
+  const [low, high] = isDowngrade ? [to, from] : [from, to];
+  const minors = minorsBetween(low, high);
+  if (plugin.lifecycle.eachMinor && minors.length > 1) {
+    const next = isDowngrade ? minors.at(-2) : minors[0];
+    const message = `${from} to ${to} skips a minor version, and ${plugin.title} moves only one at a time.`;
+    return [
+      {
+        rule: 'minor-skipped',
+        message,
+        hint: `Go to ${next} first, with \`cnistrap upgrade --version ${next}\`.`,
+        wanted: next,
+        found: to,
+      },
+    ];
+  }
+  const crossed = boundariesCrossed(plugin, low, high);
+  if (!isDowngrade && crossed.length === 0) return [];
+  const steps = isDowngrade
     ? ['Check that nothing uses a feature of the newer version: its CRDs and what it has stored are kept as they are.']
     : crossed.flatMap((boundary) => boundary.steps);
-  const changes = [...new Set(crossed.map(({ change }) => change))].map((change) => ` ${change}.`).join('');
-  const { acceptVersion } = request;
-  const accepted =
-    acceptVersion !== undefined && parseVersion(acceptVersion)?.patch !== undefined && meetsVersion(to, acceptVersion);
   return [
     {
-      ...(downgrade ? { rule: 'downgrade' } : { rule: 'breaking-upgrade' }),
-      severity: 'error',
-      message: `${from} to ${to} is ${downgrade ? 'a downgrade' : 'a breaking upgrade'}.${changes}`,
-      evidence: [...new Set(steps)].map((step, index) => `${index + 1}. ${step}`),
-      hint: `Either stay, with --version ${from}; or take these steps and accept, with --accept-version ${to} or CNISTRAP_ACCEPT_VERSION=${to}.`,
-      waived: accepted ? `accepted with --accept-version ${to}` : undefined,
+      rule: isDowngrade ? 'downgrade' : 'breaking-upgrade',
+      message: `${from} to ${to} is ${isDowngrade ? 'a downgrade' : 'a breaking upgrade'}.${crossed.map(({ change }) => ` ${change}.`).join('')}`,
+      evidence: steps.map((step, index) => `${index + 1}. ${step}`),
+      hint:
+        request.mode === 'rollback' ? 'Take these steps.' : `Either stay, with --version ${from}, or take these steps.`,
+      toAccept: to,
     },
   ];
 }

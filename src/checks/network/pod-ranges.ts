@@ -11,7 +11,7 @@ import {
 import { describeValue } from '../../common/secrets.ts';
 import { someOf } from '../../common/text.ts';
 import type { Issue, Outcomes, PodRange, PoolSettings } from '../../model/configuration.ts';
-import type { NotChecked, Severity } from '../../model/findings.ts';
+import type { NotChecked, RuleName, Severity } from '../../model/findings.ts';
 import type { ClusterFacts } from '../../model/snapshot.ts';
 
 export type ParsedRange = PodRange & { range: Range };
@@ -31,7 +31,7 @@ export function nameOf({ cidr, defaulted }: PodRange): string {
   return `The range ${cidr}${defaulted ? ' (the default)' : ''}`;
 }
 
-export function lacking(rule: string, fact: string, flag: string): NotChecked {
+export function lacking(rule: RuleName, fact: string, flag: string): NotChecked {
   return { rule, reason: `${fact} is not known`, flag };
 }
 
@@ -69,7 +69,7 @@ function* checkSpelling(ranges: readonly PodRange[]): Generator<Issue> {
 function* checkApart(
   ranges: ParsedRange[],
   others: Range[],
-  rule: string,
+  rule: RuleName,
   what: string,
   facts: ClusterFacts,
 ): Generator<Issue> {

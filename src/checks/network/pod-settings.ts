@@ -75,7 +75,25 @@ function* rolloutFaults(update: Values): Generator<Fault> {
     yield [['maxUnavailable'], 'cannot be 0 when maxSurge is'];
 }
 
+function* spreadFaults(spread: Values): Generator<Fault> {
+  if (Number(spread.maxSkew) < 1) yield [['maxSkew'], 'must be at least 1'];
+  const policy = ['Honor', 'Ignore'];
+  const choices = {
+    whenUnsatisfiable: ['DoNotSchedule', 'ScheduleAnyway'],
+    nodeAffinityPolicy: policy,
+    nodeTaintsPolicy: policy,
+  };
+  for (const [key, words] of Object.entries(choices))
+    if (!words.includes(String(spread[key] ?? words[0]))) yield [[key], `takes ${words.join(' or ')}`];
+}
+
+function* preferenceFaults({ weight }: Values): Generator<Fault> {
+  if (Number(weight) < 1 || Number(weight) > 100) yield [['weight'], 'takes 1 to 100'];
+}
+
 const BY_KEY: [RegExp, (part: Values) => Iterable<Fault>][] = [
+  [/^topologySpreadConstraints$/, spreadFaults],
+  [/^preferredDuringScheduling/, preferenceFaults],
   [/(^l|L)abels$|[nN]odeSelector$/, labelFaults],
   [/(^a|A)nnotations$/, annotationFaults],
   [/[tT]olerations$/, tolerationFaults],
@@ -89,13 +107,15 @@ export function* checkPodSettings(value: unknown, path: PathStep[] = []): Genera
   if (typeof value !== 'object' || value === null) return;
   const name = String(path.findLast((step) => typeof step === 'string'));
   const check = isMapping(value) && BY_KEY.find(([pattern]) => pattern.test(name))?.[1];
-  if (!check) {
-    for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-      if (typeof child === 'object') yield* checkPodSettings(child, [...path, key]);
-    }
-    return;
+  // The keys of a label map are a person's own, and may look like any of those above.
+  for (const [key, child] of check === labelFaults
+    ? []
+    : Array.isArray(value)
+      ? value.entries()
+      : Object.entries(value)) {
+    if (typeof child === 'object') yield* checkPodSettings(child, [...path, key]);
   }
-  for (const [steps, what] of check(value as Values)) {
+  for (const [steps, what] of check ? check(value as Values) : []) {
     const at = [...path, ...steps];
     yield {
       rule: 'pod-setting',

@@ -1,110 +1,123 @@
+// A chart's own values.schema.json and CRDs may use all of JSON Schema, so they go through ajv.
+
 import { Ajv, type ErrorObject } from 'ajv';
-import { dig, isMapping, mappingsAt, textAt } from '../../common/data.ts';
+import { distinctBy, mapValues } from '../../common/collections.ts';
+import { dig, isMapping } from '../../common/data.ts';
 import { formatPath } from '../../common/paths.ts';
 import { nearest } from '../../common/text.ts';
-import { groupOf, idOf } from '../../manifests/objects.ts';
-import type { Finding, Verdict } from '../../model/findings.ts';
+import { fileText, hasSubcharts } from '../../manifests/charts.ts';
+import { defines, idOf } from '../../manifests/objects.ts';
+import type { Outcomes } from '../../model/configuration.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
-import type { Profile } from '../../model/profile.ts';
 import type { PathStep, Values } from '../../model/values.ts';
 import { overDefaults } from '../../values/layers.ts';
-import { applyWaivers, type RuleOptions } from '../policy.ts';
+import type { ChartAtHand } from '../engine.ts';
+import { specSchemaIn } from './derive.ts';
 
-export interface ResourceCheck {
-  plugin: Plugin;
-  objects: readonly KubeObject[];
-  crds: readonly KubeObject[];
-  /** For their waivers. */
-  profile?: Profile;
-  rules?: RuleOptions;
+interface Breach {
+  path: PathStep[];
+  what: string;
+  hint: string;
+  isMissing?: boolean;
 }
 
-// Left to the API server: `format`, CEL rules, and `pattern`, which is Go's dialect.
-const KEYWORDS = ['type', 'enum', 'minimum', 'maximum', 'minItems', 'maxItems', 'minLength', 'maxLength'];
-
-function schemaFor(object: KubeObject, crds: readonly KubeObject[]): unknown {
-  const crd = crds.find(
-    ({ spec }) => dig(spec, 'group') === groupOf(object) && dig(spec, 'names', 'kind') === object.kind,
-  );
-  const version = mappingsAt(crd, 'spec', 'versions').find(({ name }) => object.apiVersion.endsWith(`/${name}`));
-  return dig(version, 'schema', 'openAPIV3Schema', 'properties', 'spec');
-}
-
-/**
- * The part of a CRD's schema that some values reach, as JSON Schema. Compiling all of a large CRD takes seconds, and an
- * object uses a hundredth of it. The API server drops unknown fields without a word; here they are errors.
- */
-function reachedPart(schema: unknown, samples: unknown[]): Values {
-  if (!isMapping(schema) || samples.length === 0) return {};
-  const part: Values = Object.fromEntries(KEYWORDS.filter((key) => key in schema).map((key) => [key, schema[key]]));
-  if (schema['x-kubernetes-int-or-string']) part.type = ['integer', 'string'];
-  if (schema.items) part.items = reachedPart(schema.items, samples.filter(Array.isArray).flat());
-  const mappings = samples.filter(isMapping);
-  if (isMapping(schema.additionalProperties)) {
-    part.additionalProperties = reachedPart(schema.additionalProperties, mappings.flatMap(Object.values));
-  }
-  if (!isMapping(schema.properties)) return part;
-  const { properties, required } = schema;
-  const valuesOf = (key: string): unknown[] =>
-    mappings.map((each) => dig(each, key)).filter((each) => each !== undefined);
+/** The part of a schema that some values reach. Compiling all of a large one takes seconds. */
+function reachedPart(schema: unknown, samples: unknown[], root: unknown): unknown {
+  if (samples.length === 0 || !isMapping(schema)) return samples.length === 0 || schema;
+  const { $ref, properties, items } = schema;
+  const target = typeof $ref === 'string' && $ref.startsWith('#/') ? dig(root, ...$ref.slice(2).split('/')) : undefined;
+  if (isMapping(target) && !target.$ref && Object.keys(schema).length === 1) return reachedPart(target, samples, root);
+  const under = (key: string): unknown[] => samples.map((each) => dig(each, key)).filter((each) => each !== undefined);
   return {
-    additionalProperties: schema['x-kubernetes-preserve-unknown-fields'] === true,
-    ...part,
-    properties: Object.fromEntries(
-      Object.entries(properties).map(([key, child]) => [key, reachedPart(child, valuesOf(key))]),
-    ),
-    required: (Array.isArray(required) ? required : []).filter((key) => dig(properties, key, 'default') === undefined),
+    ...schema,
+    ...(isMapping(items) && { items: reachedPart(items, samples.filter(Array.isArray).flat(), root) }),
+    ...(isMapping(properties) && {
+      properties: mapValues(properties, (child, key) => reachedPart(child, under(key), root)),
+    }),
   };
 }
 
-function explain({ instancePath, keyword, params, message, parentSchema }: ErrorObject): [PathStep[], string, string] {
+function explain({ instancePath, keyword, params, message, parentSchema }: ErrorObject): Breach {
   const steps = instancePath.split('/').slice(1);
   const path = steps.map((step) =>
     /^\d+$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~'),
   );
-  if (keyword === 'required') return [[...path, params.missingProperty], 'is missing', 'Set it.'];
-  if (keyword === 'enum') return [path, `takes ${params.allowedValues.join(' or ')}`, 'Use one of those.'];
-  if (keyword !== 'additionalProperties') return [path, message ?? 'is wrong', 'Correct it.'];
+  if (keyword === 'required')
+    return { path: [...path, params.missingProperty], what: 'is missing', hint: 'Set it.', isMissing: true };
+  if (keyword === 'enum')
+    return { path, what: `takes ${params.allowedValues.filter(Boolean).join(' or ')}`, hint: 'Use one of those.' };
+  if (keyword !== 'additionalProperties') return { path, what: message ?? 'is wrong', hint: 'Correct it.' };
   const meant = nearest(params.additionalProperty, Object.keys(parentSchema?.properties ?? {}));
-  return [
-    [...path, params.additionalProperty],
-    'is not a field, and would be dropped',
-    meant ? `Did you mean ${meant}?` : 'Remove it.',
-  ];
+  return {
+    path: [...path, params.additionalProperty],
+    what: 'is not a field',
+    hint: meant ? `Did you mean ${meant}?` : 'Remove it.',
+  };
 }
 
-/** Custom resources against the CRDs that will define them. */
-export function checkAgainstCrds({ plugin, objects, crds, profile, rules = {} }: ResourceCheck): Verdict {
+function breachesOf(schema: unknown, data: unknown, reaching: unknown): Breach[] {
   const ajv = new Ajv({
     allErrors: true,
     strict: false,
     verbose: true,
     meta: false,
     validateSchema: false,
+    validateFormats: false,
     ownProperties: true,
+    logger: false,
     code: { optimize: false },
   });
-  const holders = plugin.configuration.recover(objects)?.holders ?? [];
-  const findings: Finding[] = [];
-  for (const object of objects) {
-    const schema = schemaFor(object, crds);
-    if (!textAt(schema, 'type') || object.spec === undefined || object.spec === null) continue;
-    const { spec } = overDefaults({}, { spec: object.spec });
-    const validate = ajv.compile(reachedPart(schema, [spec]));
-    if (validate(spec)) continue;
-    const key = holders.find(([, holder]) => holder === object)?.[0];
-    for (const [path, what, hint] of (validate.errors ?? []).map(explain)) {
-      const message = `By the chart's CRD, ${formatPath(['spec', ...path])} ${what}.`;
-      findings.push({
-        rule: 'crd-schema',
-        severity: 'error',
-        message,
-        hint,
-        path: key && formatPath([key, ...path]),
-        object: idOf(object),
-      });
-    }
+  const validate = ajv.compile(reachedPart(schema, [reaching], schema) as Values);
+  validate(data);
+  // Of a choice between schemas, each branch's objection would mislead.
+  const errors = (validate.errors ?? []).filter(({ schemaPath }) => !/\/(anyOf|oneOf)\/\d|\/if$/.test(schemaPath));
+  return distinctBy(errors.map(explain), ({ path }) => formatPath(path));
+}
+
+/** The values against the chart's values.schema.json, as Helm will hold them. */
+export function checkAgainstOwnSchema({ files, defaults }: ChartAtHand, values: Values): Outcomes {
+  const text = fileText(files, 'values.schema.json');
+  try {
+    // Helm keeps a default that is null, and adds the defaults of subcharts.
+    const isSure = ({ path, isMissing }: Breach): boolean =>
+      !isMissing || !(hasSubcharts(files) || dig(defaults, ...path) === null);
+    const breaches = text ? breachesOf(JSON.parse(text), overDefaults(defaults, values), values).filter(isSure) : [];
+    return breaches.map(({ path, what, hint }) => ({
+      rule: 'chart-schema',
+      path,
+      message: `By the chart's schema, ${formatPath(path)} ${what}.`,
+      hint,
+    }));
+  } catch {
+    return [
+      { rule: 'chart-schema', reason: "the chart's values.schema.json could not be compiled, so only Helm applies it" },
+    ];
   }
-  return { findings: applyWaivers(findings, profile, rules), notChecked: [] };
+}
+
+/** Custom resources against the CRDs that will define them. */
+export function checkAgainstCrds(
+  plugin: Plugin,
+  objects: readonly KubeObject[],
+  crds: readonly KubeObject[],
+): Problem[] {
+  const holders = plugin.configuration.recover(objects)?.holders ?? [];
+  return objects.flatMap((object) => {
+    const schema = specSchemaIn(
+      crds.find((crd) => defines(crd, object)),
+      object.apiVersion,
+    );
+    const { spec } = overDefaults({}, { spec: object.spec });
+    if (!schema?.type || spec === undefined) return [];
+    const key = holders.find(([, holder]) => holder === object)?.[0];
+    return breachesOf(schema, spec, spec).map(({ path, what, hint }) => ({
+      rule: 'crd-schema',
+      message: `By the chart's CRD, ${formatPath(['spec', ...path])} ${what}.`,
+      hint,
+      path: key && formatPath([key, ...path]),
+      object: idOf(object),
+    }));
+  });
 }

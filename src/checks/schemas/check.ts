@@ -1,27 +1,28 @@
-import { dig, isMapping, setKey } from '../../common/data.ts';
-import { formatPath } from '../../common/paths.ts';
+import { isMapping, setKey } from '../../common/data.ts';
+import { formatPath, type Path, stepsOf } from '../../common/paths.ts';
 import { describeValue } from '../../common/secrets.ts';
 import { nearest } from '../../common/text.ts';
 import type { Issue } from '../../model/configuration.ts';
-import type { Choice, Fields, Shape, Simple } from '../../model/shape.ts';
+import type { JsonType, Schema } from '../../model/schema.ts';
 import type { PathStep, Values } from '../../model/values.ts';
+import { childSchema } from '../../values/schema.ts';
 
-export interface ShapeCheck {
+export interface SchemaCheck {
   /** The values less whatever does not fit, so that rules can trust the types. */
   fitting: Values;
   issues: Issue[];
   unknownKeys: PathStep[][];
 }
 
-type Faults = Omit<ShapeCheck, 'fitting'>;
+type Faults = Omit<SchemaCheck, 'fitting'>;
 
-const SIMPLE: Record<Simple, [wanted: string, fits: (value: unknown) => boolean]> = {
-  any: ['anything', () => true],
-  text: ['text', (value) => typeof value === 'string'],
+const TYPES: Record<JsonType, [name: string, fits: (value: unknown) => boolean]> = {
   integer: ['a whole number', Number.isInteger],
+  number: ['a number', (value) => typeof value === 'number'],
   boolean: ['true or false', (value) => typeof value === 'boolean'],
-  amount: ['a whole number or text', (value) => typeof value === 'string' || Number.isInteger(value)],
-  scalar: ['a single value', (value) => typeof value !== 'object'],
+  array: ['a list', Array.isArray],
+  object: ['a mapping', isMapping],
+  string: ['text', (value) => typeof value === 'string'],
 };
 
 function typeHint(wanted: string, value: unknown): string {
@@ -33,48 +34,78 @@ function typeHint(wanted: string, value: unknown): string {
   return typeof value === 'string' ? `Write ${wanted}, without quotes.` : `Give ${wanted}.`;
 }
 
-function wrongType(faults: Faults, path: PathStep[], wanted: string, value: unknown): undefined {
-  const found = describeValue(value, path);
-  const message = `${formatPath(path)} takes ${wanted}, not ${found}.`;
-  faults.issues.push({ rule: 'wrong-type', path, message, hint: typeHint(wanted, value), wanted, found });
-}
-
-function wrongValue(faults: Faults, path: PathStep[], wanted: string, found: string, hint: string): undefined {
-  faults.issues.push({
+function wrongValue(path: Path, wanted: string, found: string, hint: string): Issue {
+  return {
     rule: 'wrong-value',
     path,
-    message: `${formatPath(path)} cannot be ${found}.`,
+    message: `${formatPath(stepsOf(path))} cannot be ${found}.`,
     hint,
     wanted,
     found,
-  });
+  };
 }
 
-/** A near miss is read as what was meant, so that one slip does not set off other rules. */
-function fitChoice(faults: Faults, path: PathStep[], { oneOf }: Choice, value: unknown): unknown {
-  if (oneOf.includes(value as string)) return value;
-  const names = [...new Set(oneOf.map(String))].filter(Boolean);
+/** A value that is not among its choices, and the one that was probably meant. */
+export function wrongChoice(path: Path, choices: readonly unknown[], value: unknown): { issue: Issue; meant?: string } {
+  const names = [...new Set(choices.map((choice) => String(choice ?? '')))].filter(Boolean);
   const word = typeof value === 'boolean' ? `${value ? 'en' : 'dis'}abled` : value;
   const meant = typeof word === 'string' ? nearest(word, names) : undefined;
   const why = typeof value === 'boolean' ? ' Helm reads on, off, yes and no as booleans.' : '';
   const hint = (meant ? `Write ${meant}.` : 'Use one of the values that it takes.') + why;
-  wrongValue(faults, path, names.join(' or '), describeValue(value, path), hint);
-  return meant;
+  return {
+    issue: { ...wrongValue(path, names.join(' or '), describeValue(value, stepsOf(path)), hint), mayBeNew: !meant },
+    meant,
+  };
 }
 
-function fitFields(faults: Faults, path: PathStep[], { fields, required = [], open }: Fields, value: Values): Values {
+function faultOf(
+  path: PathStep[],
+  { type, minimum, maximum, maxItems = Infinity }: Schema,
+  value: unknown,
+): Issue | undefined {
+  const types = [type ?? []].flat();
+  if (types.length > 0 && !types.some((each) => TYPES[each][1](value))) {
+    const wanted = Object.entries(TYPES)
+      .flatMap(([each, [name]]) => (types.includes(each as JsonType) ? name : []))
+      .join(' or ');
+    const found = describeValue(value, path);
+    return {
+      rule: 'wrong-type',
+      path,
+      message: `${formatPath(path)} takes ${wanted}, not ${found}.`,
+      hint: typeHint(wanted, value),
+      wanted,
+      found,
+    };
+  }
+  if (typeof value === 'number' && (value < (minimum ?? value) || value > (maximum ?? value))) {
+    const wanted =
+      maximum === undefined
+        ? `at least ${minimum}`
+        : minimum === undefined
+          ? `at most ${maximum}`
+          : `${minimum} to ${maximum}`;
+    return wrongValue(path, wanted, String(value), 'Give a number in that range.');
+  }
+  if (!Array.isArray(value) || value.length <= maxItems) return undefined;
+  return wrongValue(path, `at most ${maxItems} entries`, `${value.length} entries`, 'Remove some.');
+}
+
+function fitKeys(faults: Faults, path: PathStep[], schema: Schema, value: Values): Values {
   const fitting: Values = {};
   const unknown: string[] = [];
   for (const [key, child] of Object.entries(value)) {
-    const shape = Object.hasOwn(fields, key) ? fields[key] : open && 'any';
-    const fitted = shape ? fit(faults, [...path, key], shape, child) : undefined;
+    const own = childSchema(schema, key);
+    // Null stays, so that it still removes the chart's default.
+    const fitted = child === null ? null : own && fit(faults, [...path, key], own, child);
     if (fitted !== undefined) setKey(fitting, key, fitted);
-    if (!shape) unknown.push(key);
+    else if (!own) unknown.push(key);
   }
   for (const key of unknown) faults.unknownKeys.push([...path, key]);
-  for (const key of required) {
+  for (const key of schema.required ?? []) {
+    const given = Object.hasOwn(value, key) ? value[key] : schema.properties?.[key]?.default;
     // A misspelt key is reported once, as that.
-    if (dig(value, key) !== undefined || nearest(key, unknown)) continue;
+    if ((given ?? null) !== null || nearest(key, unknown)) continue;
     const message = `${formatPath([...path, key])} is missing or empty, and is needed.`;
     const hint = "Give it a value. A key with nothing after it is null, which also removes the chart's default.";
     faults.issues.push({ rule: 'missing-key', path: [...path, key], message, hint });
@@ -82,33 +113,23 @@ function fitFields(faults: Faults, path: PathStep[], { fields, required = [], op
   return fitting;
 }
 
-function fit(faults: Faults, path: PathStep[], shape: Shape, value: unknown): unknown {
-  if (typeof shape === 'string') {
-    const [wanted, fits] = SIMPLE[shape];
-    return fits(value) ? value : wrongType(faults, path, wanted, value);
+function fit(faults: Faults, path: PathStep[], schema: Schema, value: unknown): unknown {
+  if (schema.enum && !schema.enum.includes(value)) {
+    const { issue, meant } = wrongChoice(path, schema.enum, value);
+    faults.issues.push(issue);
+    // A near miss is read as what was meant, so that one slip does not set off other rules.
+    return meant;
   }
-  if ('oneOf' in shape) return fitChoice(faults, path, shape, value);
-  if ('min' in shape) {
-    if (!Number.isInteger(value)) return wrongType(faults, path, 'a whole number', value);
-    if (shape.min <= Number(value) && Number(value) <= shape.max) return value;
-    return wrongValue(faults, path, `${shape.min} to ${shape.max}`, String(value), 'Give a number in that range.');
-  }
-  if ('items' in shape) {
-    if (!Array.isArray(value)) return wrongType(faults, path, 'a list', value);
-    if (value.length > (shape.maxItems ?? Infinity)) {
-      return wrongValue(faults, path, `at most ${shape.maxItems} entries`, `${value.length} entries`, 'Remove some.');
-    }
-    // An entry that does not fit leaves a gap, so that the others keep their indexes.
-    return value.map((item, index) => fit(faults, [...path, index], shape.items, item));
-  }
-  if (!isMapping(value)) return wrongType(faults, path, 'a mapping', value);
-  if ('fields' in shape) return fitFields(faults, path, shape, value);
-  const entries = Object.entries(value).map(([key, child]) => [key, fit(faults, [...path, key], shape.values, child)]);
-  return Object.fromEntries(entries.filter(([, child]) => child !== undefined));
+  const fault = faultOf(path, schema, value);
+  if (fault) return void faults.issues.push(fault);
+  const { items, properties, additionalProperties } = schema;
+  // An entry that does not fit leaves a gap, so that the others keep their indexes.
+  if (Array.isArray(value) && items) return value.map((item, index) => fit(faults, [...path, index], items, item));
+  return isMapping(value) && (properties || additionalProperties) ? fitKeys(faults, path, schema, value) : value;
 }
 
-/** `values` holds no null under a key, as after `overDefaults`. */
-export function checkShape(values: Values, shape: Shape): ShapeCheck {
+/** Walks the schema, where compiling it would take longer than all the rest of a post-renderer's run. */
+export function checkSchema(values: Values, schema: Schema): SchemaCheck {
   const faults: Faults = { issues: [], unknownKeys: [] };
-  return { fitting: fit(faults, [], shape, values) as Values, ...faults };
+  return { fitting: fit(faults, [], schema, values) as Values, ...faults };
 }

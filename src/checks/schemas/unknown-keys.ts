@@ -3,14 +3,16 @@ import { formatPath, stepsOf } from '../../common/paths.ts';
 import { nearest } from '../../common/text.ts';
 import { atLeast, compareVersions } from '../../common/versions.ts';
 import type { Configuration, Issue } from '../../model/configuration.ts';
-import type { Shape } from '../../model/shape.ts';
+import type { Schema } from '../../model/schema.ts';
 import type { PathStep, Values } from '../../model/values.ts';
-import { hasFields, shapeAt } from '../../profiles/shapes/build.ts';
+import { knownChart } from '../../profiles/known-charts.ts';
+import { knownVersions } from '../../profiles/versions.ts';
+import { keysOf, schemaAt } from '../../values/schema.ts';
 
 interface Context {
   configuration: Configuration;
   version: string;
-  root: Shape;
+  root: Schema;
   path: PathStep[];
   value: unknown;
 }
@@ -18,8 +20,7 @@ interface Context {
 type Explanation = Pick<Issue, 'rule' | 'message' | 'hint' | 'wanted'> | undefined;
 
 function siblingsOf({ root, path }: Context): string[] {
-  const parent = shapeAt(root, path.slice(0, -1));
-  return hasFields(parent) ? Object.keys(parent.fields) : [];
+  return keysOf(schemaAt(root, path.slice(0, -1)));
 }
 
 function misspelt(context: Context, most?: number): Explanation {
@@ -39,9 +40,9 @@ function moved({ configuration, version, path }: Context): Explanation {
 }
 
 function ofOtherVersion({ configuration, version, path }: Context): Explanation {
-  const having = configuration.lines
-    .flatMap(({ versions }) => versions)
-    .filter((other) => shapeAt(configuration.shape(other), path));
+  const having = knownVersions(configuration).filter((other) =>
+    dig(schemaAt(knownChart(configuration, other).schema, path.slice(0, -1)), 'properties', path.at(-1) ?? ''),
+  );
   const later = having.find((other) => compareVersions(other, version) > 0);
   if (having.length === 0) return undefined;
   return {
@@ -51,10 +52,9 @@ function ofOtherVersion({ configuration, version, path }: Context): Explanation 
   };
 }
 
-function* homesOf(name: string, shape: Shape, path: PathStep[]): Generator<[PathStep[], Shape]> {
-  if (typeof shape === 'object' && 'items' in shape) yield* homesOf(name, shape.items, [...path, 0]);
-  if (!hasFields(shape)) return;
-  for (const [key, child] of Object.entries(shape.fields)) {
+function* homesOf(name: string, { items, properties = {} }: Schema, path: PathStep[]): Generator<[PathStep[], Schema]> {
+  if (items) yield* homesOf(name, items, [...path, 0]);
+  for (const [key, child] of Object.entries(properties)) {
     if (key.toLowerCase() === name) yield [[...path, key], child];
     yield* homesOf(name, child, [...path, key]);
   }
@@ -68,17 +68,15 @@ function misplaced(context: Context): Explanation {
     return { rule: 'misplaced-key', message, hint, wanted: formatPath(wanted) || undefined };
   };
   const nested = [...parent, ...stepsOf(key)];
-  if (key.includes('.') && shapeAt(root, nested))
+  if (key.includes('.') && schemaAt(root, nested))
     return explain(nested, 'In a file, write each level as a key of its own.');
 
   const children = isMapping(value) ? Object.keys(value) : [];
   const known = (names: string[]): number => children.filter((child) => names.includes(child)).length;
-  const score = ([home, shape]: [PathStep[], Shape]): number =>
-    (hasFields(shape) ? known(Object.keys(shape.fields)) : 0) * 4 +
-    home.filter((step) => parent.includes(step)).length * 2 -
-    home.length;
+  const score = ([home, schema]: [PathStep[], Schema]): number =>
+    known(keysOf(schema)) * 4 + home.filter((step) => parent.includes(step)).length * 2 - home.length;
   const [home] = [...homesOf(key.toLowerCase(), root, [])].sort((a, b) => score(b) - score(a));
-  const fitsHome = home && hasFields(home[1]) && known(Object.keys(home[1].fields)) > 0;
+  const fitsHome = home && known(keysOf(home[1])) > 0;
   if (!fitsHome && known(siblingsOf(context)) * 2 > children.length) {
     return explain(parent, `Remove ${key}, and move what it holds up one level.`);
   }
@@ -86,13 +84,8 @@ function misplaced(context: Context): Explanation {
 }
 
 /** Says why nothing reads a key, trying the surest explanations first. */
-export function explainUnknownKey(
-  configuration: Configuration,
-  version: string,
-  values: Values,
-  path: PathStep[],
-): Issue {
-  const context = { configuration, version, root: configuration.shape(version), path, value: dig(values, ...path) };
+export function explainUnknownKey(context: Context): Issue {
+  const { path } = context;
   const explanation = moved(context) ??
     ofOtherVersion(context) ??
     misspelt(context, 1) ??
@@ -102,7 +95,7 @@ export function explainUnknownKey(
       message: `Nothing reads ${formatPath(path)}.`,
       hint: 'Remove it. `cnistrap profiles schema` lists the keys that exist.',
     };
-  return { ...explanation, path };
+  return { ...explanation, path, mayBeNew: !explanation.wanted };
 }
 
 /** A chart may read keys that its defaults do not list, so only a near miss of a listed one is worth a word. */

@@ -5,6 +5,7 @@ import { formatReport } from '../../report/formats.ts';
 import { formatDiagnosis } from '../../report/text.ts';
 import { examine } from '../../workflows/diagnose.ts';
 import { writePrivate } from '../files.ts';
+import { policyOf } from '../inputs/options.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';
@@ -15,7 +16,7 @@ export async function runDoctor({ settings, format }: Invocation): Promise<ExitC
     ? await (await import('../inputs/profiles.ts')).profileSource.load(settings.profile)
     : undefined;
   const verdict = await withCluster(settings, async ({ cluster, runtime }) => {
-    const examined = await examine({ cluster, runtime, profile, namespace });
+    const examined = await examine({ cluster, runtime, profile, namespace, policy: policyOf(settings) });
     if (bundle) {
       const { supportBundle } = await import('../../workflows/diagnose/bundle.ts');
       writePrivate(

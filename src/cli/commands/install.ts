@@ -1,14 +1,14 @@
+import type { Request } from '../../checks/context.ts';
 import { badInput, CnistrapError, type ExitCode } from '../../common/errors.ts';
 import type { InstallResult } from '../../model/install-result.ts';
 import { formatInstall } from '../../report/install.ts';
 import { table } from '../../report/text.ts';
 import { writeValues } from '../../values/write.ts';
 import { install, stopped } from '../../workflows/install.ts';
-import type { Request } from '../../workflows/prepare/request.ts';
 import { verify } from '../../workflows/verify.ts';
 import { confirm } from '../confirm.ts';
 import { writePrivate } from '../files.ts';
-import { parseCount, verifyOptions } from '../inputs/options.ts';
+import { verifyOptions } from '../inputs/options.ts';
 import { createTools, readRequest } from '../inputs/request.ts';
 import { printResult } from '../results.ts';
 import { withCluster } from '../session.ts';
@@ -16,9 +16,15 @@ import type { Invocation } from '../specs/spec.ts';
 import { printAside, wantsColour } from '../terminal.ts';
 
 async function run(mode: Request['mode'], { settings, args: [revision] }: Invocation): Promise<InstallResult> {
+  if (!/^\d+$/.test(revision ?? '0'))
+    throw badInput({
+      rule: 'usage',
+      message: `The revision ${JSON.stringify(revision)} is not a whole number.`,
+      hint: '`helm history` lists them.',
+    });
   const request = {
     ...(await readRequest(settings, mode)),
-    revision: revision === undefined ? undefined : parseCount('The revision', revision),
+    revision: revision === undefined ? undefined : Number(revision),
   };
   const probes = settings.verify ? verifyOptions(settings) : undefined;
   if (probes && settings.noWait)
@@ -36,7 +42,7 @@ async function run(mode: Request['mode'], { settings, args: [revision] }: Invoca
         request,
         {
           wait: !settings.noWait,
-          verify: probes && (() => verify({ cluster, runtime, ...probes })),
+          verify: probes && ((policy) => verify({ cluster, runtime, policy, ...probes })),
           saveValues: file ? (values) => writePrivate(file, writeValues(values), '--write-values') : undefined,
           confirmAdoption: (objects) =>
             confirm(

@@ -10,7 +10,7 @@ import type { Removal } from '../../workflows/uninstall/plan.ts';
 import { uninstall } from '../../workflows/uninstall.ts';
 import { confirm } from '../confirm.ts';
 import { createHelm } from '../helm.ts';
-import { allowedRules, parseCount } from '../inputs/options.ts';
+import { countIn, policyOf } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import { printResult } from '../results.ts';
 import { withCluster } from '../session.ts';
@@ -24,7 +24,7 @@ export async function runStatus({ settings, format }: Invocation): Promise<ExitC
     release,
     namespace,
     wait,
-    maxUnreadyNodes: parseCount('--max-unready-nodes', settings.maxUnreadyNodes ?? '0'),
+    maxUnreadyNodes: countIn(settings, 'maxUnreadyNodes') ?? 0,
   };
   const result = await withCluster(
     settings,
@@ -61,7 +61,7 @@ function warning(removal: Removal, deleteCrds: boolean): string[] {
 
 export async function runUninstall({ settings, format }: Invocation): Promise<ExitCode> {
   const { release, namespace, deleteCrds = false, yes } = settings;
-  const allow = allowedRules(settings);
+  const policy = policyOf(settings);
   const { removal, findings } = await withCluster(
     settings,
     ({ cluster, runtime, target }) =>
@@ -70,7 +70,7 @@ export async function runUninstall({ settings, format }: Invocation): Promise<Ex
           release,
           namespace,
           deleteCrds,
-          allow,
+          policy,
           confirm: (planned) => confirm(warning(planned, deleteCrds), yes, runtime),
         },
         cluster,

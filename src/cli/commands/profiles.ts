@@ -15,7 +15,7 @@ import { formatJson, PASSED, toJson } from '../../report/report.ts';
 import { table } from '../../report/text.ts';
 import { writeValues } from '../../values/write.ts';
 import { offlineFacts } from '../inputs/facts.ts';
-import { ruleOptions } from '../inputs/options.ts';
+import { namedChoices, policyOf } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print } from '../terminal.ts';
@@ -34,7 +34,7 @@ async function printLines(lines: string[]): Promise<void> {
 }
 
 export async function runList({ format }: Invocation): Promise<ExitCode> {
-  const profiles = profileSource.builtIn().map(summarise);
+  const profiles = profileSource.builtIn.map(summarise);
   const rows = [
     ['NAME', 'VERSIONS', 'DESCRIPTION'],
     ...profiles.map((each) => [each.name, versionsIn(each), each.description]),
@@ -89,7 +89,7 @@ function describe(profile: Profile, values: string): string[] {
 
 export async function runShow({ args: [name = ''], settings, format }: Invocation): Promise<ExitCode> {
   const profile = await profileSource.load(name);
-  const version = servedVersion(profile, settings.version, ruleOptions(settings));
+  const version = servedVersion(profile, namedChoices(settings).version, policyOf(settings));
   const values = profileValues(profile, version, await offlineFacts(settings));
   if (format === 'values') await print(writeValues(values));
   else if (format === 'text') await printLines(describe(profile, writeValues(withoutSecrets(values))));
@@ -107,6 +107,8 @@ export async function runShow({ args: [name = ''], settings, format }: Invocatio
 
 export async function runSchema({ args: [name], settings }: Invocation): Promise<ExitCode> {
   const profile = await profileSource.load(name ?? settings.profile ?? defaultPlugin.name);
-  await print(toJson(valuesSchema(profile.plugin, servedVersion(profile, settings.version, ruleOptions(settings)))));
+  await print(
+    toJson(valuesSchema(profile.plugin, servedVersion(profile, namedChoices(settings).version, policyOf(settings)))),
+  );
   return ExitCode.done;
 }

@@ -1,15 +1,16 @@
 import { toolVersion } from 'cnistrap:version';
+import { existsSync } from 'node:fs';
 import { badInput, ExitCode } from '../../common/errors.ts';
 import { count, printable } from '../../common/text.ts';
 import type { Profile, ProfileSource } from '../../model/profile.ts';
 import { formatReport } from '../../report/formats.ts';
 import { countFindings } from '../../report/text.ts';
 import type { ValuesLayer } from '../../values/layers.ts';
-import { type Validation, type ValuesSet, validate } from '../../workflows/validate.ts';
+import { type ValidateOptions, type Validation, type ValuesSet, validate } from '../../workflows/validate.ts';
 import { STDIN } from '../files.ts';
 import { offlineFacts } from '../inputs/facts.ts';
 import { valuesFilesIn } from '../inputs/folders.ts';
-import { namedChoices, ruleOptions } from '../inputs/options.ts';
+import { namedChoices, policyOf } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import { readFileLayers, readFlagLayers, readValuesFile } from '../inputs/values.ts';
 import type { Settings } from '../settings/table.ts';
@@ -27,7 +28,7 @@ function setsOf(paths: string[], settings: Settings): ValuesSet[] {
     read() {
       const { under, over } = sharedLayers();
       const layers = [...under, ...files.map(readValuesFile), ...over];
-      return { layers, rules: ruleOptions(settings, layers), ...namedChoices(settings, layers) };
+      return { layers, policy: policyOf(settings, layers), ...namedChoices(settings, layers) };
     },
   });
   if (paths.length === 0) return [setOf(settings.values?.map(nameOf).at(-1) ?? 'the values', [])];
@@ -60,8 +61,11 @@ function summaryOf({ ok, checked, findings }: Validation): string {
 }
 
 export async function runValidate({ args, settings, format }: Invocation): Promise<ExitCode> {
-  const { values, set, setString, setJson, setFile, profile, strict, noProfileDefaults } = settings;
-  if (args.length === 0 && !(values ?? set ?? setString ?? setJson ?? setFile ?? profile)) {
+  const { values, set, setString, setJson, setFile, profile, strict, noProfileDefaults, sources } = settings;
+  // A settings file names its chart for `install`, and must not make a check in CI reach for the network.
+  const chart =
+    sources?.chart && settings.chart !== 'bundled' && !existsSync(settings.chart ?? '') ? undefined : settings.chart;
+  if (args.length === 0 && !(values ?? set ?? setString ?? setJson ?? setFile ?? profile ?? chart)) {
     throw badInput({
       rule: 'usage',
       message: 'There is nothing to check.',
@@ -70,9 +74,17 @@ export async function runValidate({ args, settings, format }: Invocation): Promi
   }
   const profiles = loadingOnce(profileSource);
   if (profile) await profiles.load(profile);
-  ruleOptions(settings);
+  policyOf(settings);
   const facts = await offlineFacts(settings);
-  const result = await validate(setsOf(args, settings), { profiles, facts, strict, noProfileDefaults });
+  const run = (withChart?: ValidateOptions['withChart']): Promise<Validation> =>
+    validate(setsOf(args, settings), { profiles, facts, noProfileDefaults, withChart });
+  const result = await (chart ? (await import('../inputs/chart-check.ts')).withChartCheck(settings, run) : run());
+  if (settings.chart && !chart)
+    result.notChecked.push({
+      rule: 'chart-schema',
+      reason: `the chart of ${sources?.chart} was not fetched`,
+      flag: '--chart',
+    });
 
   const subjects = result.checked.map(({ name }) => name);
   const report = formatReport(format, result, {

@@ -4,13 +4,13 @@ import { passes } from '../../common/verdicts.ts';
 import { formatJson } from '../../report/report.ts';
 import { formatVerification, formatVerificationJunit } from '../../report/verification.ts';
 import { verify } from '../../workflows/verify.ts';
-import { verifyOptions } from '../inputs/options.ts';
+import { policyOf, verifyOptions } from '../inputs/options.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';
 
 export async function runVerify({ settings, format }: Invocation): Promise<ExitCode> {
-  const options = verifyOptions(settings);
+  const options = { ...verifyOptions(settings), policy: policyOf(settings) };
   const verification = await withCluster(settings, ({ cluster, runtime }) => verify({ cluster, runtime, ...options }));
   const ok = passes(verification);
   const style = { colour: wantsColour(process.stdout), toolVersion, command: 'verify' };

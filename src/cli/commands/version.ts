@@ -7,7 +7,7 @@ import { SUPPORTED_HELM } from '../../helm/process.ts';
 import type { ChartMetadata } from '../../model/helm.ts';
 import type { VersionStatus } from '../../model/profile.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
-import { statusOf } from '../../profiles/versions.ts';
+import { aboutMinor, knownMinors, spelledInFull, statusOf } from '../../profiles/versions.ts';
 import { formatJson, PASSED } from '../../report/report.ts';
 import { table } from '../../report/text.ts';
 import type { Invocation } from '../specs/spec.ts';
@@ -28,8 +28,8 @@ function supportedLines(): Supported[] {
     .filter(({ name, plugin }) => name === plugin)
     .flatMap((profile) => {
       const { name, configuration } = pluginNamed(profile.plugin);
-      return configuration.lines.flatMap(({ minor, versions, kubernetes }) => {
-        const newest = versions.at(-1) ?? minor;
+      return knownMinors(configuration).flatMap((minor) => {
+        const [newest, { kubernetes }] = [spelledInFull(configuration, minor), aboutMinor(configuration, minor)];
         const status = statusOf(configuration, profile, newest);
         return status ? { plugin: name, minor, newest, status, kubernetes } : [];
       });

@@ -1,33 +1,35 @@
 import { canonical, parseAddress, parseRange } from '../../common/cidr.ts';
-import { badInput } from '../../common/errors.ts';
 import type { ClusterFacts } from '../../model/snapshot.ts';
 import { commaSeparated } from '../settings/setting.ts';
 import type { Settings } from '../settings/table.ts';
-import { parseCount } from './options.ts';
+import { badSetting, countIn } from './options.ts';
 
-function rangesIn(flag: string, entries: string[], takesAddresses = false): string[] {
-  const texts = commaSeparated(entries).map((text) => text.trim());
+function rangesIn(settings: Settings, name: 'podCidr' | 'serviceCidr' | 'nodeCidr'): string[] {
+  const texts = commaSeparated(settings[name] ?? []).map((text) => text.trim());
   return texts.filter(Boolean).map((text) => {
-    const range = parseRange(text) ?? (takesAddresses ? parseAddress(text) : undefined);
+    const range = parseRange(text) ?? (name === 'nodeCidr' ? parseAddress(text) : undefined);
     if (range) return canonical(range);
-    const message = `${flag} ${JSON.stringify(text)} is not an address range.`;
-    throw badInput({ rule: 'usage', message, hint: 'Write it as in 10.244.0.0/16, with commas between ranges.' });
+    throw badSetting(
+      settings,
+      name,
+      text,
+      'is not an address range',
+      'Write it as in 10.244.0.0/16, with commas between ranges.',
+    );
   });
 }
 
 /** Only the facts that flags give, over any that are `known` from a cluster or a snapshot. */
-export function factsFromFlags(
-  { podCidr, serviceCidr, nodeCidr, underlayMtu }: Settings,
-  known?: ClusterFacts,
-): ClusterFacts {
+export function factsFromFlags(settings: Settings, known?: ClusterFacts): ClusterFacts {
+  const { podCidr, serviceCidr, nodeCidr, underlayMtu } = settings;
   return {
     // Whoever names the other ranges and not this one describes a cluster that declares none.
     ...(!known && (serviceCidr ?? nodeCidr) && { podCidrs: [] }),
     ...known,
-    ...(podCidr && { podCidrs: rangesIn('--pod-cidr', podCidr) }),
-    ...(serviceCidr && { serviceCidrs: rangesIn('--service-cidr', serviceCidr) }),
-    ...(nodeCidr && { nodeCidrs: rangesIn('--node-cidr', nodeCidr, true) }),
-    ...(underlayMtu && { underlayMtu: parseCount('--underlay-mtu', underlayMtu) }),
+    ...(podCidr && { podCidrs: rangesIn(settings, 'podCidr') }),
+    ...(serviceCidr && { serviceCidrs: rangesIn(settings, 'serviceCidr') }),
+    ...(nodeCidr && { nodeCidrs: rangesIn(settings, 'nodeCidr') }),
+    ...(underlayMtu && { underlayMtu: countIn(settings, 'underlayMtu') }),
   };
 }
 

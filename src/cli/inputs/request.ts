@@ -1,14 +1,15 @@
 import { bundledCharts } from 'cnistrap:charts';
 import { existsSync } from 'node:fs';
+import type { Request } from '../../checks/context.ts';
 import type { Target } from '../../cluster/kubeconfig.ts';
 import { badInput } from '../../common/errors.ts';
-import type { Request, Tools } from '../../workflows/prepare/request.ts';
+import type { Tools } from '../../workflows/prepare.ts';
 import { createHelm } from '../helm.ts';
 import { commandWords, runUserRenderer } from '../post-render/user-renderer.ts';
 import type { ProcessRuntime } from '../runtime.ts';
 import type { Settings } from '../settings/table.ts';
 import { factsFromFlags } from './facts.ts';
-import { allowedRules, namedChoices, parseCount, ruleOptions, targetNames } from './options.ts';
+import { countIn, namedChoices, policyOf, targetNames } from './options.ts';
 import { profileSource } from './profiles.ts';
 import { readValueLayers } from './values.ts';
 
@@ -26,7 +27,7 @@ function checkName(what: keyof typeof NAME_RULES, name: string | undefined): voi
 
 /** Reads every file that the settings name, so that bad input is met before any cluster is. */
 export async function readRequest(settings: Settings, mode: Request['mode'] = 'install'): Promise<Request> {
-  const { chart, crdsChart, repo, release, namespace, acceptVersion, postRenderer } = settings;
+  const { chart, crdsChart, repo, release, namespace, postRenderer, reuseValues, noProfileDefaults } = settings;
   const layers = readValueLayers(settings);
   const { profile: profileName, version } = namedChoices(settings, layers);
   const profile = profileName === undefined ? undefined : await profileSource.load(profileName);
@@ -42,16 +43,14 @@ export async function readRequest(settings: Settings, mode: Request['mode'] = 'i
     version,
     release,
     namespace,
-    acceptVersion,
-    allow: allowedRules(settings),
+
     targets: targetNames(settings),
     layers,
-    reuseValues: settings.reuseValues ?? false,
-    noProfileDefaults: settings.noProfileDefaults ?? false,
+    reuseValues,
+    noProfileDefaults,
     facts: factsFromFlags(settings, {}),
-    rules: ruleOptions(settings, layers),
-    maxUnreadyNodes: parseCount('--max-unready-nodes', settings.maxUnreadyNodes ?? '0'),
-    strict: settings.strict ?? false,
+    policy: policyOf(settings, layers),
+    maxUnreadyNodes: countIn(settings, 'maxUnreadyNodes') ?? 0,
     userRenderer: postRenderer ? commandWords(postRenderer, settings.postRendererArgs) : undefined,
   };
 }

@@ -4,13 +4,14 @@ import { badInput, type CnistrapError } from '../../common/errors.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { formatPath } from '../../common/paths.ts';
 import { snapshotFromList } from '../../kube/snapshot/list.ts';
-import { isOfPart, PART_NAMES } from '../../kube/snapshot/parts.ts';
+import { isOfPart, PART_NAMES, snapshotOf } from '../../kube/snapshot/parts.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { PathStep } from '../../model/values.ts';
 import { readText } from '../files.ts';
+import type { Settings } from '../settings/table.ts';
 
 // kubectl prints some 20 KB for each node.
 const MOST_BYTES = 4 * LIMITS.streamBytes;
@@ -61,4 +62,9 @@ export function readSnapshotFile(path: string): Snapshot {
     throw unusable(path, 'it holds no node, nor any other object that describes a cluster');
   }
   return snapshotFromList(objects, path);
+}
+
+/** The snapshot of `--cluster`; without one, a cluster of which nothing could be read. */
+export function offlineSnapshot({ cluster }: Settings): Snapshot {
+  return cluster ? readSnapshotFile(cluster) : snapshotOf([], '', PART_NAMES);
 }

@@ -6,11 +6,12 @@ import { withLineFeeds } from '../../common/text.ts';
 import type { Verdict } from '../../model/findings.ts';
 import type { RenderJob } from '../../model/helm.ts';
 import { patchStream, readStream } from '../../patch/stream.ts';
+import { plugins } from '../../plugins/registry.ts';
+import { type PostRenderResult, postRender } from '../../release/post-render.ts';
 import { formatFindings } from '../../report/text.ts';
-import { type PostRenderResult, postRender } from '../../workflows/post-render.ts';
 import { readBytes, readText, STDIN, textOf } from '../files.ts';
 import { offlineFacts } from '../inputs/facts.ts';
-import { ruleOptions, targetNames } from '../inputs/options.ts';
+import { namedChoices, policyOf, targetNames } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import { asCnistrapError } from '../results.ts';
 import type { Settings } from '../settings/table.ts';
@@ -33,19 +34,22 @@ async function throughUserRenderer(stream: string, command: string[] | undefined
 
 async function renderForInstall(stream: string, file: string): Promise<PostRenderResult> {
   const { userRenderer, ...options } = JSON.parse(readText(file, LIMITS.valuesFileBytes)) as RenderJob;
-  const { texts } = patchStream(readStream(await throughUserRenderer(stream, userRenderer), { slim: true }), options);
+  const { texts } = patchStream(
+    readStream(await throughUserRenderer(stream, userRenderer), { slim: true }),
+    plugins,
+    options,
+  );
   return { texts, findings: [], notChecked: [] };
 }
 
 async function render(stream: string, settings: Settings): Promise<PostRenderResult> {
-  const { postRenderer, postRendererArgs, profile, version, strict } = settings;
+  const { postRenderer, postRendererArgs, profile } = settings;
   const options = {
     profile: profile === undefined ? undefined : await profileSource.load(profile),
-    profiles: profileSource,
-    requested: version,
-    strict,
+    builtIn: profileSource.builtIn,
+    version: namedChoices(settings).version,
     facts: await offlineFacts(settings),
-    rules: ruleOptions(settings),
+    policy: policyOf(settings),
     targets: targetNames(settings),
   };
   const command = postRenderer

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { badInput } from '../../common/errors.ts';
+import type { Values } from '../../model/values.ts';
 import { type Setting, variableName } from './setting.ts';
 import { SETTINGS, type SettingName, type Settings } from './table.ts';
 
@@ -21,6 +22,18 @@ function fromEnvironment(name: SettingName): string | string[] | boolean | undef
 export async function resolveSettings(names: readonly SettingName[], flags: Settings): Promise<Settings> {
   const file = flags.config ?? (process.env.CNISTRAP_CONFIG || (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined));
   const saved: Settings = file ? (await import('./file.ts')).readSettingsFile(file) : {};
-  const entries = names.map((name) => [name, flags[name] ?? fromEnvironment(name) ?? saved[name]]);
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Settings;
+  const settings: Values = {};
+  const sources: Settings['sources'] = {};
+  for (const name of names) {
+    const ofEnvironment = flags[name] === undefined ? fromEnvironment(name) : undefined;
+    const value = flags[name] ?? ofEnvironment ?? saved[name];
+    if (value !== undefined) settings[name] = value;
+    sources[name] =
+      value === undefined || flags[name] !== undefined
+        ? undefined
+        : ofEnvironment === undefined
+          ? `${name} in ${file}`
+          : variableName(name);
+  }
+  return { ...settings, sources };
 }

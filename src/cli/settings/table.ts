@@ -124,7 +124,10 @@ interface ValueTypes {
   switch: boolean;
 }
 
-export type Settings = { [Name in SettingName]?: ValueTypes[(typeof SETTINGS)[Name]['type']] };
+export type Settings = { [Name in SettingName]?: ValueTypes[(typeof SETTINGS)[Name]['type']] } & {
+  /** Every setting that the command has, with the variable or file that gave it where that was no flag. */
+  sources?: Partial<Record<SettingName, string | undefined>>;
+};
 
 export function namesIn<Table extends Partial<typeof SETTINGS>>(table: Table): (keyof Table & SettingName)[] {
   return Object.keys(table) as (keyof Table & SettingName)[];

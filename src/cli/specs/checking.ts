@@ -5,9 +5,9 @@ import type { CommandSpec } from './spec.ts';
 export const checkingCommands: CommandSpec[] = [
   {
     name: 'validate',
-    summary: 'Check values against a profile, with no Helm, cluster or network',
+    summary: 'Check values against a profile, or against a chart, with no cluster',
     arguments: ['[path...]'],
-    settings: namesIn(checkingSettings),
+    settings: [...namesIn(checkingSettings), 'chart', 'crdsChart', 'repo', 'helm', 'target', 'timeout'],
     formats: ['text', 'json', 'junit', 'sarif', 'github'],
     examples: [
       'cnistrap validate values.yaml',
@@ -28,7 +28,7 @@ export const checkingCommands: CommandSpec[] = [
     name: 'profiles show',
     summary: "Show a profile's default values and limits",
     arguments: ['<name|file>'],
-    settings: ['version', 'allowPreview', ...namesIn(factSettings)],
+    settings: ['version', 'allowPreview', 'waive', ...namesIn(factSettings)],
     formats: ['text', 'json', 'values'],
     examples: [
       `cnistrap profiles show ${EXAMPLE.platformProfile}`,
@@ -40,7 +40,7 @@ export const checkingCommands: CommandSpec[] = [
     name: 'profiles schema',
     summary: "Print a JSON Schema of a profile's values, for editors and charts",
     arguments: ['[name|file]'],
-    settings: ['profile', 'version', 'allowPreview'],
+    settings: ['profile', 'version', 'allowPreview', 'waive'],
     formats: ['json'],
     examples: [`cnistrap profiles schema ${EXAMPLE.profile} --version ${EXAMPLE.version} > values.schema.json`],
     run: async (invocation) => (await import('../commands/profiles.ts')).runSchema(invocation),

@@ -39,7 +39,7 @@ export const diagnosisCommands: CommandSpec[] = [
   {
     name: 'doctor',
     summary: "Explain why a cluster's network is stuck, whoever installed it",
-    settings: ['profile', 'namespace', 'bundle', 'strict', ...namesIn(connectionSettings)],
+    settings: ['profile', 'namespace', 'bundle', 'strict', 'waive', ...namesIn(connectionSettings)],
     formats: ['text', 'json', 'junit'],
     examples: ['cnistrap doctor', 'cnistrap doctor --bundle support.tar.gz'],
     run: async (invocation) => (await import('../commands/doctor.ts')).runDoctor(invocation),
@@ -47,7 +47,7 @@ export const diagnosisCommands: CommandSpec[] = [
   {
     name: 'verify',
     summary: 'Prove with short-lived probe pods that traffic flows',
-    settings: namesIn({ ...verifySettings, ...connectionSettings }),
+    settings: ['waive', ...namesIn({ ...verifySettings, ...connectionSettings })],
     formats: ['text', 'json', 'junit'],
     examples: ['cnistrap verify', 'cnistrap verify --image registry.example/busybox:1.37 --sample 10 -o junit'],
     run: async (invocation) => (await import('../commands/verify.ts')).runVerify(invocation),

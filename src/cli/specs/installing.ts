@@ -108,6 +108,8 @@ export const lifecycleCommands: CommandSpec[] = [
       'allow',
       'acceptVersion',
       'profile',
+      'waive',
+      'allowPreview',
     ],
     formats,
     examples: ['cnistrap rollback', 'cnistrap rollback 3'],

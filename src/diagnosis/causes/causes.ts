@@ -1,5 +1,5 @@
 import type { LogSign } from '../../model/bootstrap.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { Cause, Observation } from '../../model/observation.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { Profile } from '../../model/profile.ts';
@@ -57,7 +57,7 @@ export function causesOf(observation: Observation, plugins: readonly Plugin[], p
 }
 
 /** A cause as it is reported: with the container's last lines and, if they are known ones, what they mean. */
-export function explain({ depth: _, logs: __, ...finding }: Cause, log: string, plugins: readonly Plugin[]): Finding {
+export function explain({ depth: _, logs: __, ...finding }: Cause, log: string, plugins: readonly Plugin[]): Problem {
   const lines = log.split(/\r?\n/).filter((line) => line.trim());
   const signs = [...plugins.flatMap(({ bootstrap }) => bootstrap.logSigns ?? []), ...COMMON_SIGNS];
   const heard = [...lines, ...(finding.evidence ?? [])];

@@ -117,8 +117,8 @@ function blockedNodeUpdates({ snapshot }: Observation): Cause[] {
 
 function notes({ snapshot, paused }: Observation): Cause[] {
   const note = { depth: 'effect', severity: 'info' } as const;
-  const noNodes = { ...note, rule: 'no-nodes', message: 'The cluster has no nodes yet.', hint: 'Join a node.' };
-  const stopped = {
+  const noNodes: Cause = { ...note, rule: 'no-nodes', message: 'The cluster has no nodes yet.', hint: 'Join a node.' };
+  const stopped: Cause = {
     ...note,
     rule: 'operator-paused',
     message: 'The operator is paused.',

@@ -1,4 +1,5 @@
-import { identity, pick, reducePodSpec } from '../../kube/snapshot/reduce.ts';
+import { pick } from '../../common/data.ts';
+import { identity, reducePodSpec } from '../../kube/snapshot/reduce.ts';
 import { RELEASE_ANNOTATION } from '../../manifests/ownership.ts';
 import { podLabelsOf } from '../../manifests/workloads.ts';
 import type { KubeObject } from '../../model/objects.ts';

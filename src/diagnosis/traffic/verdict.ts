@@ -1,5 +1,5 @@
 import { someOf } from '../../common/text.ts';
-import type { Finding, NotChecked, Verdict } from '../../model/findings.ts';
+import type { Draft, NotChecked, Problem, RuleName } from '../../model/findings.ts';
 import type { CheckKind, TrafficCheck } from '../../model/verification.ts';
 
 export function nameOfCheck({ kind, from, to }: TrafficCheck): string {
@@ -7,7 +7,7 @@ export function nameOfCheck({ kind, from, to }: TrafficCheck): string {
 }
 
 interface Meaning {
-  rule: string;
+  rule: RuleName;
   failed(where: string): string;
   hint: string;
   skipped?: string;
@@ -49,14 +49,14 @@ function nodesOf({ kind, from, to, detail }: TrafficCheck): string {
   return `from ${from} to ${to}${detail ? ` (${detail})` : ''}`;
 }
 
-export function trafficFinding(kind: CheckKind, failed: readonly TrafficCheck[]): Finding {
+export function trafficFinding(kind: CheckKind, failed: readonly TrafficCheck[]): Problem {
   const { rule, hint, failed: describe } = MEANINGS[kind];
-  return { rule, severity: 'error', message: describe(someOf(failed.map(nodesOf), 6)), hint };
+  return { rule, message: describe(someOf(failed.map(nodesOf), 6)), hint };
 }
 
 /** One finding for each kind of check that failed anywhere. */
-export function verdictOn(checks: readonly TrafficCheck[]): Verdict {
-  const findings: Finding[] = [];
+export function verdictOn(checks: readonly TrafficCheck[]): Draft {
+  const findings: Problem[] = [];
   const notChecked: NotChecked[] = [];
   for (const [kind, { rule, skipped }] of Object.entries(MEANINGS)) {
     const ofKind = checks.filter((check) => check.kind === kind);

@@ -1,4 +1,4 @@
-import { dig, mappingsAt, textAt } from '../../common/data.ts';
+import { dig, mappingsAt, pick, textAt } from '../../common/data.ts';
 import { podLabelsOf, podSpecOf } from '../../manifests/workloads.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Container, Node } from '../../model/pods.ts';
@@ -6,12 +6,6 @@ import type { Values } from '../../model/values.ts';
 import { fullParse } from '../../values/build.ts';
 import { slimNode } from '../nodes.ts';
 import { NODE_ARGUMENTS, networkFlags, serverFlags, wordsOf } from './flags.ts';
-
-// Every function here keeps named fields only, and gives the same result when it is applied twice.
-
-export function pick(source: unknown, ...keys: string[]): Values {
-  return Object.fromEntries(keys.map((key) => [key, dig(source, key)]).filter(([, value]) => value != null));
-}
 
 export function identity({ apiVersion, kind, metadata }: KubeObject): KubeObject {
   const kept = pick(metadata, 'namespace', 'labels', 'deletionTimestamp');

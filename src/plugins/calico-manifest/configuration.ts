@@ -5,11 +5,14 @@ import { dig, mappingsAt } from '../../common/data.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
 import type { Configuration, Recovered } from '../../model/configuration.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { byVersion } from '../../profiles/shapes/build.ts';
-import { lines } from '../calico/versions.ts';
+import type { Schema } from '../../model/schema.ts';
+import { generatedData } from '../../profiles/known-charts.ts';
+import { refined } from '../../values/schema.ts';
+import { BUNDLED_VERSION, minors } from '../calico/versions.ts';
+import releases from './data/releases.json' with { type: 'json' };
+import schemas from './data/schemas.json' with { type: 'json' };
 import { recognition } from './recognition.ts';
 import { ENV, makesPools, podRanges, poolVariable, rules } from './rules.ts';
-import { chartDefaults, valuesShape } from './values-shape.ts';
 
 function recover(objects: readonly KubeObject[], chartVersion?: string): Recovered | undefined {
   const agent = objects.find(recognition.isAgent);
@@ -34,11 +37,25 @@ function recover(objects: readonly KubeObject[], chartVersion?: string): Recover
   };
 }
 
+const CHOICES: Record<string, Schema> = {
+  datastore: { enum: ['kubernetes', 'etcd'] },
+  network: { enum: ['calico', 'none', 'flannel'] },
+  ipam: { enum: ['calico-ipam', 'host-local'] },
+  imagePullPolicy: { enum: ['Always', 'IfNotPresent', 'Never'] },
+  // A template takes any text as true.
+  ...Object.fromEntries(
+    ['vxlan', 'bpf', 'flannel_migration', 'typha.enabled'].map((key) => [key, { type: 'boolean' }]),
+  ),
+};
+
 export const configuration: Configuration = {
-  lines: lines.slice(-1),
+  data: generatedData(releases, schemas),
+  minors: { 'v3.32': minors['v3.32'] ?? {} },
+  defaultVersion: BUNDLED_VERSION,
+  resources: {},
+  refine: (schema) => ({ ...refined(schema, CHOICES), required: ['datastore', 'network'] }),
+  defaultsUsed: ['ipam'],
   movedKeys: [],
-  shape: byVersion(valuesShape),
-  chartDefaults,
   podRanges,
   rules,
   recover,

@@ -41,7 +41,7 @@ export function podRanges(subject: RuleInput): PodRange[] {
 }
 
 export function* rules(subject: RuleInput): Outcomes {
-  const { values, version, facts } = subject;
+  const { values, facts } = subject;
   const ranges = podRanges(subject);
   yield* checkPodRanges(ranges, facts);
   // Without the operator, nothing refuses a pool outside the cluster's range.
@@ -51,7 +51,7 @@ export function* rules(subject: RuleInput): Outcomes {
       if (each.range.family !== family) yield wrongFamily(each, family);
   }
   if (values.ipam === 'host-local') yield* checkNodesHaveRanges('ipam', facts);
-  yield* checkImageVersion('version', values.version, version);
+  yield* checkImageVersion(subject, '', 'version');
 
   if (values.network === 'flannel') {
     const message = 'Calico on top of Flannel is Canal, which cnistrap does not support.';
@@ -81,6 +81,6 @@ export function* rules(subject: RuleInput): Outcomes {
   }
   if (String(dig(values, 'mtu') ?? '1440') !== '1440') {
     const message = 'No template of this chart reads mtu: Calico detects it.';
-    yield { rule: 'no-effect', severity: 'warning', path: 'mtu', message, hint: 'Remove it.' };
+    yield { rule: 'no-effect', path: 'mtu', message, hint: 'Remove it.' };
   }
 }

@@ -4,6 +4,7 @@ import type { BootstrapKnowledge, PodValues } from '../../model/bootstrap.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { recognition, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './recognition.ts';
 import { ENDPOINT } from './setup.ts';
+import { versionToRun } from './versions.ts';
 import { operatorManagedWorkloads, specOf } from './workloads.ts';
 
 const OWN_SECTIONS = new Map([
@@ -46,6 +47,7 @@ export const sharedBootstrap: BootstrapKnowledge = {
 export const bootstrap: BootstrapKnowledge = {
   ...sharedBootstrap,
   operatorManagedWorkloads,
+  versionToRun,
   podValues,
   apiHostValue: ENDPOINT.host,
   replacesKubeProxy: (rendering) =>

@@ -1,10 +1,9 @@
 import { quantityOf } from '../../checks/network/pod-settings.ts';
 import { dig, mappingsAt, textAt } from '../../common/data.ts';
-import { atLeast } from '../../common/versions.ts';
 import { formatTaint, NETWORK_UNAVAILABLE, NOT_READY, untolerated } from '../../kube/taints.ts';
 import type { Issue } from '../../model/configuration.ts';
 import type { Setup } from './setup.ts';
-import { hasChange } from './versions.ts';
+import { chartReads, has } from './versions.ts';
 
 const POD = ['spec', 'template', 'spec'];
 
@@ -48,9 +47,9 @@ function* checkSettings({ spec, network, version }: Setup): Generator<Issue> {
     );
   }
   const isEnterprise = spec.variant !== 'Calico';
-  if (spec.fipsMode === 'Enabled' && isEnterprise)
-    yield refused('fipsMode', 'Enterprise has no FIPS mode', 'Remove it.');
-  const isGone = hasChange(version, '3.30.7', '3.31.5');
+  if (spec.fipsMode === 'Enabled' && (isEnterprise || has('fipsRemoved', version)))
+    yield refused('fipsMode', `${isEnterprise ? 'Enterprise' : version} has no FIPS mode`, 'Remove it.');
+  const isGone = has('alwaysPrivileged', version);
   if (spec.nonPrivileged === 'Enabled' && (isGone || isEnterprise || network.linuxDataplane === 'BPF')) {
     yield refused(
       'nonPrivileged',
@@ -66,7 +65,7 @@ function* checkSettings({ spec, network, version }: Setup): Generator<Issue> {
 }
 
 function* checkHostPaths({ spec, values, version }: Setup): Generator<Issue> {
-  const isTopLevel = !atLeast(version, '3.31');
+  const isTopLevel = chartReads('kubeletVolumePluginPath', version);
   const folders = {
     'installation.flexVolumePath': textAt(spec, 'flexVolumePath'),
     [`${isTopLevel ? '' : 'installation.'}kubeletVolumePluginPath`]: textAt(
@@ -105,7 +104,6 @@ function* checkTyphaTolerations({ spec }: Setup): Generator<Issue> {
   if (tolerations.length === 0 || missing.length === 0) return;
   yield {
     rule: 'typha-tolerations',
-    severity: 'warning',
     path:
       own.length > 0
         ? `installation.typhaDeployment.${POD.join('.')}.tolerations`
@@ -123,7 +121,6 @@ function* checkFelix({ values, network }: Setup): Generator<Issue> {
     if (settings.length > 0)
       yield {
         rule: 'no-effect',
-        severity: 'warning',
         path: 'defaultFelixConfiguration.enabled',
         message,
         hint: 'Set it to true.',

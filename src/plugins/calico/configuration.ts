@@ -3,32 +3,36 @@ import { rangesToTake } from '../../checks/network/pod-ranges.ts';
 import { checkPodSettings } from '../../checks/network/pod-settings.ts';
 import { dig } from '../../common/data.ts';
 import type { Configuration, Outcomes, RuleInput } from '../../model/configuration.ts';
-import { byVersion } from '../../profiles/shapes/build.ts';
+import type { Schema } from '../../model/schema.ts';
+import { refined } from '../../values/schema.ts';
 import { checkComponents } from './component-rules.ts';
 import { fallbackPool } from './effective.ts';
 import { checkNetwork } from './network-rules.ts';
 import { checkPlatform } from './platform-rules.ts';
 import { checkPools } from './pool-rules.ts';
+import { RESOURCES } from './recognition.ts';
 import { recover } from './recover.ts';
 import { ENDPOINT, POOLS, rangesOf, setupOf } from './setup.ts';
-import { chartDefaults, movedKeys, valuesShape } from './values-shape.ts';
-import { lines, OPERATOR_VERSIONS } from './versions.ts';
+import { BUNDLED_VERSION, data, minors } from './versions.ts';
+
+const ADDITIONS: Record<string, Schema> = {
+  dnsPolicy: { enum: ['', 'Default', 'ClusterFirst', 'ClusterFirstWithHostNet', 'None'] },
+  imagePullSecrets: { additionalProperties: { type: 'string' } },
+  // The chart takes these whole only to test whether any is set.
+  'certs.node': { additionalProperties: false },
+  'certs.typha': { additionalProperties: false },
+};
 
 function* rules(subject: RuleInput): Outcomes {
-  const { values, version } = subject;
-  const { global: _shared, ...own } = values;
-  yield* checkImageVersion(
-    'tigeraOperator.version',
-    dig(values, 'tigeraOperator', 'version'),
-    OPERATOR_VERSIONS.get(version) ?? '',
-  );
+  const { global: _shared, ...own } = subject.values;
+  yield* checkImageVersion(subject, 'tigeraOperator', 'version');
   yield* checkPodSettings(own);
   const setup = setupOf(subject);
   if (!setup) {
     const message =
       'Without an Installation the operator sets up no network, and an upgrade removes the one that runs.';
     const hint = 'Set it to true, unless the Installation is managed elsewhere.';
-    yield { rule: 'installation-disabled', severity: 'warning', path: 'installation.enabled', message, hint };
+    yield { rule: 'installation-disabled', path: 'installation.enabled', message, hint };
     return;
   }
   yield* checkPools(setup);
@@ -38,10 +42,19 @@ function* rules(subject: RuleInput): Outcomes {
 }
 
 export const configuration: Configuration = {
-  lines,
-  movedKeys,
-  shape: byVersion(valuesShape),
-  chartDefaults,
+  data,
+  minors,
+  defaultVersion: BUNDLED_VERSION,
+  resources: RESOURCES,
+  movedKeys: [{ from: 'kubeletVolumePluginPath', to: 'installation.kubeletVolumePluginPath', since: 'v3.31.0' }],
+  // `allowPoolRemoval` is read by the bundled chart alone.
+  refine: (schema) => refined(schema, ADDITIONS, { allowPoolRemoval: { type: 'boolean' } }),
+  defaultsUsed: [
+    ...Object.keys(RESOURCES).map((key) => `${key}.enabled`),
+    ...Object.values(ENDPOINT),
+    'kubeletVolumePluginPath',
+    'installation.kubeletVolumePluginPath',
+  ],
   rules,
   recover,
   effective: (subject) => ({ ...subject.values, installation: setupOf(subject)?.spec ?? subject.values.installation }),

@@ -1,8 +1,8 @@
 import { familyOf } from '../../common/cidr.ts';
 import { dig, isMapping, textAt } from '../../common/data.ts';
-import { atLeast } from '../../common/versions.ts';
 import type { ClusterFacts, Platform } from '../../model/snapshot.ts';
 import type { Values } from '../../model/values.ts';
+import { has } from './versions.ts';
 
 export interface Pool extends Values {
   /** Absent when the operator is left to choose it. */
@@ -42,8 +42,8 @@ const DETECTED: Partial<Record<Platform, string>> = {
 };
 
 /** The provider that the operator finds by itself. It never finds AKS. */
-export function detectedProvider({ platform }: ClusterFacts, version: string): string | undefined {
-  return platform && (platform !== 'kind' || atLeast(version, '3.31')) ? DETECTED[platform] : undefined;
+export function detectedProvider({ platform }: ClusterFacts, version?: string): string | undefined {
+  return platform && (platform !== 'kind' || has('kindDetected', version)) ? DETECTED[platform] : undefined;
 }
 
 function mappingAt(value: unknown, key: string): Values {
@@ -82,7 +82,7 @@ function effectivePool(pool: unknown, cniType: string): Pool {
  * What the operator makes of an Installation's spec on a cluster with no pools yet. The pools are in
  * `calicoNetwork.ipPools`, in the order given. Any spec is safe to pass.
  */
-export function effectiveInstallation(spec: unknown, version: string, facts: ClusterFacts): Installation {
+export function effectiveInstallation(spec: unknown, version: string | undefined, facts: ClusterFacts): Installation {
   const kubernetesProvider = textAt(spec, 'kubernetesProvider') ?? detectedProvider(facts, version) ?? '';
   const type = textAt(spec, 'cni', 'type') ?? textAt(CLOUD_PLUGINS, kubernetesProvider) ?? 'Calico';
   const ipam = { type: textAt(spec, 'cni', 'ipam', 'type') ?? (type === 'GKE' ? 'HostLocal' : type) };

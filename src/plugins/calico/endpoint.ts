@@ -1,10 +1,11 @@
+import { tagOf } from '../../checks/network/image.ts';
 import { dig } from '../../common/data.ts';
 import { isAddress, isLoopback } from '../../kube/hosts.ts';
 import { ENDPOINT_CONFIG_MAP } from '../../kube/snapshot/parts.ts';
 import { findObject } from '../../manifests/objects.ts';
 import type { ConfigAddition } from '../../model/lifecycle.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { installedVersion, since } from './versions.ts';
+import { has, operatorImage, versionOfOperator } from './versions.ts';
 
 /** The ConfigMap from which the operator learns the API server's own address. */
 export function endpointConfigMap(objects: readonly KubeObject[]): KubeObject | undefined {
@@ -21,7 +22,9 @@ export function withoutKubeProxy(objects: readonly KubeObject[]): ConfigAddition
   const configMap = endpointConfigMap(objects);
   const host = endpointSetting(objects, 'HOST');
   const podsCanReachIt = host !== undefined && isAddress(host) && !isLoopback(host);
-  const isMissing = since(installedVersion(objects), '3.32') && !endpointSetting(objects, 'HOST_POD_NETWORK');
+  const isMissing =
+    has('podNetworkEndpoint', versionOfOperator(tagOf(operatorImage(objects)))) &&
+    !endpointSetting(objects, 'HOST_POD_NETWORK');
   if (!configMap || !podsCanReachIt || !isMissing) return [];
   return ['HOST', 'PORT'].map((name) => ({
     configMap,

@@ -1,4 +1,3 @@
-import { atLeast } from '../../common/versions.ts';
 import { ENDPOINT_CONFIG_MAP } from '../../kube/snapshot/parts.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import type { Lifecycle } from '../../model/lifecycle.ts';
@@ -11,6 +10,7 @@ import { readiness } from './readiness.ts';
 import { INSTALLATION, IP_POOL, isOperator, OPTIONAL_COMPONENTS, operatorKind, recognition } from './recognition.ts';
 import { reproduce } from './recover.ts';
 import { guardPools, settings } from './upgrade.ts';
+import { has } from './versions.ts';
 
 export const NODE_LEFTOVERS = [
   '/etc/cni/net.d/10-calico.conflist and calico-kubeconfig',
@@ -25,7 +25,7 @@ export const lifecycle: Lifecycle = {
   charts: {
     bundled: 'calico',
     upstream: { repo: 'https://docs.tigera.io/calico/charts', name: 'tigera-operator' },
-    crdsChart: (version) => (atLeast(version, '3.32') ? 'crd.projectcalico.org.v1' : undefined),
+    crdsChart: (version) => (has('separateCrds', version) ? 'crd.projectcalico.org.v1' : undefined),
   },
   chooseProfile,
   withoutKubeProxy,
@@ -57,6 +57,19 @@ export const lifecycle: Lifecycle = {
       steps: [
         'To keep the CSI driver, set installation.kubeletVolumePluginPath (the top-level key is no longer read).',
         'Update policies and monitoring that name the namespace calico-apiserver.',
+      ],
+    },
+    {
+      version: 'v3.33.0',
+      change: 'From v3.33 on, most components run from the one image calico/calico, and some defaults change',
+      steps: [
+        'Come from v3.31 or v3.32, the only starting points that upstream describes. From v3.31, first replace any AdminNetworkPolicy with a ClusterNetworkPolicy.',
+        'Mirror and pin the images that `cnistrap plan` lists: most of the earlier ones are no longer published.',
+        'Check that every node has containerd 1.6 or CRI-O 1.24, and for eBPF a kernel 5.10 with BTF.',
+        'With eBPF, rewrite rules that match a tunnel address: overlay traffic now comes from the node address.',
+        'Split policies with over 1024 rules, 256 nets or 50 ports in a rule, and resolve overlapping IP pools.',
+        "Set prometheusMetricsClientAuth if Felix's metrics must keep asking for a client certificate.",
+        "With the ingress gateway, expect each proxy to move from tigera-gateway to its Gateway's namespace.",
       ],
     },
   ],

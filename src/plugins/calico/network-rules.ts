@@ -3,10 +3,11 @@ import { checkMtu, OVERHEAD } from '../../checks/network/mtu.ts';
 import { invalidRange } from '../../checks/network/pod-ranges.ts';
 import { familyOf, parseRange } from '../../common/cidr.ts';
 import { dig, isMapping, textAt } from '../../common/data.ts';
-import { atLeast } from '../../common/versions.ts';
 import { isLoopback } from '../../kube/hosts.ts';
+import { ENDPOINT_CONFIG_MAP } from '../../kube/snapshot/parts.ts';
 import type { Issue, Outcomes } from '../../model/configuration.ts';
 import { ENDPOINT, NETWORK, type Setup } from './setup.ts';
+import { chartReads, has } from './versions.ts';
 
 function hasIpv6({ pools }: Setup): boolean {
   return pools.some(([, { cidr }]) => familyOf(cidr) === 'IPv6');
@@ -61,9 +62,12 @@ function* checkDataplane({ spec, network, version }: Setup): Generator<Issue> {
     };
   }
   const timeout = network.linuxPolicySetupTimeoutSeconds;
-  const common = { rule: 'dataplane', path: `${NETWORK}.linuxPolicySetupTimeoutSeconds`, hint: 'Remove it.' };
+  const common = { rule: 'dataplane' as const, path: `${NETWORK}.linuxPolicySetupTimeoutSeconds`, hint: 'Remove it.' };
   if (Number(timeout) < 0) yield { ...common, message: 'A timeout cannot be negative.' };
-  if (timeout !== undefined && (dataplane === 'VPP' || (dataplane === 'Nftables' && !atLeast(version, '3.31')))) {
+  if (
+    timeout !== undefined &&
+    (dataplane === 'VPP' || (dataplane === 'Nftables' && !has('nftablesPolicyTimeout', version)))
+  ) {
     yield { ...common, message: `In ${version} the ${dataplane} dataplane has no policy set-up timeout.` };
   }
 }
@@ -76,7 +80,7 @@ function* checkBootstrap({ network, values, facts }: Setup): Generator<Issue> {
     yield { rule: 'ebpf-bootstrap', severity: 'warning', path: `${NETWORK}.kubeProxyManagement`, message, hint };
   }
   if (network.bpfNetworkBootstrap !== 'Enabled') return;
-  const common = { rule: 'ebpf-bootstrap', path: `${NETWORK}.bpfNetworkBootstrap` };
+  const common = { rule: 'ebpf-bootstrap' as const, path: `${NETWORK}.bpfNetworkBootstrap` };
   if (!isBpf)
     yield {
       ...common,
@@ -94,18 +98,24 @@ function* checkBootstrap({ network, values, facts }: Setup): Generator<Issue> {
 
 function* checkApiAccess({ values, network, version, facts }: Setup): Outcomes {
   if (network.bpfNetworkBootstrap === 'Enabled') return;
+  if (!chartReads('kubernetesServiceEndpoint', version)) {
+    const message = `The cluster has no kube-proxy, and the chart of ${version} has no key for the API server's own address.`;
+    const hint = `Create the ConfigMap ${ENDPOINT_CONFIG_MAP} in the release's namespace first, or use a later version.`;
+    if (facts.kubeProxy === false)
+      yield { rule: 'api-endpoint-missing', severity: 'warning', path: ENDPOINT.host, message, hint };
+    return;
+  }
   yield* checkEndpoint(values, ENDPOINT, facts);
   const host = textAt(values, 'kubernetesServiceEndpoint', 'host');
   if (!host && network.linuxDataplane === 'BPF' && facts.kubeProxy === undefined) {
     yield { rule: 'api-endpoint-missing', reason: 'whether kube-proxy runs is not known', flag: '--cluster' };
   }
   if (host && facts.kubeProxy === false && network.linuxDataplane !== 'BPF' && network.linuxDataplane !== 'VPP') {
-    const consequence = atLeast(version, '3.32')
+    const consequence = has('podNetworkEndpoint', version)
       ? " From v3.32 some of Calico's own pods may need one to become ready."
       : '';
     yield {
       rule: 'no-service-proxy',
-      severity: 'warning',
       path: `${NETWORK}.linuxDataplane`,
       message: `With no kube-proxy and the ${network.linuxDataplane} dataplane, no service address works.${consequence}`,
       hint: 'Install kube-proxy, or use the calico-ebpf profile.',
@@ -113,7 +123,7 @@ function* checkApiAccess({ values, network, version, facts }: Setup): Outcomes {
   }
   if (!host || !isLoopback(host)) return;
   // From v3.32 the operator leaves pods on the pod network with the service address.
-  const reachesPods = !atLeast(version, '3.32');
+  const reachesPods = !has('podNetworkEndpoint', version);
   yield {
     rule: 'api-endpoint-loopback',
     severity: reachesPods ? 'error' : 'warning',
@@ -126,7 +136,7 @@ function* checkApiAccess({ values, network, version, facts }: Setup): Outcomes {
   };
 }
 
-function* checkWindows({ spec, network, values, pools }: Setup): Generator<Issue> {
+function* checkWindows({ spec, network, values, pools, version }: Setup): Generator<Issue> {
   const windows = (path: string, message: string, hint: string): Issue => ({ rule: 'windows', path, message, hint });
   yield* checkRangeList('installation.serviceCIDRs', spec.serviceCIDRs);
   if (network.windowsDataplane === 'Disabled') {
@@ -138,7 +148,7 @@ function* checkWindows({ spec, network, values, pools }: Setup): Generator<Issue
   if (!/^([\da-f]{2}-[\da-f]{2})?$/i.test(textAt(spec, 'windowsNodes', 'vxlanMACPrefix') ?? '')) {
     yield windows('installation.windowsNodes.vxlanMACPrefix', 'A MAC prefix is two bytes.', 'Write it as in 0E-2A.');
   }
-  if (!textAt(values, 'kubernetesServiceEndpoint', 'host')) {
+  if (!textAt(values, 'kubernetesServiceEndpoint', 'host') && chartReads('kubernetesServiceEndpoint', version)) {
     yield windows(
       ENDPOINT.host,
       "Windows nodes need the API server's own address.",

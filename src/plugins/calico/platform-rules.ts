@@ -36,7 +36,6 @@ function* checkProvider({ spec, values, version, facts }: Setup): Generator<Issu
   if (wanted && !textAt(values, 'installation', 'cni', 'type')) {
     yield {
       rule: 'cloud-plugin-default',
-      severity: 'warning',
       path: 'installation.cni.type',
       message: `On ${wanted} the plugin defaults to ${cni.type}: Calico then enforces policy and installs no pod network.`,
       hint: `Set it to Calico for a pod network, or to ${cni.type} to confirm.`,
@@ -64,6 +63,7 @@ function* checkPlugin({ spec, network, pools }: Setup): Generator<Issue> {
     [`${NETWORK}.hostPorts`]: network.hostPorts === 'Enabled',
     [`${NETWORK}.multiInterfaceMode`]: network.multiInterfaceMode,
     [`${NETWORK}.containerIPForwarding`]: network.containerIPForwarding,
+    [`${NETWORK}.linuxPodInterfaceType`]: network.linuxPodInterfaceType,
     'installation.logging.cni': dig(spec, 'logging', 'cni'),
     'installation.cni.specVersion': spec.cni.specVersion,
   };

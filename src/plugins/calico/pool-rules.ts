@@ -1,13 +1,13 @@
 import { checkInsideCluster, checkPodRanges } from '../../checks/network/pod-ranges.ts';
+import { wrongChoice } from '../../checks/schemas/check.ts';
 import { familyOf, parseRange } from '../../common/cidr.ts';
 import { textAt } from '../../common/data.ts';
 import { describeValue } from '../../common/secrets.ts';
-import { nearest } from '../../common/text.ts';
-import { atLeast } from '../../common/versions.ts';
 import { OBJECT_NAME } from '../../manifests/kinds.ts';
 import type { Issue, Outcomes } from '../../model/configuration.ts';
 import type { Pool } from './effective.ts';
 import { isForLoadBalancers, NETWORK, POOLS, rangesOf, type Setup } from './setup.ts';
+import { has } from './versions.ts';
 
 const BLOCK_SIZES = { IPv4: [20, 32], IPv6: [116, 128] } as const;
 
@@ -16,7 +16,7 @@ function* checkBlockSize(path: string, { cidr, blockSize }: Pool): Generator<Iss
   if (!range) return;
   const [min, max] = BLOCK_SIZES[range.family];
   const wanted = `${Math.max(min, range.prefix)} to ${max}`;
-  const common = { rule: 'block-size', path: `${path}.blockSize`, wanted, found: String(blockSize) };
+  const common = { rule: 'block-size' as const, path: `${path}.blockSize`, wanted, found: String(blockSize) };
   if (blockSize < min || blockSize > max) {
     yield {
       ...common,
@@ -29,8 +29,17 @@ function* checkBlockSize(path: string, { cidr, blockSize }: Pool): Generator<Iss
   }
 }
 
-function* checkEncapsulation({ spec, network }: Setup, at: string, pool: Pool): Generator<Issue> {
-  const { cidr, encapsulation } = pool;
+function needsBgp({ network, version }: Setup, { encapsulation }: Pool): boolean {
+  const mode = network.clusterRoutingMode ?? (has('felixRoutesIpip', version) ? 'FelixIPIPOnly' : 'BIRD');
+  return (
+    !encapsulation.startsWith('VXLAN') &&
+    mode !== 'Felix' &&
+    !(mode === 'FelixIPIPOnly' && encapsulation.startsWith('IPIP'))
+  );
+}
+
+function* checkEncapsulation(setup: Setup, at: string, pool: Pool): Generator<Issue> {
+  const [{ spec, network }, { cidr, encapsulation }] = [setup, pool];
   const common = { path: `${at}.encapsulation`, found: encapsulation };
   const isVxlan = encapsulation.startsWith('VXLAN');
   if (familyOf(cidr) === 'IPv6' && encapsulation.startsWith('IPIP')) {
@@ -49,7 +58,7 @@ function* checkEncapsulation({ spec, network }: Setup, at: string, pool: Pool): 
         message: 'VXLAN does not work with HostLocal addresses.',
         hint,
       };
-  } else if (!isVxlan && network.bgp === 'Disabled' && network.clusterRoutingMode !== 'Felix') {
+  } else if (network.bgp === 'Disabled' && needsBgp(setup, pool)) {
     const message = `The pool ${cidr} has encapsulation ${encapsulation}, which needs BGP for its routes, and BGP is off.`;
     const hint = `Set ${isForLoadBalancers(pool) ? '' : "the pool's encapsulation to VXLAN, or "}${NETWORK}.bgp to Enabled.`;
     yield { ...common, rule: 'needs-bgp', message, hint };
@@ -57,10 +66,7 @@ function* checkEncapsulation({ spec, network }: Setup, at: string, pool: Pool): 
 }
 
 function* checkWord(path: string, word: unknown, words: string[]): Generator<Issue> {
-  if (typeof word !== 'string' || words.includes(word)) return;
-  const [found, meant] = [describeValue(word), nearest(word, words)];
-  const hint = meant ? `Write ${meant}.` : 'Use one of the values that it takes.';
-  yield { rule: 'wrong-value', path, message: `${path} cannot be ${found}.`, hint, wanted: words.join(' or '), found };
+  if (typeof word === 'string' && !words.includes(word)) yield wrongChoice(path, words, word).issue;
 }
 
 /** The slips that a Kubernetes habit leads to; the whole grammar is Calico's to judge. */
@@ -73,7 +79,7 @@ function isBrokenSelector(selector: string): boolean {
 }
 
 function* checkUse({ spec, version }: Setup, path: string, pool: Pool): Generator<Issue> {
-  const uses = ['Workload', 'Tunnel', ...(atLeast(version, '3.30') ? ['LoadBalancer'] : [])];
+  const uses = ['Workload', 'Tunnel', ...(has('loadBalancerPools', version) ? ['LoadBalancer'] : [])];
   if (spec.variant !== 'Calico') uses.push('HostSecondaryInterface');
   for (const [index, use] of pool.allowedUses.entries()) yield* checkWord(`${path}.allowedUses[${index}]`, use, uses);
   yield* checkWord(`${path}.assignmentMode`, pool.assignmentMode || undefined, ['Automatic', 'Manual']);
@@ -94,7 +100,7 @@ function* checkLoadBalancerPool({ version }: Setup, path: string, pool: Pool): G
     ['encapsulation', 'None', pool.encapsulation === 'None'],
     ['nodeSelector', 'all()', pool.nodeSelector === 'all()'],
     ['disableBGPExport', 'false', pool.disableBGPExport !== true],
-    ['natOutgoing', 'Enabled', pool.natOutgoing === 'Enabled' || atLeast(version, '3.31')],
+    ['natOutgoing', 'Enabled', pool.natOutgoing === 'Enabled' || has('loadBalancerPoolsWithoutNat', version)],
   ];
   for (const [key, wanted] of needs.filter(([, , met]) => !met)) {
     const message = `A pool for load balancers must have ${key}: ${wanted}.`;
@@ -102,13 +108,21 @@ function* checkLoadBalancerPool({ version }: Setup, path: string, pool: Pool): G
   }
 }
 
-function* checkNames({ pools }: Setup): Generator<Issue> {
+function* checkNames({ pools, version }: Setup): Generator<Issue> {
   const families = pools.map(([, { cidr }]) => familyOf(cidr));
   const getsUsualNames = pools.length <= 2 && new Set(families).size === pools.length;
+  if (!getsUsualNames && !has('poolController', version)) {
+    yield {
+      rule: 'operator-refuses',
+      path: POOLS,
+      message: `The operator of ${version} takes one pool of each family.`,
+      hint: 'Make the others as IPPool objects.',
+    };
+  }
   const seen = new Set<string | undefined>();
   for (const [index, [at, pool]] of pools.entries()) {
     const name = pool.name || (getsUsualNames ? `default-${families[index]?.toLowerCase()}-ippool` : undefined);
-    const common = { rule: 'pool-name', path: `${at}.name`, found: describeValue(name) };
+    const common = { rule: 'pool-name' as const, path: `${at}.name`, found: describeValue(name) };
     if (name && seen.has(name))
       yield { ...common, message: `Two pools are named ${common.found}.`, hint: 'Rename one.' };
     if (name && !OBJECT_NAME.test(name)) {
@@ -140,7 +154,7 @@ function* checkAgainstCluster(setup: Setup): Outcomes {
   if (!hasDefaultPools) yield* checkInsideCluster(held, facts, severity);
   if (spec.cni.ipam.type === 'Calico' && setup.network.ipPools.length === 0) {
     const message = 'The list of pools is empty, so no pod gets an address until a pool is made by other means.';
-    yield { rule: 'no-pool', severity: 'warning', path: POOLS, message, hint: 'List a pool, or remove the key.' };
+    yield { rule: 'no-pool', path: POOLS, message, hint: 'List a pool, or remove the key.' };
   }
 }
 
@@ -156,6 +170,7 @@ export function* checkPools(setup: Setup): Outcomes {
     yield* checkBlockSize(path, pool);
     yield* checkEncapsulation(setup, path, pool);
     yield* checkUse(setup, path, pool);
-    if (isForLoadBalancers(pool) && atLeast(setup.version, '3.30')) yield* checkLoadBalancerPool(setup, path, pool);
+    if (isForLoadBalancers(pool) && has('loadBalancerPools', setup.version))
+      yield* checkLoadBalancerPool(setup, path, pool);
   }
 }

@@ -1,13 +1,15 @@
+import { tagOf } from '../../checks/network/image.ts';
 import { mappingsAt, textAt } from '../../common/data.ts';
+import { compareVersions, minorOf } from '../../common/versions.ts';
 import { rolloutOf } from '../../kube/rollout.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { conditionOf, findObject, isTrue } from '../../manifests/objects.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { Condition, KubeObject } from '../../model/objects.ts';
 import type { Assessment, Component, Readiness, ReadinessInput, View } from '../../model/readiness.ts';
 import { INSTALLATION, IP_POOL, OPTIONAL_COMPONENTS, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './recognition.ts';
-import { installedVersion } from './versions.ts';
+import { has, versionToRun } from './versions.ts';
 
 const REQUIRED_STATUSES = ['ippools', 'calico'];
 
@@ -51,14 +53,22 @@ function statusComponent(view: View, name: string, owner: KubeObject | undefined
 }
 
 /** An upgrade that changes only the version leaves the old Available standing, so the version has to show itself. */
-function versionComponent(view: View, installation: KubeObject | undefined, version: string): Component {
+function versionComponent(view: View, installation: KubeObject | undefined, version: string | undefined): Component {
   const reported = textAt(installation, 'status', 'calicoVersion');
+  const about = { stage: 'network', object: 'Installation/default' } as const;
+  if (!version)
+    return {
+      ...about,
+      ready: true,
+      optional: true,
+      state: `runs ${reported ?? 'no version yet'}; which one it should run is not known`,
+    };
   const agent = view.find(Kinds.daemonSet, 'calico-node', WORKLOAD_NAMESPACE);
   const image = containerNamed(agent, 'calico-node')?.image;
   // The reported version can lag by 30 seconds, and an image pinned by digest names none.
-  const ready = reported === version || image?.endsWith(`:${version}`) === true;
+  const ready = [reported, tagOf(image)].some((each) => minorOf(each) && compareVersions(each ?? '', version) === 0);
   const state = ready ? `runs ${version}` : `runs ${reported ?? 'no version yet'}, not ${version}`;
-  return { stage: 'network', object: 'Installation/default', ready, state };
+  return { ...about, ready, state };
 }
 
 /** The operator checks pools through Calico's API server, which is optional; pools that are in place work without it. */
@@ -73,7 +83,7 @@ function poolsComponent(view: View, installation: KubeObject | undefined): Compo
   };
 }
 
-function fatalError(view: View, installation: KubeObject | undefined): Finding | undefined {
+function fatalError(view: View, installation: KubeObject | undefined): Problem | undefined {
   for (const name of REQUIRED_STATUSES) {
     const degraded = trueCondition(view.find(TIGERA_STATUS, name), 'Degraded');
     if (!degraded || (degraded.observedGeneration !== undefined && !isFresh(degraded, installation))) continue;
@@ -83,7 +93,6 @@ function fatalError(view: View, installation: KubeObject | undefined): Finding |
     if (!invalid && !NEEDS_OTHER_VALUES.test(message)) continue;
     return {
       rule: 'operator-rejected',
-      severity: 'error',
       object: `TigeraStatus/${name}`,
       message: `The operator rejects the configuration: ${message}`,
       hint: 'Change the values, or the cluster setting that it names, and run install again.',
@@ -92,10 +101,10 @@ function fatalError(view: View, installation: KubeObject | undefined): Finding |
   return undefined;
 }
 
-function assess({ view, objects, agentsExcused }: ReadinessInput): Assessment {
+function assess({ view, objects, chart, agentsExcused }: ReadinessInput): Assessment {
   if (!findObject(objects, INSTALLATION.kind, 'default')) return { components: [] };
   const installation = view.find(INSTALLATION, 'default');
-  const version = installedVersion(objects);
+  const version = versionToRun(objects, chart);
   // No TigeraStatus covers Typha.
   const typha = rolloutOf(view.find(Kinds.deployment, 'calico-typha', WORKLOAD_NAMESPACE));
   const optional = OPTIONAL_COMPONENTS.filter(({ kind }) => findObject(objects, kind, 'default'));
@@ -103,9 +112,9 @@ function assess({ view, objects, agentsExcused }: ReadinessInput): Assessment {
     fatal: fatalError(view, installation),
     components: [
       { stage: 'agents', object: `Deployment/${WORKLOAD_NAMESPACE}/calico-typha`, ...typha },
-      poolsComponent(view, installation),
+      ...(has('poolController', version) ? [poolsComponent(view, installation)] : []),
       statusComponent(view, 'calico', installation, agentsExcused),
-      ...(version ? [versionComponent(view, installation, version)] : []),
+      versionComponent(view, installation, version),
       ...optional.map(({ status }) => ({ ...statusComponent(view, status, undefined), optional: true })),
     ],
   };

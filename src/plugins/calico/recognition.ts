@@ -29,3 +29,12 @@ export const recognition: Recognition = {
   isAgent: ({ metadata }) => metadata.name === 'calico-node' && metadata.namespace === WORKLOAD_NAMESPACE,
   taints: [],
 };
+
+/** The blocks of values that become custom resources. */
+export const RESOURCES = {
+  installation: 'Installation',
+  apiServer: 'APIServer',
+  goldmane: 'Goldmane',
+  whisker: 'Whisker',
+  defaultFelixConfiguration: 'FelixConfiguration',
+};

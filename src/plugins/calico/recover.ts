@@ -1,22 +1,12 @@
 import { CHART_VERSION_UNKNOWN, tagOf } from '../../checks/network/image.ts';
 import { dig, isMapping, textAt } from '../../common/data.ts';
-import { atLeast } from '../../common/versions.ts';
 import { findObject } from '../../manifests/objects.ts';
-import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
 import type { Recovered } from '../../model/configuration.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Values } from '../../model/values.ts';
 import { endpointConfigMap, endpointSetting } from './endpoint.ts';
-import { INSTALLATION, isOperator, OPTIONAL_COMPONENTS } from './recognition.ts';
-import { installedVersion, operatorImage, since, versionOfOperator } from './versions.ts';
-
-const RESOURCES = {
-  installation: 'Installation',
-  apiServer: 'APIServer',
-  goldmane: 'Goldmane',
-  whisker: 'Whisker',
-  defaultFelixConfiguration: 'FelixConfiguration',
-};
+import { INSTALLATION, isOperator, OPTIONAL_COMPONENTS, RESOURCES } from './recognition.ts';
+import { chartReads, operatorImage, versionOfOperator, versionWithOperator } from './versions.ts';
 
 function resourceOf(objects: readonly KubeObject[], kind: string): KubeObject | undefined {
   return objects.find(
@@ -30,37 +20,36 @@ export function recover(objects: readonly KubeObject[], chartVersion?: string): 
   const installation = resourceOf(objects, RESOURCES.installation);
   const main = operator ?? installation;
   if (!main) return undefined;
-  const containers = containersOf(operator && podSpecOf(operator));
-  const tag = tagOf((containers.find(({ name }) => name === 'tigera-operator') ?? containers.at(-1))?.image);
+  const tag = tagOf(operatorImage(objects));
   const version = chartVersion ?? versionOfOperator(tag);
 
   const values: Values = {};
   const holders: Recovered['holders'] = [];
   for (const [key, kind] of Object.entries(RESOURCES)) {
     const resource = resourceOf(objects, kind);
-    if (!resource && version && !atLeast(version, '3.30') && (key === 'goldmane' || key === 'whisker')) continue;
+    if (!resource && !chartReads(key, version)) continue;
     values[key] = { ...(isMapping(resource?.spec) && resource.spec), enabled: resource !== undefined };
     holders.push([key, resource ?? main]);
   }
-  if (installation && version && !atLeast(version, '3.31')) {
+  if (installation && chartReads('kubeletVolumePluginPath', version)) {
     values.kubeletVolumePluginPath = dig(installation.spec, 'kubeletVolumePluginPath');
     holders.push(['kubeletVolumePluginPath', installation]);
   }
 
   const [host = '', port = ''] = ['HOST', 'PORT'].map((name) => endpointSetting(objects, name));
-  values.kubernetesServiceEndpoint = { host, port };
+  if (chartReads('kubernetesServiceEndpoint', version)) values.kubernetesServiceEndpoint = { host, port };
   holders.push(['kubernetesServiceEndpoint', endpointConfigMap(objects) ?? main], ['tigeraOperator.version', main]);
 
   // The version was read from the image, so the two cannot be held against each other.
   if (chartVersion && tag) values.tigeraOperator = { version: tag };
   const outcomes = chartVersion ? [] : [CHART_VERSION_UNKNOWN];
-  return { values, version, holders, outcomes };
+  return { values, version, isGuess: !versionWithOperator(tag), holders, outcomes };
 }
 
 /** The chart values that give what kubectl applied, so that adopting it changes nothing about the network. */
 export function reproduce(state: readonly KubeObject[]): { values: Values; version?: string } {
   const installation = findObject(state, INSTALLATION.kind, 'default');
-  const version = installedVersion(state) ?? textAt(installation, 'status', 'calicoVersion');
+  const version = versionWithOperator(tagOf(operatorImage(state))) ?? textAt(installation, 'status', 'calicoVersion');
 
   const block = (object: KubeObject | undefined): Values => ({
     ...(isMapping(object?.spec) && object.spec),
@@ -69,13 +58,14 @@ export function reproduce(state: readonly KubeObject[]): { values: Values; versi
 
   const values: Values = installation ? { installation: block(installation) } : {};
   for (const { kind, key } of installation ? OPTIONAL_COMPONENTS : []) {
-    if (key === 'apiServer' || since(version, '3.30')) values[key] = block(findObject(state, kind, 'default'));
+    if (chartReads(key, version)) values[key] = block(findObject(state, kind, 'default'));
   }
   const pluginPath = textAt(installation, 'spec', 'kubeletVolumePluginPath');
-  if (pluginPath && !since(version, '3.31')) values.kubeletVolumePluginPath = pluginPath;
+  if (pluginPath && chartReads('kubeletVolumePluginPath', version)) values.kubeletVolumePluginPath = pluginPath;
 
   const [host, port] = ['HOST', 'PORT'].map((name) => endpointSetting(state, name));
-  if (host) values.kubernetesServiceEndpoint = { host, port: port ?? '6443' };
+  if (host && chartReads('kubernetesServiceEndpoint', version))
+    values.kubernetesServiceEndpoint = { host, port: port ?? '6443' };
   const [, registry, image] = /^([^/]+)\/([^:@]+):/.exec(operatorImage(state) ?? '') ?? [];
   if (registry && `${registry}/${image}` !== 'quay.io/tigera/operator') values.tigeraOperator = { registry, image };
   return { values, version };

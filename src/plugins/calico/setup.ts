@@ -23,9 +23,7 @@ export function setupOf(subject: RuleInput): Setup | undefined {
   const spec = effectiveInstallation(values.installation, version, facts);
   const pools = spec.calicoNetwork.ipPools.map((pool, index): [string, Pool] => [`${POOLS}[${index}]`, pool]);
   return {
-    values,
-    version,
-    facts,
+    ...subject,
     spec,
     network: spec.calicoNetwork,
     pools: pools.filter(([, { cidr }]) => cidr !== ''),

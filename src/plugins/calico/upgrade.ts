@@ -1,13 +1,12 @@
 import { canonical, parseRange } from '../../common/cidr.ts';
 import { dig, textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { NetworkSetting, Transition } from '../../model/lifecycle.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { effectiveInstallation, type Installation } from './effective.ts';
 import { INSTALLATION, IP_POOL } from './recognition.ts';
 import { NETWORK, POOLS } from './setup.ts';
-import { lines } from './versions.ts';
 
 interface LivePool {
   name?: string;
@@ -17,7 +16,7 @@ interface LivePool {
 
 function effectiveIn(objects: readonly KubeObject[], { version, facts }: Transition): Installation | undefined {
   const installation = findObject(objects, INSTALLATION.kind, 'default');
-  return installation && effectiveInstallation(installation.spec, version ?? lines.at(-1)?.minor ?? '', facts);
+  return installation && effectiveInstallation(installation.spec, version, facts);
 }
 
 function listsPools(objects: readonly KubeObject[]): boolean {
@@ -76,15 +75,15 @@ function livePools(transition: Transition): LivePool[] {
   }));
 }
 
-export function guardPools(transition: Transition): Finding[] {
+export function guardPools(transition: Transition): Problem[] {
   const installation = effectiveIn(transition.after, transition);
   if (!installation) return [];
   // Once pools exist, the operator reads a missing list as an empty one.
   const kept = listsPools(transition.after) ? installation.calicoNetwork.ipPools : [];
-  return livePools(transition).flatMap(({ name, cidr, blockSize }): Finding[] => {
+  return livePools(transition).flatMap(({ name, cidr, blockSize }): Problem[] => {
     const index = kept.findIndex((pool) => spelled(pool.cidr) === spelled(cidr));
     const next = kept[index];
-    const about = { severity: 'error', object: name && `${IP_POOL.kind}/${name}` } as const;
+    const about = { object: name && `${IP_POOL.kind}/${name}` } as const;
     if (!next) {
       const message = `The live pool ${cidr} is not in the new configuration, so the operator would delete it under its pods.`;
       return [

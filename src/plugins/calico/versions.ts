@@ -1,64 +1,89 @@
 import { tagOf } from '../../checks/network/image.ts';
-import { atLeast, compareVersions, parseVersion } from '../../common/versions.ts';
-import { containerNamed } from '../../manifests/workloads.ts';
-import type { ReleaseLine } from '../../model/configuration.ts';
+import { textAt } from '../../common/data.ts';
+import { atLeast, minorOf } from '../../common/versions.ts';
+import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
+import type { Minor } from '../../model/configuration.ts';
 import type { KubeObject } from '../../model/objects.ts';
+import type { ChartVersion } from '../../model/readiness.ts';
+import { generatedData, generatedFacts } from '../../profiles/known-charts.ts';
+import { knownVersions } from '../../profiles/versions.ts';
+import { childSchema } from '../../values/schema.ts';
+import releases from './data/releases.json' with { type: 'json' };
+import schemas from './data/schemas.json' with { type: 'json' };
 import { isOperator } from './recognition.ts';
 
-/** For each minor: its operator's minor, and that operator's patch in each of the chart's patches, from .0 on. */
-const MINORS = [
-  { minor: 'v3.29', operator: 'v1.36', patches: [0, 2, 5, 7, 9, 12, 14, 16], kubernetes: { min: '1.29', max: '1.32' } },
-  { minor: 'v3.30', operator: 'v1.38', patches: [0, 1, 3, 6, 7, 9, 11, 13], kubernetes: { min: '1.31', max: '1.35' } },
-  { minor: 'v3.31', operator: 'v1.40', patches: [0, 1, 2, 3, 7, 8, 13, 15], kubernetes: { min: '1.32', max: '1.35' } },
-  { minor: 'v3.32', operator: 'v1.42', patches: [0, 3], kubernetes: { min: '1.34', max: '1.36' } },
-];
+export const data = generatedData(releases, schemas);
 
-/** The operator's image tag in each chart version, oldest first. */
-export const OPERATOR_VERSIONS = new Map<string, string>(
-  MINORS.flatMap(({ minor, operator, patches }) =>
-    patches.map((patch, index) => [`${minor}.${index}`, `${operator}.${patch}`] as const),
-  ),
-);
+/** That of charts/calico. */
+export const BUNDLED_VERSION = 'v3.32.1';
 
-export const lines: ReleaseLine[] = MINORS.map(({ minor, patches, kubernetes }) => ({
-  minor,
-  versions: patches.map((_, index) => `${minor}.${index}`),
-  kubernetes,
-}));
+export const minors: Record<string, Minor> = {
+  'v3.27': { kubernetes: { min: '1.27', max: '1.29' }, deprecated: true },
+  'v3.28': { kubernetes: { min: '1.27', max: '1.30' }, deprecated: true },
+  'v3.29': { kubernetes: { min: '1.29', max: '1.32' } },
+  'v3.30': { kubernetes: { min: '1.31', max: '1.35' } },
+  'v3.31': { kubernetes: { min: '1.32', max: '1.35' } },
+  'v3.32': { kubernetes: { min: '1.34', max: '1.36' } },
+};
+
+/** When the operator changed in ways that no chart or CRD shows: the first patch of each minor that got the change. */
+const CHANGES = {
+  poolController: ['3.28'],
+  loadBalancerPools: ['3.30'],
+  agentOnClusterDns: ['3.30'],
+  agentOffClusterDns: ['3.30.4'],
+  quayRegistry: ['3.30.4'],
+  alwaysPrivileged: ['3.30.7', '3.31.5'],
+  agentInheritsDns: ['3.31'],
+  apiServerInCalicoSystem: ['3.31'],
+  kindDetected: ['3.31'],
+  loadBalancerPoolsWithoutNat: ['3.31'],
+  nftablesPolicyTimeout: ['3.31'],
+  podNetworkEndpoint: ['3.32'],
+  separateCrds: ['3.32'],
+  felixRoutesIpip: ['3.33'],
+  fipsRemoved: ['3.33'],
+  singleImage: ['3.33'],
+};
+
+/** An unknown version is taken to be the bundled one. */
+export function has(change: keyof typeof CHANGES, version = BUNDLED_VERSION): boolean {
+  const firsts = CHANGES[change];
+  return atLeast(version, firsts.find((each) => minorOf(each) === minorOf(version)) ?? firsts.at(-1) ?? '');
+}
+
+export function chartReads(key: string, version = BUNDLED_VERSION): boolean {
+  return childSchema(generatedFacts(data, version).schema, key) !== undefined;
+}
+
+function operatorOf(version: string): string {
+  return textAt(data.releases[version], 'images', 'tigeraOperator', 'version') ?? '';
+}
+
+/** The version whose chart has this operator, where there is one. */
+export function versionWithOperator(tag: string | undefined): string | undefined {
+  return knownVersions({ data }).findLast((version) => operatorOf(version) === tag);
+}
 
 /** The Calico version that an operator's tag installs: for an unknown patch or minor, the nearest guess. */
 export function versionOfOperator(tag: string | undefined): string | undefined {
-  const [major, minor = 0] =
-    parseVersion(tag ?? '')
-      ?.minor.split('.')
-      .map(Number) ?? [];
+  const [major, minor = 0] = minorOf(tag)?.split('.').map(Number) ?? [];
   if (!tag || major !== 1) return undefined;
-  const sameMinor = [...OPERATOR_VERSIONS].filter(([, operator]) => operator.startsWith(`v1.${minor}.`));
+  const isEarlierPatch = (version: string): boolean =>
+    minorOf(operatorOf(version)) === minorOf(tag) && atLeast(tag, operatorOf(version));
   // Since Calico v3.27, each minor has taken the next even minor of the operator.
-  return (
-    sameMinor.findLast(([, operator]) => compareVersions(operator, tag) <= 0)?.[0] ??
-    `v3.${Math.floor(minor / 2) + 11}.0`
-  );
-}
-
-/** Whether a version has a change that reached each minor at its own patch. Minors after the last one named have it. */
-export function hasChange(version: string, ...firsts: string[]): boolean {
-  const first = firsts.find((each) => parseVersion(each)?.minor === parseVersion(version)?.minor) ?? firsts.at(-1);
-  return first !== undefined && compareVersions(version, first) >= 0;
-}
-
-/** An unknown version is taken to be recent. */
-export function since(version: string | undefined, first: string): boolean {
-  return version === undefined || atLeast(version, first);
+  return knownVersions({ data }).findLast(isEarlierPatch) ?? `v3.${Math.floor(minor / 2) + 11}.0`;
 }
 
 export function operatorImage(objects: readonly KubeObject[]): string | undefined {
-  const operator = objects.find(isOperator);
-  return containerNamed(operator, 'tigera-operator')?.image;
+  const containers = containersOf(objects.filter(isOperator).map(podSpecOf)[0]);
+  return (containers.find(({ name }) => name === 'tigera-operator') ?? containers.at(-1))?.image;
 }
 
-/** The Calico version that the operator among these objects installs, where that is certain. */
-export function installedVersion(objects: readonly KubeObject[]): string | undefined {
+/** The version that must end up running: the chart's, unless the values choose another operator than the chart's own. */
+export function versionToRun(objects: readonly KubeObject[], chart: ChartVersion): string | undefined {
   const tag = tagOf(operatorImage(objects));
-  return [...OPERATOR_VERSIONS].find(([, operator]) => operator === tag)?.[0];
+  return chart.version && tag === textAt(chart.defaults, 'tigeraOperator', 'version')
+    ? chart.version
+    : (versionWithOperator(tag) ?? chart.version);
 }

@@ -7,7 +7,7 @@ import type { Container, PodSpec } from '../../model/pods.ts';
 import type { Values } from '../../model/values.ts';
 import { endpointSetting } from './endpoint.ts';
 import { isOperator, WORKLOAD_NAMESPACE } from './recognition.ts';
-import { since } from './versions.ts';
+import { has } from './versions.ts';
 
 const EVERYTHING = [{ operator: 'Exists' }];
 const CONTROL_PLANE = ['master', 'control-plane'].map((role) => ({
@@ -38,8 +38,10 @@ export function specOf({ objects }: Rendering, kind: string): Values | undefined
 
 function agentDns({ objects, version }: Rendering): PodSpec {
   const { dnsPolicy, dnsConfig } = objects.filter(isOperator).map(podSpecOf)[0] ?? {};
-  if (since(version, '3.31')) return { dnsPolicy, dnsConfig };
-  return since(version, '3.30') && !since(version, '3.30.4') ? { dnsPolicy: 'ClusterFirstWithHostNet' } : {};
+  if (has('agentInheritsDns', version)) return { dnsPolicy, dnsConfig };
+  return has('agentOnClusterDns', version) && !has('agentOffClusterDns', version)
+    ? { dnsPolicy: 'ClusterFirstWithHostNet' }
+    : {};
 }
 
 function avoidingVirtualNodes(provider: string): PodSpec['affinity'] {
@@ -52,6 +54,8 @@ function avoidingVirtualNodes(provider: string): PodSpec['affinity'] {
 function templatesFor(installation: Values, rendering: Rendering): (Template | false)[] {
   const provider = textAt(installation, 'kubernetesProvider') ?? '';
   const ownCni = (textAt(installation, 'cni', 'type') ?? 'Calico') === 'Calico';
+  const bringsPlugins =
+    ownCni && has('singleImage', rendering.version) && dig(installation, 'cni', 'installMode') !== 'CalicoOnly';
   const extra = mappingsAt(installation, 'controlPlaneTolerations');
   const nodeSelector = installation.controlPlaneNodeSelector as PodSpec['nodeSelector'];
   const control = { nodeSelector, tolerations: [...extra, ...CRITICAL] };
@@ -64,7 +68,12 @@ function templatesFor(installation: Values, rendering: Rendering): (Template | f
       kind: 'DaemonSet',
       name: 'calico-node',
       overrides: ['Installation', 'calicoNodeDaemonSet'],
-      images: ['node', ownCni && 'cni', installation.flexVolumePath !== 'None' && 'pod2daemon-flexvol'],
+      images: [
+        'node',
+        ownCni && 'cni',
+        installation.flexVolumePath !== 'None' && 'pod2daemon-flexvol',
+        bringsPlugins && 'third-party-cni-plugins',
+      ],
       spec: {
         ...everywhere,
         ...agentDns(rendering),
@@ -127,7 +136,10 @@ function templatesFor(installation: Values, rendering: Rendering): (Template | f
 }
 
 function apiEnvironment({ spec }: Template, { configMaps, version }: Rendering): Container['env'] {
-  const value = endpointSetting(configMaps, !spec.hostNetwork && since(version, '3.32') ? 'HOST_POD_NETWORK' : 'HOST');
+  const value = endpointSetting(
+    configMaps,
+    !spec.hostNetwork && has('podNetworkEndpoint', version) ? 'HOST_POD_NETWORK' : 'HOST',
+  );
   return value ? [{ name: 'KUBERNETES_SERVICE_HOST', value }] : [];
 }
 
@@ -152,7 +164,7 @@ function workloadFrom(template: Template, resource: Values, installation: Values
     nodeSelector: { ...template.spec.nodeSelector, ...override.nodeSelector, 'kubernetes.io/os': 'linux' },
     containers,
   };
-  const namespace = name === 'calico-apiserver' && !since(version, '3.31') ? name : WORKLOAD_NAMESPACE;
+  const namespace = name === 'calico-apiserver' && !has('apiServerInCalicoSystem', version) ? name : WORKLOAD_NAMESPACE;
   const labels = { ...(dig(given, 'metadata', 'labels') as Values), 'k8s-app': name, 'app.kubernetes.io/name': name };
   return {
     apiVersion: 'apps/v1',
@@ -172,6 +184,7 @@ export function operatorManagedWorkloads(rendering: Rendering): KubeObject[] {
   });
 }
 
+const HAVE_OWN_IMAGE = ['node', 'whisker', 'third-party-cni-plugins'];
 const HAVE_FIPS_BUILD = ['node', 'cni', 'typha', 'kube-controllers', 'apiserver', 'csi', 'node-driver-registrar'];
 
 /** The image that the operator pulls for a component, unless an ImageSet pins it to a digest. */
@@ -180,8 +193,9 @@ export function imageOf(component: string, installation: unknown, version: strin
     const text = textAt(installation, key);
     return text === 'UseDefault' ? undefined : text?.replace(/\/$/, '');
   };
-  const registry = given('registry') ?? (since(version, '3.30.4') ? 'quay.io' : 'docker.io');
+  const registry = given('registry') ?? (has('quayRegistry', version) ? 'quay.io' : 'docker.io');
   const fips = given('fipsMode') === 'Enabled' && HAVE_FIPS_BUILD.includes(component) ? '-fips' : '';
+  const name = has('singleImage', version) && !HAVE_OWN_IMAGE.includes(component) ? 'calico' : component;
   const tag = version ? `:v${version.replace(/^v/, '')}${fips}` : '';
-  return `${registry}/${given('imagePath') ?? 'calico'}/${given('imagePrefix') ?? ''}${component}${tag}`;
+  return `${registry}/${given('imagePath') ?? 'calico'}/${given('imagePrefix') ?? ''}${name}${tag}`;
 }

@@ -47,15 +47,15 @@ export const lifecycle: Lifecycle = {
   namespace: 'kube-system',
   charts: { upstream: { repo: 'https://helm.cilium.io/', name: 'cilium' } },
   crdGroups: ['cilium.io'],
-  boundaries: ['1.19.0', '1.20.0'].map((version) => ({
-    version,
+  boundaries: [],
+  eachMinor: {
     change: 'Cilium supports moving only one minor version at a time, after its pre-flight check',
     steps: [
       'Move to the newest patch of the running minor version.',
       "Read the upgrade notes of the target version, and run the chart's pre-flight check.",
       'Set upgradeCompatibility to the minor version that was first installed.',
     ],
-  })),
+  },
   settings,
   leftovers: [
     '/etc/cni/net.d/05-cilium.conflist',

@@ -1,11 +1,10 @@
 import { parsed, rangesToTake, wrongFamily } from '../../checks/network/pod-ranges.ts';
-import { type Family, familyOf, parseRanges } from '../../common/cidr.ts';
+import { FAMILIES, type Family, familyOf, parseRanges } from '../../common/cidr.ts';
 import { dig, textAt } from '../../common/data.ts';
 import { valueAt } from '../../common/paths.ts';
 import type { Issue, PodRange, PoolSettings, RuleInput } from '../../model/configuration.ts';
 import type { DetectedValue } from '../../model/record.ts';
 import type { Values } from '../../model/values.ts';
-import { chartDefaults } from './values-shape.ts';
 
 // The operator keeps a bitmap of each IPv6 pool's node ranges, and limits its size.
 const MOST_IPV6_NODE_BITS = 16;
@@ -14,7 +13,7 @@ export const listKey = (family: Family): string => `ipam.operator.clusterPool${f
 export const maskKey = (family: Family): string => `ipam.operator.clusterPool${family}MaskSize`;
 
 export function familiesOn(values: Values): Family[] {
-  return (['IPv4', 'IPv6'] as const).filter((family) => dig(values, family.toLowerCase(), 'enabled') === true);
+  return FAMILIES.filter((family) => dig(values, family.toLowerCase(), 'enabled') === true);
 }
 
 /** Who gives pods their addresses; `chained` when another plugin does. */
@@ -27,22 +26,26 @@ export function ipamMode(values: Values): string {
   return dig(values, 'eni', 'enabled') ? 'eni' : (textAt(values, 'ipam', 'mode') ?? 'cluster-pool');
 }
 
-function rangesOf(values: Values, family: Family): PodRange[] {
+function rangesOf({ values, defaults }: RuleInput, family: Family): PodRange[] {
   const path = listKey(family);
   const written = valueAt(values, path) ?? [];
-  const defaulted = String(written) === String(valueAt(chartDefaults(), path));
+  const defaulted = String(written) === String(valueAt(defaults, path));
   if (Array.isArray(written))
     return written.map((cidr, index) => ({ cidr: String(cidr), path: `${path}[${index}]`, defaulted }));
   return (String(written).match(/[^\s,]+/g) ?? []).map((cidr) => ({ cidr, path, defaulted }));
 }
 
-export function podRanges({ values }: RuleInput): PodRange[] {
-  return ipamMode(values) === 'cluster-pool' ? familiesOn(values).flatMap((family) => rangesOf(values, family)) : [];
+function pooledFamilies(values: Values): Family[] {
+  return ipamMode(values) === 'cluster-pool' ? familiesOn(values) : [];
+}
+
+export function podRanges(input: RuleInput): PodRange[] {
+  return pooledFamilies(input.values).flatMap((family) => rangesOf(input, family));
 }
 
 export function takePodRanges({ values, facts }: RuleInput, given: Values, profile: PoolSettings): DetectedValue[] {
   const { what, cidrs } = rangesToTake(facts, profile);
-  return (ipamMode(values) === 'cluster-pool' ? familiesOn(values) : []).flatMap((family): DetectedValue[] => {
+  return pooledFamilies(values).flatMap((family): DetectedValue[] => {
     const ranges = parseRanges(cidrs.filter((cidr) => familyOf(cidr) === family));
     if (ranges.length === 0 || valueAt(given, listKey(family)) !== undefined) return [];
     const list = { what, path: listKey(family), value: ranges.map(({ text }) => text) };
@@ -55,9 +58,9 @@ export function takePodRanges({ values, facts }: RuleInput, given: Values, profi
   });
 }
 
-export function* checkPools(values: Values): Generator<Issue> {
-  for (const family of ipamMode(values) === 'cluster-pool' ? familiesOn(values) : []) {
-    const ranges = rangesOf(values, family);
+export function* checkPools(input: RuleInput): Generator<Issue> {
+  for (const family of pooledFamilies(input.values)) {
+    const ranges = rangesOf(input, family);
     if (ranges.length === 0) {
       yield {
         rule: 'missing-key',
@@ -66,7 +69,7 @@ export function* checkPools(values: Values): Generator<Issue> {
         hint: 'List one.',
       };
     }
-    const mask = Number(valueAt(values, maskKey(family)));
+    const mask = Number(valueAt(input.values, maskKey(family)));
     for (const each of parsed(ranges)) {
       const { prefix } = each.range;
       const most = family === 'IPv4' ? 32 : Math.min(128, prefix + MOST_IPV6_NODE_BITS);

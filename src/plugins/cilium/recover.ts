@@ -66,7 +66,7 @@ export function recover(objects: readonly KubeObject[], chartVersion?: string): 
   // The chart itself refuses a native mode without this range, except in the cloud modes where it picks that mode.
   if (values.routingMode === 'native' && !values.ipv4NativeRoutingCIDR) values.ipMasqAgent = { enabled: true };
   const tag = tagOf(container?.image);
-  if (chartVersion && tag) values.image = { tag };
+  if (chartVersion && tag) values.image = { tag, repository: container?.image?.split(`:${tag}`)[0] };
   const holders: Recovered['holders'] = [
     ...SETTINGS.map(([, path]): [string, KubeObject] => [path, config]),
     ...['k8sServiceHost', 'k8sServicePort', 'image.tag'].map((path): [string, KubeObject] => [path, agent]),

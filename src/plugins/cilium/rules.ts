@@ -59,7 +59,7 @@ function* checkServices({ values, facts }: RuleInput): Outcomes {
     yield { rule: 'wrong-value', path, message: `${path} cannot be ${found}.`, hint, wanted: 'true or false', found };
   } else if (word === 'false' && facts.kubeProxy === false) {
     const message = 'The cluster has no kube-proxy, and Cilium is not told to take its place.';
-    yield { rule: 'no-service-proxy', severity: 'warning', path, message, hint: 'Set it to true.' };
+    yield { rule: 'no-service-proxy', path, message, hint: 'Set it to true.' };
   } else if (word === 'false' && isOn(values, 'bpf.masquerade') && !isOn(values, 'nodePort.enabled')) {
     const message = "eBPF masquerading needs Cilium's own node ports, and the agent stops without them.";
     yield { ...conflict('bpf.masquerade', message, `Remove it, or set ${path} to true.`), severity: 'warning' };
@@ -117,7 +117,6 @@ function* checkRouting(subject: RuleInput): Generator<Issue> {
       const message = `${path} does not choose pod addresses. ${nameOf(pool)} does, and lies outside it.`;
       yield {
         rule: 'native-routing-range',
-        severity: 'warning',
         path,
         message,
         hint: `Set ${pool.path.replace(/\[.*/, '')} too.`,
@@ -152,18 +151,17 @@ function* checkFeatures({ values }: RuleInput): Generator<Issue> {
 }
 
 export function* rules(subject: RuleInput): Outcomes {
-  const { values, version, facts } = subject;
+  const { values, facts } = subject;
   const ranges = podRanges(subject);
   yield* checkPodRanges(ranges, facts, textAt(values, ENDPOINT.host));
   // Cilium hands out its own pool, whatever range the cluster declares.
   yield* checkInsideCluster(ranges, facts, 'warning');
-  yield* checkPools(values);
+  yield* checkPools(subject);
   if (ipamMode(values) === 'kubernetes') yield* checkNodesHaveRanges('ipam.mode', facts);
   yield* checkServices(subject);
   yield* checkRouting(subject);
   yield* checkFeatures(subject);
   // This is the MTU of the nodes' network; Cilium takes its tunnel's share off by itself.
   yield* checkMtu({ path: 'MTU', mtu: Number(values.MTU), hasIpv6: familiesOn(values).includes('IPv6') }, facts);
-  for (const path of ['image.tag', 'operator.image.tag'])
-    yield* checkImageVersion(path, valueAt(values, path), `v${version}`);
+  for (const section of ['image', 'operator.image']) yield* checkImageVersion(subject, section);
 }

@@ -2,17 +2,30 @@ import { rangesToTake } from '../../checks/network/pod-ranges.ts';
 import { familyOf } from '../../common/cidr.ts';
 import { dig } from '../../common/data.ts';
 import type { Configuration } from '../../model/configuration.ts';
-import { byVersion } from '../../profiles/shapes/build.ts';
-import { lineUpTo } from '../../profiles/versions.ts';
+import type { Schema } from '../../model/schema.ts';
+import { generatedData } from '../../profiles/known-charts.ts';
+import { refined } from '../../values/schema.ts';
+import releases from './data/releases.json' with { type: 'json' };
+import schemas from './data/schemas.json' with { type: 'json' };
 import { recover } from './recover.ts';
-import { podRanges, rules } from './rules.ts';
-import { chartDefaults, movedKeys, RANGE_KEYS, valuesShape } from './values-shape.ts';
+import { podRanges, RANGE_KEYS, rules } from './rules.ts';
+
+const WORDS: Schema = { items: { type: ['string', 'number', 'boolean'] } };
+const BACKENDS = ['vxlan', 'host-gw', 'wireguard', 'ipip', 'udp', 'ipsec', 'alloc', 'extension', 'tencent-vpc'];
 
 export const configuration: Configuration = {
-  lines: [lineUpTo('v0.28', 9)],
-  movedKeys,
-  shape: byVersion(valuesShape),
-  chartDefaults,
+  data: generatedData(releases, schemas),
+  minors: { 'v0.26': { deprecated: true }, 'v0.27': { deprecated: true } },
+  resources: {},
+  refine: (schema) =>
+    refined(schema, {
+      flannel: { required: ['backend'] },
+      'flannel.backend': { enum: BACKENDS },
+      'flannel.args': WORDS,
+      'netpol.args': WORDS,
+    }),
+  defaultsUsed: [...Object.values(RANGE_KEYS), 'flannel.backend', 'flannel.args'],
+  movedKeys: [{ from: 'flannel.image_cni', to: 'flannel.flannel_cni.image', since: 'v0.28.3' }],
   podRanges,
   rules,
   recover,

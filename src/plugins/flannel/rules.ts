@@ -16,7 +16,8 @@ import { someOf } from '../../common/text.ts';
 import type { Issue, Outcomes, PodRange, RuleInput } from '../../model/configuration.ts';
 import type { ClusterFacts } from '../../model/snapshot.ts';
 import type { Values } from '../../model/values.ts';
-import { chartDefaults, RANGE_KEYS } from './values-shape.ts';
+
+export const RANGE_KEYS = { IPv4: 'podCidr', IPv6: 'podCidrv6' } as const;
 
 /** The backends for which the chart renders each option. */
 const OPTIONS: Record<string, string[]> = {
@@ -27,10 +28,10 @@ const OPTIONS: Record<string, string[]> = {
 };
 const LONGEST_PREFIX = { IPv4: 28, IPv6: 124 };
 
-export function podRanges({ values }: RuleInput): PodRange[] {
+export function podRanges({ values, defaults }: RuleInput): PodRange[] {
   return Object.values(RANGE_KEYS).flatMap((path) => {
     const cidr = textAt(values, path);
-    return cidr ? [{ cidr, path, defaulted: cidr === chartDefaults()[path] }] : [];
+    return cidr ? [{ cidr, path, defaulted: cidr === defaults[path] }] : [];
   });
 }
 
@@ -89,7 +90,7 @@ function* checkBackend(values: Values): Generator<Issue> {
   for (const [key, backends] of Object.entries(OPTIONS)) {
     if (!option(key) || !backend || backends.includes(backend)) continue;
     const message = `The chart passes flannel.${key} only to ${backends.join(' and ')}, not to ${backend}.`;
-    yield { rule: 'no-effect', severity: 'warning', path: `flannel.${key}`, message, hint: 'Remove it.' };
+    yield { rule: 'no-effect', path: `flannel.${key}`, message, hint: 'Remove it.' };
   }
   for (const key of ['backendPort', 'backendPortv6', 'vni', 'mtu', 'keepaliveInterval']) {
     if (!/^\d*$/.test(String(option(key) ?? '')))
@@ -138,7 +139,7 @@ function* checkDaemon(values: Values): Generator<Issue> {
 }
 
 export function* rules(subject: RuleInput): Outcomes {
-  const { values, version, facts } = subject;
+  const { values, facts } = subject;
   yield* checkNetworks(subject);
   yield* checkBackend(values);
   yield* checkDaemon(values);
@@ -149,7 +150,7 @@ export function* rules(subject: RuleInput): Outcomes {
     : 0;
   yield* checkMtu({ path: 'flannel.mtu', mtu, hasIpv6: Boolean(values.podCidrv6) }, facts);
   // The chart depends little on its image's version, so another minor is a doubt and no more.
-  for (const outcome of checkImageVersion('flannel.image.tag', dig(values, 'flannel', 'image', 'tag'), version)) {
+  for (const outcome of checkImageVersion(subject, 'flannel.image')) {
     yield 'path' in outcome ? { ...outcome, severity: 'warning' } : outcome;
   }
 }

@@ -8,10 +8,12 @@ export const bootstrap: BootstrapKnowledge = {};
 
 /** Nothing is known about the chart, so only its profile's own limits apply. */
 export const configuration: Configuration = {
-  lines: [],
+  data: { releases: {}, definitions: {} },
+  minors: {},
+  resources: {},
+  refine: (schema) => schema,
+  defaultsUsed: [],
   movedKeys: [],
-  shape: () => 'any',
-  chartDefaults: () => ({}),
   effective: ({ values }) => values,
   podRanges: () => [],
   takePodRanges: () => [],

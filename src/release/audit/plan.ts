@@ -1,30 +1,33 @@
+import type { Context } from '../../checks/context.ts';
+import { changesRelease, crdsToWrite } from '../../checks/guards/writes.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import type { Audit, Plan } from '../../model/plan.ts';
-import type { RenderedRelease } from '../../workflows/prepare/deployment.ts';
-import type { Prepared } from '../../workflows/prepare.ts';
+import type { NotChecked } from '../../model/findings.ts';
+import type { Audit } from '../../model/plan.ts';
+import { isKnownMinor } from '../../profiles/versions.ts';
+import { versionToRunIn } from '../render.ts';
 import { knownSecrets, patchNotes, releaseChanges } from './diffs.ts';
 import { hostAccessOf, imagesOf } from './footprint.ts';
 import { grantsIn } from './rbac.ts';
 
-export function audit({ intent, survey, comparison }: Prepared, { patched, values, crds }: RenderedRelease): Audit {
-  const { objects, plugin } = patched;
-  const stored = survey.running?.stored;
-  const running = stored && readObjects(stored.manifest ?? '', 'the running release');
-  const secrets = knownSecrets([...objects, ...(running ?? [])], [values.merged, stored?.config]);
-  const operatorManaged =
-    plugin.bootstrap.operatorManagedWorkloads?.({ objects, version: intent.version, configMaps: [] }) ?? [];
-  return {
-    patch: patchNotes(readObjects(patched.unpatched), objects, patched.changes, secrets),
+export function auditOf(context: Context): { audit: Audit; unknown: NotChecked[] } {
+  const {
+    state: { running },
+    rendered,
+  } = context;
+  const { objects, plugin, values } = rendered;
+  const secrets = knownSecrets([...objects, ...(running?.objects ?? [])], [values.merged, running?.stored.config]);
+  const version = versionToRunIn(rendered);
+  const managed = plugin.bootstrap.operatorManagedWorkloads?.({ objects, version, configMaps: [] }) ?? [];
+  const isKnownVersion = managed.length === 0 || (version !== undefined && isKnownMinor(plugin.configuration, version));
+  const reason = `the images that the operator will pull are not known for ${version ? `version ${version}` : "this chart's version"}`;
+  const audit = {
+    patch: patchNotes(readObjects(rendered.unpatched), objects, rendered.changes, secrets),
     // A chart may render new certificates every time, although nothing that goes into it has changed.
-    changes: running && (comparison?.changesRelease ? releaseChanges(running, objects, secrets) : []),
-    crds: (comparison?.crds ?? crds).map(({ metadata }) => metadata.name),
-    images: imagesOf(objects, operatorManaged),
-    hostAccess: hostAccessOf(objects, operatorManaged),
-    rbac: grantsIn(objects, intent.namespace),
+    changes: running && (changesRelease(context) ? releaseChanges(running.objects, objects, secrets) : []),
+    crds: crdsToWrite(context).map(({ metadata }) => metadata.name),
+    images: imagesOf(objects, isKnownVersion ? managed : []),
+    hostAccess: hostAccessOf(objects, managed),
+    rbac: grantsIn(objects, rendered.namespace),
   };
-}
-
-export function actionOf({ survey, comparison }: Prepared): Plan['action'] {
-  if (!survey.running) return 'install';
-  return comparison?.changesRelease === false && comparison.crds.length === 0 ? 'none' : 'upgrade';
+  return { audit, unknown: isKnownVersion ? [] : [{ rule: 'operator-images', reason }] };
 }

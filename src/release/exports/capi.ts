@@ -1,43 +1,38 @@
 import { guessPodValues } from '../../checks/bootstrap/pod-values.ts';
+import type { RenderedRelease } from '../../checks/context.ts';
 import { distinctValues } from '../../common/collections.ts';
 import { dig, textAt } from '../../common/data.ts';
 import { valueAt, valuesWith } from '../../common/paths.ts';
-import { joinVerdicts, passes } from '../../common/verdicts.ts';
 import { hookEvents, idOf, isHook } from '../../manifests/objects.ts';
 import { isWorkload, podSpecOf } from '../../manifests/workloads.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Values } from '../../model/values.ts';
 import type { Change } from '../../patch/changes.ts';
-import { layerOf, mergeInto } from '../../values/layers.ts';
-import { readValues } from '../../values/read.ts';
+import { mergeInto } from '../../values/layers.ts';
 import { writeValues } from '../../values/write.ts';
-import { prepareExport } from '../../workflows/export.ts';
-import type { RenderedRelease } from '../../workflows/prepare/deployment.ts';
-import type { Tools } from '../../workflows/prepare/request.ts';
 import { secretPaths, secretValueFindings } from './secrets.ts';
-import { type Exportable, type Exported, type ExportRequest, userRendererFindings } from './shared.ts';
+import { crdsChartOf, type Exported, type ExportOptions, userRendererFindings } from './shared.ts';
 import { repositoryOf, unpublished } from './source.ts';
 
 const SECRETS_HINT =
   'A HelmChartProxy holds its values in plain text. Have them refer to a Secret in each cluster, or add --include-secrets.';
 
 /** The changes without which an install cannot finish; a hook for removal or tests is not in its way. */
-function neededChanges({ patched: { changes, objects } }: RenderedRelease): { change: Change; target: KubeObject }[] {
+function neededChanges({ changes, objects }: RenderedRelease): { change: Change; target: KubeObject }[] {
   return objects
     .filter((target) => !isHook(target) || hookEvents(target).some((event) => /-(install|upgrade)$/.test(event)))
     .flatMap((target) => changes.filter(({ object }) => object === idOf(target)).map((change) => ({ change, target })));
 }
 
 /** Values that may do what the patch does. Whether they do is seen only by rendering them. */
-function patchAsValues(deployment: RenderedRelease): Values {
-  const { chosen, patched } = deployment;
-  const defaults = readValues('values.yaml', chosen.chart.defaultValues).values;
+export function patchAsValues(rendered: RenderedRelease): Values {
+  const defaults = rendered.values.chartDefaults;
   const values: Values = {};
-  for (const { change, target } of neededChanges(deployment)) {
+  for (const { change, target } of neededChanges(rendered)) {
     const { field } = change;
     if (!isWorkload(target)) continue;
-    const known = patched.plugin.bootstrap.podValues?.(target) ?? guessPodValues(target, defaults);
+    const known = rendered.plugin.bootstrap.podValues?.(target) ?? guessPodValues(target, defaults);
     const path = textAt(known, field) ?? (Object.hasOwn(defaults, field) ? field : undefined);
     if (!path) continue;
     // A list replaces the chart's own, so it holds all that the workload has, and all that others under this key have.
@@ -49,19 +44,18 @@ function patchAsValues(deployment: RenderedRelease): Values {
   return values;
 }
 
-function inexpressible(deployment: RenderedRelease): Finding[] {
-  return neededChanges(deployment).map(({ change: { object, field, reason } }) => ({
+function inexpressible(rendered: RenderedRelease): Problem[] {
+  return neededChanges(rendered).map(({ change: { object, field, reason } }) => ({
     rule: 'export-needs-patch',
-    severity: 'error',
     object,
     message: `${object} needs ${field} changed, because ${reason}. No value was found that does so, and a HelmChartProxy takes only values.`,
     hint: `Set ${field} through the chart's values if it can be; else use \`cnistrap export flux\`, or \`cnistrap export manifests\` in a ClusterResourceSet.`,
   }));
 }
 
-function objectsFor({ clusterLabels }: ExportRequest, prepared: Exportable, repoURL: string): KubeObject[] {
-  const { intent, deployment, crdsChart } = prepared;
-  const { release, namespace } = intent;
+function objectsFor({ clusterLabels }: ExportOptions, rendered: RenderedRelease, repoURL: string): KubeObject[] {
+  const { release, namespace } = rendered;
+  const crdsChart = crdsChartOf(rendered);
   const proxy = (name: string, chart: { name: string; version: string }, spec: Values): KubeObject => ({
     apiVersion: 'addons.cluster.x-k8s.io/v1alpha1',
     kind: 'HelmChartProxy',
@@ -78,31 +72,23 @@ function objectsFor({ clusterLabels }: ExportRequest, prepared: Exportable, repo
     },
   });
   // The provider runs the text through Go's templates.
-  const valuesTemplate = writeValues(deployment.values.merged).replaceAll('{{', '{{"{{"}}');
+  const valuesTemplate = writeValues(rendered.values.merged).replaceAll('{{', '{{"{{"}}');
   return [
     // Installed once, a release is never uninstalled, which would delete the CRDs and all their objects.
     ...(crdsChart ? [proxy(`${release}-crds`, crdsChart, { reconcileStrategy: 'InstallOnce' })] : []),
-    proxy(release, deployment.chosen.chart, { valuesTemplate }),
+    proxy(release, rendered.chosen.chart, { valuesTemplate }),
   ];
 }
 
 /** A HelmChartProxy whose values make the patch unnecessary, or a refusal. */
-export async function exportCapi(request: ExportRequest, tools: Tools): Promise<Exported> {
-  let prepared = await prepareExport(request, tools);
-  const extra = 'deployment' in prepared && passes(prepared) ? patchAsValues(prepared.deployment) : {};
-  if (Object.keys(extra).length > 0) {
-    prepared = await prepareExport({ ...request, layers: [...request.layers, layerOf('the patch', extra)] }, tools);
-  }
-  if (!('deployment' in prepared)) return { ...prepared, objects: [] };
-  const { deployment } = prepared;
-
-  const { url, findings: ofRepository } = repositoryOf(request, prepared);
+export function exportCapi(rendered: RenderedRelease, options: ExportOptions): Exported {
+  const { url, findings: ofRepository } = repositoryOf(options, rendered);
   const findings = [
-    ...userRendererFindings(request, 'Cluster API'),
-    ...(passes(prepared) ? inexpressible(deployment) : []),
+    ...userRendererFindings(options, 'Cluster API'),
+    ...inexpressible(rendered),
     ...ofRepository,
-    ...(url ? [] : [unpublished(prepared, 'error', 'Cluster API could not fetch it')]),
-    ...(request.includeSecrets ? [] : secretValueFindings(secretPaths(deployment), SECRETS_HINT)),
+    ...(url ? [] : [unpublished(rendered, 'error', 'Cluster API could not fetch it')]),
+    ...(options.includeSecrets ? [] : secretValueFindings(secretPaths(rendered), SECRETS_HINT)),
   ];
-  return { ...joinVerdicts(prepared, { findings }), objects: url ? objectsFor(request, prepared, url) : [] };
+  return { findings, objects: objectsFor(options, rendered, url ?? '') };
 }

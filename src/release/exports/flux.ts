@@ -1,23 +1,20 @@
+import type { RenderedRelease } from '../../checks/context.ts';
 import { dig } from '../../common/data.ts';
 import { formatPath } from '../../common/paths.ts';
-import { joinVerdicts } from '../../common/verdicts.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { groupOf, idOf, isHook, isPlaceholder } from '../../manifests/objects.ts';
 import { KEEP_POLICY, withOwnership } from '../../manifests/ownership.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { PathStep, Values } from '../../model/values.ts';
 import type { Change } from '../../patch/changes.ts';
 import { writeValues } from '../../values/write.ts';
-import { prepareExport } from '../../workflows/export.ts';
-import type { RenderedRelease } from '../../workflows/prepare/deployment.ts';
-import type { Tools } from '../../workflows/prepare/request.ts';
 import { secretPaths, secretValueFindings, withoutPaths } from './secrets.ts';
 import {
-  type Exportable,
+  crdsChartOf,
   type Exported,
-  type ExportRequest,
+  type ExportOptions,
   isInstalled,
   namespaceFor,
   userRendererFindings,
@@ -40,7 +37,7 @@ function operationsFor({ edit }: Change, original: KubeObject): Values[] {
   return edit.append.map((value) => ({ op: 'add', path: `${path}/-`, value }));
 }
 
-function patchesFor({ patched: { unpatched, changes } }: RenderedRelease): Values[] {
+function patchesFor({ unpatched, changes }: RenderedRelease): Values[] {
   return readObjects(unpatched).flatMap((object) => {
     const operations = changes.flatMap((change) =>
       change.object === idOf(object) ? operationsFor(change, object) : [],
@@ -60,21 +57,20 @@ function patchesFor({ patched: { unpatched, changes } }: RenderedRelease): Value
   });
 }
 
-function hookFindings({ patched: { targets, changes } }: RenderedRelease): Finding[] {
+function hookFindings({ targets, changes }: RenderedRelease): Problem[] {
   return targets
     .filter((target) => isHook(target) && isInstalled(target))
     .map(idOf)
     .filter((id) => changes.some(({ object }) => object === id))
     .map((object) => ({
       rule: 'export-hooks',
-      severity: 'warning',
       object,
       message: `${object} is a hook that needs the patch, and a Flux that does not post-render hooks will wait for it in vain.`,
       hint: "Give it host networking and tolerations through the chart's values.",
     }));
 }
 
-function secretFindings(paths: readonly PathStep[][], { includeSecrets, valuesSecret }: ExportRequest): Finding[] {
+function secretFindings(paths: readonly PathStep[][], { includeSecrets, valuesSecret }: ExportOptions): Problem[] {
   if (!valuesSecret) {
     const hint = 'Add --values-secret NAME to have Flux read it from a Secret, or --include-secrets to write it out.';
     return includeSecrets ? [] : secretValueFindings(paths, hint);
@@ -88,10 +84,10 @@ function secretFindings(paths: readonly PathStep[][], { includeSecrets, valuesSe
   }));
 }
 
-function objectsFor(request: ExportRequest, prepared: Exportable, values: Values, url?: string): KubeObject[] {
-  const { intent, deployment, crdsChart } = prepared;
-  const { release, namespace } = intent;
-  const { kubeconfigSecret, valuesSecret } = request;
+function objectsFor(options: ExportOptions, rendered: RenderedRelease, values: Values, url?: string): KubeObject[] {
+  const { release, namespace } = rendered;
+  const crdsChart = crdsChartOf(rendered);
+  const { kubeconfigSecret, valuesSecret } = options;
   // On a management cluster the objects belong wherever the kubeconfig's Secret is.
   const metadataOf = (name: string): KubeObject['metadata'] =>
     kubeconfigSecret
@@ -111,16 +107,16 @@ function objectsFor(request: ExportRequest, prepared: Exportable, values: Values
       chart: { spec: { chart: chart.name, version: chart.version, sourceRef } },
       // Helm's wait deadlocks on pods that need the network, and remediation would uninstall.
       install: { createNamespace: Boolean(kubeconfigSecret), disableWait: true, remediation: { retries: 0 } },
-      upgrade: { disableWait: true, crds: deployment.crds.some(isPlaceholder) ? 'Create' : 'CreateReplace' },
+      upgrade: { disableWait: true, crds: rendered.crds.some(isPlaceholder) ? 'Create' : 'CreateReplace' },
       ...spec,
     },
   });
   const withPatches = (patches: Values[]): Values =>
     patches.length > 0 ? { postRenderers: [{ kustomize: { patches } }] } : {};
 
-  const home = kubeconfigSecret ? undefined : namespaceFor(intent);
+  const home = kubeconfigSecret ? undefined : namespaceFor(rendered);
   const unpruned = home && { ...home, metadata: { ...home.metadata, annotations: NEVER_PRUNE } };
-  const chartHoldsHome = home && deployment.patched.objects.some((object) => idOf(object) === idOf(home));
+  const chartHoldsHome = home && rendered.objects.some((object) => idOf(object) === idOf(home));
   const crds = crdsChart && helmRelease(`${release}-crds`, crdsChart, withPatches([KEEP_CRDS]));
   const repository = url && {
     apiVersion: 'source.toolkit.fluxcd.io/v1',
@@ -129,33 +125,29 @@ function objectsFor(request: ExportRequest, prepared: Exportable, values: Values
     spec: { interval: INTERVAL, type: url.startsWith('oci:') ? 'oci' : undefined, url },
   };
   return [
-    unpruned && (chartHoldsHome ? withOwnership(unpruned, intent) : unpruned),
+    unpruned && (chartHoldsHome ? withOwnership(unpruned, rendered) : unpruned),
     repository,
     crds,
-    helmRelease(release, deployment.chosen.chart, {
+    helmRelease(release, rendered.chosen.chart, {
       dependsOn: crds && [{ name: crds.metadata.name }],
       valuesFrom: valuesSecret && [{ kind: 'Secret', name: valuesSecret, valuesKey: 'values.yaml' }],
       values,
-      ...withPatches(patchesFor(deployment)),
+      ...withPatches(patchesFor(rendered)),
     }),
   ].flatMap((object) => object || []);
 }
 
 /** A HelmRelease whose Kustomize patches do what the post-renderer does. */
-export async function exportFlux(request: ExportRequest, tools: Tools): Promise<Exported> {
-  const prepared = await prepareExport(request, tools);
-  if (!('deployment' in prepared)) return { ...prepared, objects: [] };
-  const { deployment } = prepared;
-
-  const { url, findings: ofRepository } = repositoryOf(request, prepared);
-  const secrets = secretPaths(deployment);
-  const values = withoutPaths(deployment.values.merged, request.valuesSecret ? secrets : []);
+export function exportFlux(rendered: RenderedRelease, options: ExportOptions): Exported {
+  const { url, findings: ofRepository } = repositoryOf(options, rendered);
+  const secrets = secretPaths(rendered);
+  const values = withoutPaths(rendered.values.merged, options.valuesSecret ? secrets : []);
   const findings = [
-    ...userRendererFindings(request, 'Flux'),
+    ...userRendererFindings(options, 'Flux'),
     ...ofRepository,
-    ...(url ? [] : [unpublished(prepared, 'warning', 'the HelmRepository that the export names is yours to write')]),
-    ...secretFindings(secrets, request),
-    ...hookFindings(deployment),
+    ...(url ? [] : [unpublished(rendered, 'warning', 'the HelmRepository that the export names is yours to write')]),
+    ...secretFindings(secrets, options),
+    ...hookFindings(rendered),
   ];
-  return { ...joinVerdicts(prepared, { findings }), objects: objectsFor(request, prepared, values, url) };
+  return { findings, objects: objectsFor(options, rendered, values, url) };
 }

@@ -1,13 +1,11 @@
+import type { RenderedRelease } from '../../checks/context.ts';
 import { textAt } from '../../common/data.ts';
 import { someOf } from '../../common/text.ts';
-import { joinVerdicts } from '../../common/verdicts.ts';
 import { defines, hookEvents, idOf, isCrd, isHook, isPlaceholder } from '../../manifests/objects.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { prepareExport } from '../../workflows/export.ts';
-import type { Tools } from '../../workflows/prepare/request.ts';
 import { secretObjectFindings, secretPaths, secretValueFindings } from './secrets.ts';
-import { type Exportable, type Exported, type ExportRequest, isInstalled, namespaceFor } from './shared.ts';
+import { crdsChartOf, type Exported, type ExportOptions, isInstalled, namespaceFor } from './shared.ts';
 
 const CLUSTER_WIDE =
   /^(Namespace|Node|PersistentVolume|ClusterRole(Binding)?|CustomResourceDefinition|APIService|(Priority|Storage|Runtime|Ingress|Gateway|Device)Class|CSI(Driver|Node)|(Validating|Mutating)(WebhookConfiguration|AdmissionPolicy(Binding)?)|FlowSchema|PriorityLevelConfiguration|ServiceCIDR)$/;
@@ -55,25 +53,24 @@ function withNamespace(objects: readonly KubeObject[], ours: KubeObject | undefi
   return objects.map((object) => (object === own ? { ...own, metadata: { ...own.metadata, labels } } : object));
 }
 
-function* caveats({ deployment: { crds, patched }, crdsChart }: Exportable): Generator<Finding> {
+function* caveats(rendered: RenderedRelease): Generator<Problem> {
+  const [{ crds }, crdsChart] = [rendered, crdsChartOf(rendered)];
   if (crdsChart && crds.length === 0) {
     const message = `The CRDs are in the chart ${crdsChart.name}, which was not found.`;
-    yield { rule: 'crds-missing', severity: 'error', message, hint: 'Name it with --crds-chart.' };
+    yield { rule: 'crds-missing', message, hint: 'Name it with --crds-chart.' };
   }
   if (crds.some(isPlaceholder)) {
     yield {
       rule: 'export-placeholder-crds',
-      severity: 'info',
       message: 'The CRDs are placeholders, which the operator replaces. Applying the export again puts them back.',
       hint: 'For a host that applies its manifests again and again, as k3s does, export with --chart upstream.',
     };
   }
-  const hooks = patched.objects.filter(isHook);
+  const hooks = rendered.objects.filter(isHook);
   const [kept, dropped] = [hooks.filter(isInstalled), hooks.filter((hook) => !isInstalled(hook))];
   if (kept.length > 0) {
     yield {
       rule: 'export-hooks',
-      severity: 'warning',
       message: `These install hooks became ordinary objects, which nothing waits for or deletes: ${someOf(kept.map(idOf))}.`,
       hint: 'Check that the chart works when they run alongside the rest.',
     };
@@ -89,18 +86,14 @@ function* caveats({ deployment: { crds, patched }, crdsChart }: Exportable): Gen
 }
 
 /** The objects of a first install, for a host that applies plain manifests. */
-export async function exportManifests(request: ExportRequest, tools: Tools): Promise<Exported> {
-  const prepared = await prepareExport(request, tools);
-  if (!('deployment' in prepared)) return { ...prepared, objects: [] };
-  const { intent, deployment } = prepared;
-
-  const all = [...deployment.crds, ...deployment.patched.objects.filter(isInstalled)];
+export function exportManifests(rendered: RenderedRelease, options: ExportOptions): Exported {
+  const all = [...rendered.crds, ...rendered.objects.filter(isInstalled)];
   const crds = all.filter(isCrd);
-  const objects = inOrder(withNamespace(all, namespaceFor(intent))).map((object) =>
-    standalone(object, intent.namespace, crds),
+  const objects = inOrder(withNamespace(all, namespaceFor(rendered))).map((object) =>
+    standalone(object, rendered.namespace, crds),
   );
-  const secrets = request.includeSecrets
+  const secrets = options.includeSecrets
     ? []
-    : [...secretObjectFindings(objects, SECRETS_HINT), ...secretValueFindings(secretPaths(deployment), SECRETS_HINT)];
-  return { ...joinVerdicts(prepared, { findings: [...secrets, ...caveats(prepared)] }), objects };
+    : [...secretObjectFindings(objects, SECRETS_HINT), ...secretValueFindings(secretPaths(rendered), SECRETS_HINT)];
+  return { findings: [...secrets, ...caveats(rendered)], objects };
 }

@@ -1,14 +1,14 @@
+import type { RenderedRelease } from '../../checks/context.ts';
 import { isMapping } from '../../common/data.ts';
 import { formatPath, valueAt } from '../../common/paths.ts';
 import { isSecret } from '../../common/secrets.ts';
 import { leavesOf } from '../../manifests/merge-patch.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { secretsIn } from '../../manifests/pod-spec.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { PathStep, Values } from '../../model/values.ts';
 import { copyOf } from '../../values/layers.ts';
-import type { RenderedRelease } from '../../workflows/prepare/deployment.ts';
 
 /** Shorter text turns up inside a Secret by chance. */
 const SHORTEST_PART = 8;
@@ -29,8 +29,8 @@ function holdsSecret(value: unknown, key: string, inSecrets: readonly string[]):
 }
 
 /** The values that are secret by their name or form, or because the chart puts them into a Secret. A list is one value. */
-export function secretPaths({ values, patched }: RenderedRelease): PathStep[][] {
-  const inSecrets = patched.objects.flatMap(secretsIn);
+export function secretPaths({ values, objects }: RenderedRelease): PathStep[][] {
+  const inSecrets = objects.flatMap(secretsIn);
   return leavesOf(values.merged)
     .filter(({ path, value }) => holdsSecret(value, String(path.at(-1)), inSecrets))
     .map(({ path }) => path);
@@ -42,23 +42,21 @@ export function withoutPaths(values: Values, paths: readonly PathStep[][]): Valu
   return rest;
 }
 
-export function secretValueFindings(paths: readonly PathStep[][], hint: string): Finding[] {
+export function secretValueFindings(paths: readonly PathStep[][], hint: string): Problem[] {
   return paths.map(formatPath).map((path) => ({
     rule: 'export-secret',
-    severity: 'error',
     path,
     message: `${path} holds a secret, which the export would show to whoever reads it.`,
     hint,
   }));
 }
 
-export function secretObjectFindings(objects: readonly KubeObject[], hint: string): Finding[] {
+export function secretObjectFindings(objects: readonly KubeObject[], hint: string): Problem[] {
   return objects
     .filter((object) => object.kind === 'Secret' && secretsIn(object).some(Boolean))
     .map(idOf)
     .map((object) => ({
       rule: 'export-secret',
-      severity: 'error',
       object,
       message: `The chart renders ${object}, which the export would show to whoever reads it.`,
       hint,

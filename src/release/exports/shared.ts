@@ -1,15 +1,15 @@
+import type { RenderedRelease } from '../../checks/context.ts';
+import { crdsChartName } from '../../checks/guards/crds.ts';
 import { PRIVILEGED } from '../../kube/pod-security.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { hookEvents } from '../../manifests/objects.ts';
-import type { Finding, Verdict } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { ReleaseName } from '../../model/helm.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import type { RenderedRelease } from '../../workflows/prepare/deployment.ts';
-import type { Request } from '../../workflows/prepare/request.ts';
-import type { Prepared } from '../../workflows/prepare.ts';
 
-export interface ExportRequest extends Request {
+export interface ExportOptions {
+  hasUserRenderer?: boolean;
   /** With every part unread when nothing is known of the cluster. */
   snapshot: Snapshot;
   /** The repository in which the host finds a chart that was read from this machine. */
@@ -20,15 +20,19 @@ export interface ExportRequest extends Request {
   clusterLabels?: Record<string, string>;
 }
 
-export interface Exported extends Verdict {
-  /** Of no use unless the verdict passes. */
+export interface Exported {
+  findings: Problem[];
   objects: KubeObject[];
 }
 
-export interface Exportable extends Prepared {
-  deployment: RenderedRelease;
-  /** The separate chart that holds the CRDs, where there is one. */
-  crdsChart?: { name: string; version: string };
+/** The separate chart that holds the CRDs, where there is one, whether or not it was found. */
+export function crdsChartOf({
+  crdsChart,
+  chosen,
+  plugin,
+}: RenderedRelease): { name: string; version: string } | undefined {
+  const name = crdsChartName(chosen, plugin);
+  return crdsChart ?? (name ? { name, version: chosen.chart.version } : undefined);
 }
 
 /** Whether an object is created when the chart is first installed. */
@@ -44,9 +48,9 @@ export function namespaceFor({ namespace }: ReleaseName): KubeObject | undefined
   return { ...Kinds.namespace, metadata: { name: namespace, labels: PRIVILEGED } };
 }
 
-export function userRendererFindings({ userRenderer }: Request, host: string): Finding[] {
-  if (!userRenderer) return [];
+export function userRendererFindings({ hasUserRenderer }: ExportOptions, host: string): Problem[] {
+  if (!hasUserRenderer) return [];
   const message = `${host} cannot run --post-renderer, so its changes would be lost.`;
   const hint = 'Leave it out, or use `cnistrap export manifests`, which runs it here.';
-  return [{ rule: 'export-post-renderer', severity: 'error', message, hint }];
+  return [{ rule: 'export-post-renderer', message, hint }];
 }

@@ -1,39 +1,39 @@
+import type { RenderedRelease } from '../../checks/context.ts';
 import { withoutCredentials } from '../../common/secrets.ts';
-import type { Finding } from '../../model/findings.ts';
-import type { Exportable, ExportRequest } from './shared.ts';
+import type { Problem } from '../../model/findings.ts';
+import type { ExportOptions } from './shared.ts';
 
 /** The repository from which a host fetches the chart by its name. */
 export interface Repository {
   /** Absent for a chart that exists only on this machine, as far as is known. */
   url?: string;
-  findings: Finding[];
+  findings: Problem[];
 }
 
-function addressOf({ publishedAt }: ExportRequest, { deployment }: Exportable): string | undefined {
-  const { ref, repo, origin } = deployment.chosen.identity;
+function addressOf({ publishedAt }: ExportOptions, rendered: RenderedRelease): string | undefined {
+  const { ref, repo, origin } = rendered.chosen.identity;
   const registry = ref?.startsWith('oci://') ? ref.slice(0, ref.lastIndexOf('/')) : undefined;
-  const upstream =
-    origin === 'upstream' && !ref ? deployment.patched.plugin.lifecycle.charts.upstream?.repo : undefined;
+  const upstream = origin === 'upstream' && !ref ? rendered.plugin.lifecycle.charts.upstream?.repo : undefined;
   return publishedAt ?? repo ?? registry ?? upstream;
 }
 
-export function repositoryOf(request: ExportRequest, exportable: Exportable): Repository {
-  const address = addressOf(request, exportable);
+export function repositoryOf(options: ExportOptions, rendered: RenderedRelease): Repository {
+  const address = addressOf(options, rendered);
   if (!address) return { findings: [] };
   const shown = withoutCredentials(address);
   const url = shown.replace('***@', '');
   if (!/^(https?|oci):\/\/\S+$/.test(url)) {
     const message = `--repo ${JSON.stringify(shown)} is not the address of a chart repository.`;
-    return { findings: [{ rule: 'usage', severity: 'error', message, hint: 'Give an https:// or oci:// address.' }] };
+    return { findings: [{ rule: 'usage', message, hint: 'Give an https:// or oci:// address.' }] };
   }
   if (url === shown) return { url, findings: [] };
   const message = `The credentials in the address of ${url} were left out.`;
   const hint = 'Give them to the host in a Secret of its own.';
-  return { url, findings: [{ rule: 'export-repo-credentials', severity: 'warning', message, hint }] };
+  return { url, findings: [{ rule: 'export-repo-credentials', message, hint }] };
 }
 
-export function unpublished({ deployment }: Exportable, severity: Finding['severity'], consequence: string): Finding {
-  const { name, version, origin } = deployment.chosen.identity;
+export function unpublished(rendered: RenderedRelease, severity: Problem['severity'], consequence: string): Problem {
+  const { name, version, origin } = rendered.chosen.identity;
   const bundled = origin === 'bundled';
   return {
     rule: 'export-chart-unpublished',

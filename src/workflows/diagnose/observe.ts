@@ -7,7 +7,7 @@ import { conditionsOnly, slimPod, slimWorkload } from '../../diagnosis/causes/sl
 import { matchesSelector } from '../../kube/selectors.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import type { NotChecked } from '../../model/findings.ts';
+import type { NotChecked, RuleName } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Observation, ObservedWorkload, Pod, WarningEvent } from '../../model/observation.ts';
 import type { Profile } from '../../model/profile.ts';
@@ -62,7 +62,7 @@ export async function observe(
   now: number,
 ): Promise<{ observation: Observation; notChecked: NotChecked[] }> {
   const notChecked: NotChecked[] = [];
-  const optional = <T>(rule: string, what: string, reading: Promise<T[]>): Promise<T[]> =>
+  const optional = <T>(rule: RuleName, what: string, reading: Promise<T[]>): Promise<T[]> =>
     reading.catch((error: unknown) => {
       if (!hasStatus(error, 403)) throw error;
       notChecked.push({ rule, reason: `${what} may not be listed with this kubeconfig.` });

@@ -1,14 +1,14 @@
+import type { Context } from '../../checks/context.ts';
+import { crdsToWrite } from '../../checks/guards/writes.ts';
 import { mappingsAt, textAt } from '../../common/data.ts';
 import { unlessItExists } from '../../common/errors.ts';
 import { count } from '../../common/text.ts';
 import { defines, isCrd, isPlaceholder } from '../../manifests/objects.ts';
 import { withOwnership } from '../../manifests/ownership.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import type { ReleaseName } from '../../model/helm.ts';
 import type { KubeObject, ResourceType } from '../../model/objects.ts';
 import type { Runtime } from '../../model/runtime.ts';
 import { pollUntil } from '../api.ts';
-import type { Comparison } from '../prepare/compare.ts';
 
 function servedTypes(crd: KubeObject): ResourceType[] {
   const [group, kind = ''] = [textAt(crd, 'spec', 'group'), textAt(crd, 'spec', 'names', 'kind')];
@@ -37,16 +37,11 @@ async function establish(cluster: Cluster, crds: readonly KubeObject[], runtime:
 }
 
 /** Server-side, because large CRDs do not fit in the annotation that a client-side apply leaves. */
-export async function applyCrds(
-  cluster: Cluster,
-  name: ReleaseName,
-  { crds, entries }: Comparison,
-  runtime: Runtime,
-): Promise<void> {
-  const wanted = entries.flatMap((entry) => entry.wanted ?? []);
+export async function applyCrds(cluster: Cluster, context: Context, runtime: Runtime): Promise<void> {
+  const wanted = context.state.live.entries.flatMap((entry) => entry.wanted ?? []);
   // Helm cannot create a CRD and an object of it in one go, so such a CRD goes ahead, marked as the release's.
   const ahead = wanted.filter((crd) => isCrd(crd) && wanted.some((object) => defines(crd, object)));
-  const all = [...crds, ...ahead.map((crd) => withOwnership(crd, name))];
+  const all = [...crdsToWrite(context), ...ahead.map((crd) => withOwnership(crd, context.rendered))];
   if (all.length === 0) return;
 
   runtime.progress.waiting(`applying ${count(all.length, 'CRD')}`);

@@ -1,16 +1,21 @@
-import { contentOf } from '../../checks/guards/state.ts';
+import type { Context } from '../../checks/context.ts';
+import { contentOf, isEstablished } from '../../checks/guards/state.ts';
+import { changesRelease, nextRevision } from '../../checks/guards/writes.ts';
 import { patchBetween } from '../../manifests/merge-patch.ts';
 import { findObject } from '../../manifests/objects.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
 import { isPending, labelsFor } from '../../manifests/revisions.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { Cluster } from '../../model/cluster.ts';
+import type { Verdict } from '../../model/findings.ts';
 import type { ReleaseName } from '../../model/helm.ts';
-import type { Revision } from '../../model/release.ts';
+import type { HandOver } from '../../model/record.ts';
+import type { Revision, RunningRelease } from '../../model/release.ts';
+import type { Runtime } from '../../model/runtime.ts';
 import { recordFor } from '../../release/hand-over.ts';
+import { revisionAnnotations } from '../../release/record.ts';
 import { forHelm } from '../../release/values.ts';
-import type { Request, Tools } from '../prepare/request.ts';
-import type { Approved } from '../prepare.ts';
+import type { Tools } from '../prepare.ts';
 import type { HeldLease } from '../release/lease.ts';
 import { writeRecord } from '../release/record.ts';
 import { findReleases, readRevision, rewriteRevision } from '../release/revisions.ts';
@@ -19,104 +24,92 @@ import { prepareNamespace } from './namespace.ts';
 import { takeOver } from './take-over.ts';
 
 /** Only ever called under the lease, which is what shows that the run that left it pending is dead. */
-export async function repairPending(
+async function repairPending(
   cluster: Cluster,
-  { survey: { running } }: Approved,
-  { runtime }: Tools,
+  running: RunningRelease | undefined,
+  { progress }: Runtime,
 ): Promise<void> {
   if (!running || !isPending(running.latest)) return;
   await rewriteRevision(cluster, running.latest, (stored) => {
     stored.info = { ...stored.info, status: 'failed', description: 'Interrupted, and marked as failed by cnistrap' };
   });
   running.latest.labels.status = 'failed';
-  runtime.progress.done(`Marked the interrupted revision ${running.latest.number} as failed`);
+  progress.done(`Marked the interrupted revision ${running.latest.number} as failed`);
 }
 
 async function latestRevision(cluster: Cluster, name: ReleaseName): Promise<Revision | undefined> {
   return (await findReleases(cluster, name.namespace)).find((each) => isSameRelease(each, name))?.latest;
 }
 
-/** A later plain Helm upgrade that reuses the release's values must not find a guard still lifted. */
-async function forgetValue(cluster: Cluster, name: ReleaseName, key: string): Promise<void> {
-  const latest = await latestRevision(cluster, name);
-  if (latest) await rewriteRevision(cluster, latest, (stored) => delete stored.config?.[key]);
-}
-
-/** The number of the revision that Helm will make. */
-export function nextRevision({ survey, intent }: Approved): number {
-  const history = survey.running ?? survey.inventory.releases.find((each) => isSameRelease(each, intent));
-  return (history?.latest.number ?? 0) + 1;
-}
-
-export async function deployRelease(
+async function deployRelease(
   cluster: Cluster,
-  approved: Approved,
-  request: Request,
+  context: Context,
+  record: HandOver,
   { helm, runtime }: Tools,
 ): Promise<void> {
-  const { intent, survey, deployment } = approved;
-  const { chosen, values, patched, namedTargets, fingerprint } = deployment;
-  const { release, namespace, profile } = intent;
+  const { request, state, rendered } = context;
+  const { release, namespace, profile, chosen, values, fingerprint } = rendered;
+  const { override } = rendered.plugin.lifecycle;
+  const allowed = !isEstablished(context) || override?.rules.some((rule) => request.policy.allow.includes(rule));
+  const lifted = allowed && chosen.identity.origin === 'bundled' ? override?.key : undefined;
+  const [revision, rollbackTo] = [nextRevision(context), state.rollback?.revision.number];
 
-  const { override } = patched.plugin.lifecycle;
-  const allowed = !approved.comparison.established || override?.rules.some((rule) => request.allow.includes(rule));
-  const lifted = allowed && chosen.identity.origin === 'bundled';
-  const revision = nextRevision(approved);
-  const rollbackTo = survey.rollback?.revision.number;
   runtime.progress.waiting(`for Helm to deploy release ${release}`);
   await helm.deploy({
     release,
     namespace,
     chart: chosen.chart,
-    values: forHelm(lifted && override ? { ...values.merged, [override.key]: true } : values.merged, values.flags),
+    values: forHelm(lifted ? { ...values.merged, [lifted]: true } : values.merged, values.flags),
     renderJob: {
-      targets: [...profile.targets, ...namedTargets],
-      extraTaints: patched.extraTaints,
-      noKubeProxy: approved.facts.kubeProxy === false,
+      targets: [...profile.targets, ...rendered.namedTargets],
+      extraTaints: rendered.extraTaints,
+      noKubeProxy: state.facts.kubeProxy === false,
       userRenderer: request.userRenderer,
     },
     labels: labelsFor(revision, { fingerprint, chartDigest: chosen.chart.digest, rollbackTo }),
+    annotations: revisionAnnotations(record),
     description: `${rollbackTo ? `Rollback to ${rollbackTo}` : 'Deployed'} by cnistrap ${runtime.toolVersion}`,
   });
-  if (lifted && override) await forgetValue(cluster, intent, override.key);
+  // A later plain Helm upgrade that reuses the release's values must not find a guard still lifted.
+  const latest = lifted && (await latestRevision(cluster, rendered));
+  if (latest) await rewriteRevision(cluster, latest, (stored) => delete stored.config?.[lifted]);
   runtime.progress.done(`Helm deployed revision ${revision} of release ${release}`);
 }
 
 /** Goes by what Helm really rendered, which can differ from the render that was checked where a chart uses `lookup`. */
-export async function syncResources(cluster: Cluster, { intent, comparison }: Approved): Promise<void> {
-  const latest = await latestRevision(cluster, intent);
+async function syncResources(cluster: Cluster, { state, rendered }: Context): Promise<void> {
+  const latest = await latestRevision(cluster, rendered);
   const deployed = readObjects((latest && (await readRevision(cluster, latest)).manifest) ?? '');
-  for (const { ref, assumed } of comparison.entries) {
+  for (const { ref, assumed } of state.live.entries) {
     const object = assumed && findObject(deployed, ref.kind, ref.name);
     if (object) await cluster.patch(ref, patchBetween(assumed, contentOf(object)));
   }
 }
 
-export function hasWrites({ comparison }: Approved): boolean {
-  return comparison.changesRelease || comparison.crds.length > 0;
-}
-
 /** Every write of an install, in order. After a crash at any point, the same steps run again finish the job. */
 export async function applyAll(
   cluster: Cluster,
-  approved: Approved,
-  request: Request,
+  approved: Context & Verdict,
   tools: Tools,
   lease: HeldLease,
 ): Promise<void> {
-  const { intent, survey, comparison } = approved;
+  const {
+    request,
+    state: { running, live },
+    rendered,
+  } = approved;
   const { runtime } = tools;
-  if (!comparison.changesRelease) return applyCrds(cluster, intent, comparison, runtime);
+  if (!changesRelease(approved)) return applyCrds(cluster, approved, runtime);
 
-  await repairPending(cluster, approved, tools);
-  await prepareNamespace(cluster, intent, comparison.entries, runtime.progress);
-  if (request.mode === 'adopt') await takeOver(cluster, intent, comparison.entries, survey.running);
-  const record = { ...recordFor(approved, request, runtime), state: 'installing' } as const;
-  const unsynced = comparison.entries.some(({ assumed }) => assumed) || undefined;
+  await repairPending(cluster, running, runtime);
+  await prepareNamespace(cluster, rendered, live.entries, runtime.progress);
+  if (request.mode === 'adopt') await takeOver(cluster, rendered, live.entries, running);
+  const record = { ...recordFor(approved, runtime), state: 'installing' } as const;
+  const unsynced = live.entries.some(({ assumed }) => assumed) || undefined;
   await writeRecord(cluster, { ...record, unsynced });
-  await applyCrds(cluster, intent, comparison, runtime);
+  await applyCrds(cluster, approved, runtime);
   await lease.confirm();
-  await deployRelease(cluster, approved, request, tools);
+  await deployRelease(cluster, approved, record, tools);
   if (!unsynced) return;
   await syncResources(cluster, approved);
   await writeRecord(cluster, record);

@@ -1,26 +1,11 @@
 import { unlessItExists } from '../../common/errors.ts';
-import { isSameRelease, KEEP_POLICY, ownershipMarks, releaseOwning } from '../../manifests/ownership.ts';
+import { isSameRelease, KEEP_POLICY, ownershipMarks } from '../../manifests/ownership.ts';
 import { MOVED_FROM } from '../../manifests/revisions.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { ReleaseName } from '../../model/helm.ts';
+import type { ReleaseObject, RunningRelease } from '../../model/release.ts';
 import { inBatches } from '../api.ts';
-import type { ReleaseObject } from '../prepare/live.ts';
 import { copyRevision } from '../release/revisions.ts';
-import type { RunningRelease } from '../release/running.ts';
-
-export interface Adoption {
-  object: string;
-  action: 'take over' | 'keep' | 'create' | 'leave behind';
-}
-
-/** What `adopt` does with each object. None is deleted or made again. */
-export function adoptionOf(name: ReleaseName, entries: readonly ReleaseObject[]): Adoption[] {
-  return entries.flatMap(({ id, live, wanted }): Adoption[] => {
-    if (!live) return wanted ? [{ object: id, action: 'create' }] : [];
-    if (!wanted) return [{ object: id, action: 'leave behind' }];
-    return [{ object: id, action: isSameRelease(releaseOwning(live), name) ? 'keep' : 'take over' }];
-  });
-}
 
 /** Each step can be repeated, and until the last one the old name is still found. */
 export async function takeOver(

@@ -1,18 +1,17 @@
 import { dirname, join } from 'node:path';
+import type { RenderedRelease, Request } from '../../checks/context.ts';
+import { crdsChartName } from '../../checks/guards/crds.ts';
+import { distinctBy } from '../../common/collections.ts';
 import { badInput, refusal } from '../../common/errors.ts';
-import { isCrd } from '../../manifests/objects.ts';
+import { meetsVersion } from '../../common/versions.ts';
+import { fileText, plainCrds } from '../../manifests/charts.ts';
+import { idOf, isCrd } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { Chart, ReleaseName } from '../../model/helm.ts';
-import type { KubeObject } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
-import { type ChosenChart, meetsVersion, versionOfChart } from './chart.ts';
-import type { Request, Tools } from './request.ts';
-
-/** The name of upstream's chart of CRDs, for a version in which they ship apart. */
-export function crdsChartName({ chart, identity }: ChosenChart, { lifecycle }: Plugin): string | undefined {
-  const version = identity.origin === 'upstream' ? versionOfChart(chart) : undefined;
-  return version && lifecycle.charts.crdsChart?.(version);
-}
+import type { ChosenChart } from '../../model/release.ts';
+import { forHelm } from '../../release/values.ts';
+import type { Tools } from '../prepare.ts';
 
 /** The CRD chart that lies beside the main chart: in its folder, its repository or its registry. */
 function siblingOf(
@@ -40,7 +39,7 @@ async function crdsChartFor(
   request: Request,
   tools: Tools,
 ): Promise<Chart | undefined> {
-  const version = versionOfChart(chosen.chart);
+  const { version } = chosen;
   const named = request.crdsChart ?? request.profile?.crdsChart;
   const needed = crdsChartName(chosen, plugin);
   if (!named && (!needed || chosen.kept)) return undefined;
@@ -48,26 +47,33 @@ async function crdsChartFor(
   const repo = named && !/[/\\]|\.tgz$/.test(named) ? (request.repo ?? request.profile?.repo) : undefined;
   const source = named ? { ref: named, repo } : siblingOf(chosen, request, needed ?? '', tools);
   if (!source) return undefined;
-  const chart = await tools.helm.fetch({ ...source, version: version ?? request.version });
+  const chart = await tools.helm.fetch({ ...source, version: version ?? request.version?.text });
   if (!version || !needed || meetsVersion(chart.appVersion ?? chart.version, version)) return chart;
   const message = `The CRD chart is ${chart.appVersion ?? chart.version}, but the chart is ${version}.`;
   throw badInput({ rule: 'crds-missing', message, hint: `Give --crds-chart version ${version} of ${needed}.` });
 }
 
-/** The CRDs of a separate chart. They are applied outside any release, so that no Helm action can delete them. */
-export async function separateCrds(
-  chosen: ChosenChart,
-  plugin: Plugin,
-  name: ReleaseName,
+/** The chart's CRDs and those of a separate chart. They are applied outside any release, so that no Helm action can delete them. */
+export async function readCrds(
   request: Request,
+  target: ReleaseName & { chosen: ChosenChart },
+  plugin: Plugin,
   tools: Tools,
-): Promise<{ chart: Chart; crds: KubeObject[] } | undefined> {
-  const chart = await crdsChartFor(chosen, plugin, request, tools);
-  if (!chart) return undefined;
-  const values = { text: '{}', flags: [], hideSecrets: (text: string): string => text };
-  const { crds, manifests } = await tools.helm.render({ ...name, chart, values });
-  const found = readObjects(crds + manifests, `the chart ${chart.name}`).filter(isCrd);
-  if (found.length > 0) return { chart, crds: found };
+): Promise<Pick<RenderedRelease, 'crds' | 'crdsChart'>> {
+  const own = plainCrds(target.chosen.chart, 'crds');
+  const chart = await crdsChartFor(target.chosen, plugin, request, tools);
+  if (!chart) return { crds: own };
+  const isTemplated = [...chart.files.keys()].some(
+    (path) =>
+      path.startsWith('charts/') || (path.startsWith('templates/') && fileText(chart.files, path).includes('{{')),
+  );
+  const rendered =
+    isTemplated && !tools.helm.isMissing && (await tools.helm.render({ ...target, chart, values: forHelm({}, []) }));
+  const templates = rendered
+    ? readObjects(rendered.crds + rendered.manifests, `the chart ${chart.name}`).filter(isCrd)
+    : plainCrds(chart, 'templates');
+  const apart = [...plainCrds(chart, 'crds'), ...templates];
+  if (apart.length > 0) return { crds: distinctBy([...own, ...apart], idOf), crdsChart: chart };
   throw refusal({
     rule: 'crds-missing',
     message: `The chart ${chart.name} holds no CRD.`,

@@ -1,30 +1,23 @@
+import type { ClusterState, Context, RenderedRelease } from '../../checks/context.ts';
+import { CONTROLLER_KINDS } from '../../checks/guards/controllers.ts';
 import { contentOf } from '../../checks/guards/state.ts';
+import { neededAccess } from '../../checks/guards/writes.ts';
+import { absentIfForbidden, RIGHTS_HINT } from '../../common/errors.ts';
+import { someOf } from '../../common/text.ts';
 import { Kinds } from '../../manifests/kinds.ts';
-import { groupOf, idOf, isCustomResource, refIn } from '../../manifests/objects.ts';
+import { defines, groupOf, idOf, isCrd, isCustomResource, isHook, refIn } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { KubeObject, ObjectRef } from '../../model/objects.ts';
-import type { Values } from '../../model/values.ts';
+import type { Access, Cluster } from '../../model/cluster.ts';
+import type { Problem } from '../../model/findings.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { LiveObjects, ReleaseObject, RunningRelease } from '../../model/release.ts';
+import type { Runtime } from '../../model/runtime.ts';
 import { inBatches } from '../api.ts';
 import { readRevision } from '../release/revisions.ts';
-import type { RunningRelease } from '../release/running.ts';
-
-/** One object of the release: as Helm last applied it, as it is now, and as it is to be. */
-export interface ReleaseObject {
-  id: string;
-  ref: ObjectRef;
-  applied?: KubeObject;
-  live?: KubeObject;
-  wanted?: KubeObject;
-  /**
-   * For a custom resource whose state Helm's record does not show (it is being adopted, or a failed revision may have
-   * changed it): what it is taken to hold. Helm would not send the difference, so cnistrap does.
-   */
-  assumed?: Values;
-}
+import { readState } from './survey.ts';
 
 /** Pairs the running release's objects with the new render's, and reads each from the cluster. */
-export async function readEntries(
+async function readEntries(
   cluster: Cluster,
   namespace: string,
   wanted: readonly KubeObject[],
@@ -50,8 +43,65 @@ export async function readEntries(
   });
 }
 
-/** The cluster's own copies of these CRDs, without their schemas. */
-export async function readLiveCrds(cluster: Cluster, crds: readonly KubeObject[]): Promise<KubeObject[]> {
-  const live = await inBatches(crds, (crd) => cluster.get({ ...Kinds.crd, name: crd.metadata.name }));
-  return live.flatMap((crd) => (crd ? { ...crd, spec: undefined } : []));
+export async function readControllers(cluster: Cluster): Promise<KubeObject[]> {
+  const lists = await Promise.all(CONTROLLER_KINDS.map((type) => cluster.list(type).catch(absentIfForbidden)));
+  return lists.flatMap((list) => list ?? []);
+}
+
+/** All that the guards hold a rendered release against. */
+export async function readLiveObjects(
+  cluster: Cluster,
+  { running }: ClusterState,
+  rendered: RenderedRelease,
+  { clock }: Runtime,
+): Promise<LiveObjects> {
+  const wanted = rendered.objects.filter((object) => !isHook(object));
+  const [entries, pluginState, crds, controllers] = await Promise.all([
+    readEntries(cluster, rendered.namespace, wanted, running),
+    readState(cluster, rendered.plugin),
+    inBatches(rendered.crds, (crd) => cluster.get({ ...Kinds.crd, name: crd.metadata.name })),
+    readControllers(cluster),
+  ]);
+  const coming = [...rendered.crds, ...wanted.filter(isCrd)];
+  const foreign = wanted.filter((object) => isCustomResource(object) && !coming.some((crd) => defines(crd, object)));
+  const unserved = await inBatches(foreign, async (object) => ((await cluster.resource(object)) ? [] : object.kind));
+  const withoutSchemas = crds.flatMap((crd) => (crd ? { ...crd, spec: undefined } : []));
+  return {
+    entries,
+    pluginState,
+    crds: withoutSchemas,
+    controllers,
+    unservedKinds: [...new Set(unserved.flat())],
+    readAt: clock.now(),
+  };
+}
+
+/** The RBAC permissions that the run needs and the user lacks, all at once and before the first write. */
+export async function missingRights(cluster: Cluster, context: Context): Promise<Problem[]> {
+  if (await cluster.can({ verb: '*', group: '*', resource: '*' })) return [];
+  const accesses = new Map<string, Access>();
+  for (const [type, verbs] of neededAccess(context)) {
+    const { plural: resource, namespaced } = (await cluster.resource(type)) ?? {};
+    const [group, namespace] = [groupOf(type), namespaced ? type.namespace : undefined];
+    for (const verb of resource ? verbs : []) {
+      accesses.set(`${verb} ${resource}${group && `.${group}`}${namespace ? ` in ${namespace}` : ''}`, {
+        verb,
+        group,
+        resource: resource ?? '',
+        namespace,
+      });
+    }
+  }
+  const missing = (
+    await inBatches([...accesses], async ([name, access]) => ((await cluster.can(access)) ? [] : name))
+  ).flat();
+  return missing.length > 0
+    ? [
+        {
+          rule: 'missing-rights',
+          message: `Missing rights: this user may not ${someOf(missing, 12)}.`,
+          hint: RIGHTS_HINT,
+        },
+      ]
+    : [];
 }

@@ -1,13 +1,12 @@
 import { dig, textAt } from '../../common/data.ts';
 import { failure, hasStatus, ignoring } from '../../common/errors.ts';
-import { Kinds } from '../../manifests/kinds.ts';
+import { Kinds, LEASE } from '../../manifests/kinds.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import type { KubeObject, ObjectRef } from '../../model/objects.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import type { Runtime } from '../../model/runtime.ts';
 import type { Values } from '../../model/values.ts';
 import { pollUntil } from '../api.ts';
 
-export const LEASE: ObjectRef = { ...Kinds.lease, namespace: 'kube-system', name: 'cnistrap' };
 const DURATION_SECONDS = 15;
 const RENEW_MS = 2000;
 const lostRace = ignoring(404, 409);

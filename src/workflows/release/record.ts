@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Kinds } from '../../manifests/kinds.ts';
+import { Kinds, RECORD } from '../../manifests/kinds.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { HandOver } from '../../model/record.ts';
 import type { Runtime } from '../../model/runtime.ts';
-import { RECORD, RECORD_KEY, recordIn, timestamp } from '../../release/record.ts';
+import { RECORD_KEY, recordIn, timestamp } from '../../release/record.ts';
 
 export async function readRecord(cluster: Cluster): Promise<HandOver | undefined> {
   const configMap = await cluster.get(RECORD);

@@ -1,4 +1,5 @@
 import { otherControllers } from '../../checks/guards/controllers.ts';
+import { throwIfRefused } from '../../checks/policy.ts';
 import { dig } from '../../common/data.ts';
 import { refusal } from '../../common/errors.ts';
 import { Kinds } from '../../manifests/kinds.ts';
@@ -7,20 +8,23 @@ import { isKept, isSameRelease } from '../../manifests/ownership.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { replicasOf } from '../../manifests/workloads.ts';
 import type { Cluster } from '../../model/cluster.ts';
+import type { Policy } from '../../model/findings.ts';
 import type { ReleaseName } from '../../model/helm.ts';
 import type { KubeObject, ObjectRef } from '../../model/objects.ts';
 import type { Plugin } from '../../model/plugin.ts';
 import type { ProfileSource } from '../../model/profile.ts';
 import type { HandOver } from '../../model/record.ts';
+import type { RunningRelease } from '../../model/release.ts';
 import type { Runtime } from '../../model/runtime.ts';
 import { isOperator } from '../../patch/roles.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
 import { RECORD_FORMAT_VERSION, timestamp } from '../../release/record.ts';
+import { identityOf, profileOf, type Wanted } from '../../release/running.ts';
 import { inBatches } from '../api.ts';
-import { identityOf } from '../prepare/chart.ts';
+import { readControllers } from '../prepare/live.ts';
 import { readRecord } from '../release/record.ts';
 import { findReleases } from '../release/revisions.ts';
-import { profileOf, type RunningRelease, requireRunning, type Wanted } from '../release/running.ts';
+import { requireRunning } from '../release/running.ts';
 
 /** What an uninstall is going to remove. */
 export interface Removal extends ReleaseName {
@@ -60,12 +64,8 @@ async function crdsOf(cluster: Cluster, plugin: Plugin, own: readonly string[]):
   );
 }
 
-async function checkOperatorRuns(
-  running: RunningRelease,
-  live: readonly KubeObject[],
-  profiles: ProfileSource,
-): Promise<void> {
-  const profile = await profileOf(running, profiles);
+function checkOperatorRuns(running: RunningRelease, live: readonly KubeObject[], profiles: ProfileSource): void {
+  const profile = profileOf(running, profiles.builtIn);
   const operator = live.find((each) => isOperator({ plugin: running.plugin, profile }, each));
   if (!operator || replicasOf(operator) > 0 || !live.some(isCustomResource)) return;
   const message = `${idOf(operator)} is paused, and only it can take the network down in order.`;
@@ -116,7 +116,7 @@ async function lastSteps(cluster: Cluster): Promise<Removal | undefined> {
 
 export async function planRemoval(
   cluster: Cluster,
-  wanted: Wanted & { allow: string[] },
+  wanted: Wanted & { policy: Policy },
   profiles: ProfileSource,
   runtime: Runtime,
 ): Promise<Removal> {
@@ -127,9 +127,8 @@ export async function planRemoval(
   const { release, namespace, plugin, objects, stored } = running;
   const locate = (object: KubeObject): ObjectRef => refIn(namespace, object);
   const live = (await inBatches(objects, (object) => cluster.get(locate(object)))).flatMap((object) => object ?? []);
-  const [claim] = wanted.allow.includes('managed-elsewhere') ? [] : await otherControllers(cluster, running, live);
-  if (claim) throw refusal(claim);
-  await checkOperatorRuns(running, live, profiles);
+  throwIfRefused(otherControllers(running, live, await readControllers(cluster)), wanted.policy);
+  checkOperatorRuns(running, live, profiles);
 
   const hooks = (stored.hooks ?? []).filter(({ events = [] }) => events.some((event) => event.endsWith('-delete')));
   const crds = await crdsOf(cluster, plugin, [...ownCrdNames(running), ...(running.record?.crds ?? [])]);

@@ -6,7 +6,7 @@ import { LIFETIME_SECONDS, PROBE_LABEL } from '../../diagnosis/traffic/probes.ts
 import { Kinds } from '../../manifests/kinds.ts';
 import { refOf } from '../../manifests/objects.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Problem } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Pod } from '../../model/observation.ts';
 import type { Runtime } from '../../model/runtime.ts';
@@ -48,7 +48,7 @@ export async function awaitProbes(
   { cluster, runtime }: ProbeTools,
   { namespace, role, expected }: { namespace: string; role: string; expected: number },
   isDone: (pod: Pod) => boolean,
-): Promise<{ done: Pod[]; findings: Finding[] }> {
+): Promise<{ done: Pod[]; findings: Problem[] }> {
   const started = runtime.clock.now();
   for (; ; await pause(runtime)) {
     const pods = await cluster.list<Pod>({ ...Kinds.pod, namespace, labelSelector: `${PROBE_LABEL}=${role}` });
@@ -76,7 +76,7 @@ export async function awaitProbes(
       ? 'Give --image a busybox image that the nodes can pull.'
       : (fault?.hint ?? 'Run `cnistrap doctor`.');
     const message = `The probe on ${nodes} ${fault?.trouble ?? 'does not finish'}.`;
-    return { done, findings: [{ rule: 'probe-failed', severity: 'error', message, hint, evidence: fault?.evidence }] };
+    return { done, findings: [{ rule: 'probe-failed', message, hint, evidence: fault?.evidence }] };
   }
 }
 
@@ -95,7 +95,7 @@ export async function sweep({ cluster, runtime }: ProbeTools, namespaces: readon
 export async function removeProbeNamespace(
   { cluster, runtime: { clock, progress } }: ProbeTools,
   name: string,
-): Promise<Finding[]> {
+): Promise<Problem[]> {
   const cleaner = cluster.forCleanup();
   const namespace = { ...Kinds.namespace, name };
   let reason = 'it is still terminating, as namespaces do while an APIService is down';
@@ -116,7 +116,6 @@ export async function removeProbeNamespace(
   return [
     {
       rule: 'probe-leftovers',
-      severity: 'warning',
       message,
       hint: `If it stays, run \`kubectl delete namespace ${name}\`.`,
     },

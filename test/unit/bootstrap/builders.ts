@@ -4,6 +4,8 @@ import { analyse } from '../../../src/checks/bootstrap/analyse.ts';
 import { factsOf } from '../../../src/kube/facts.ts';
 import { snapshotOf } from '../../../src/kube/snapshot/parts.ts';
 import { patchStream, readStream } from '../../../src/patch/stream.ts';
+import { plugins, unsupportedPlugins } from '../../../src/plugins/registry.ts';
+import { reported } from '../../support/checking.ts';
 
 const NOT_READY = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
 export const CONTROL_PLANE = { key: 'node-role.kubernetes.io/control-plane', effect: 'NoSchedule' };
@@ -70,17 +72,22 @@ export function analysed(
 ) {
   const snapshot = snapshotOf(cluster, kubernetes);
   const stream = typeof chart === 'string' ? chart : chart.map((each) => `---\n${JSON.stringify(each)}\n`).join('');
-  const { plugin, objects, targets } = patchStream(readStream(stream), {
+  const { plugin, objects, targets } = patchStream(readStream(stream), plugins, {
     nodes: snapshot.nodes,
     targets: named,
     leaveHooks: helmMajor < 4,
   });
-  const result = analyse({
-    ...{ plugin, objects, targets, snapshot, helmMajor, release: 'net', namespace: 'net' },
-    profile: { name: plugin.name, plugin: plugin.name, targets: [], ready: [], ...profile },
-    facts: { ...factsOf(snapshot), ...facts },
-    ...more,
-  });
+  const draft = analyse(
+    {
+      ...{ plugin, objects, targets, snapshot, helmMajor, release: 'net', namespace: 'net' },
+      profile: { name: plugin.name, plugin: plugin.name, targets: [], ready: [], ...profile },
+      facts: { ...factsOf(snapshot), ...facts },
+      ...more,
+    },
+    plugins,
+    unsupportedPlugins,
+  );
+  const result = reported(draft);
   const stateOf = (name) => result.graph.steps.find(({ id }) => id.endsWith(`/${name}`))?.state;
   return { ...result, stateOf, summary: result.findings.map(({ severity, rule }) => `${severity} ${rule}`) };
 }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { patchStream, readStream } from '../../../src/patch/stream.ts';
+import { plugins } from '../../../src/plugins/registry.ts';
 import {
   canBootstrap,
   deployment,
@@ -10,7 +11,7 @@ import {
 } from '../../support/manifests.ts';
 
 function patch(text, options = {}) {
-  const result = patchStream(readStream(text), { targets: ['Deployment/op'], ...options });
+  const result = patchStream(readStream(text), plugins, { targets: ['Deployment/op'], ...options });
   return { ...result, manifests: result.texts.join('') };
 }
 const specOf = (text, options = {}) => podSpec(objectsIn(patch(text, options).manifests)[0]);
@@ -67,7 +68,7 @@ priority: 2`);
   test('warns of a repeated key, and edits the one that counts', () => {
     const text = deployment(`hostNetwork: true\n${CONTAINERS}\nhostNetwork: false`);
     expect(expectRepaired(text).match(/hostNetwork: true/g)).toHaveLength(2);
-    expect(patch(text).findings).toMatchObject([{ rule: 'rendered-duplicate-key', severity: 'warning' }]);
+    expect(patch(text).findings).toMatchObject([{ rule: 'rendered-duplicate-key' }]);
   });
 
   test.each([

@@ -4,6 +4,7 @@ import { parseAllDocuments, stringify } from 'yaml';
 import { quickParse } from '../../../src/manifests/quick-parse.ts';
 import { splitStream } from '../../../src/manifests/stream.ts';
 import { patchStream, readStream } from '../../../src/patch/stream.ts';
+import { plugins } from '../../../src/plugins/registry.ts';
 import { fullParse } from '../../../src/values/build.ts';
 import { fullRun } from '../../support/conditions.ts';
 import { canBootstrap, objectsIn, podSpec, withoutPatchedFields } from '../../support/manifests.ts';
@@ -107,7 +108,8 @@ const stream = fc
   // The writer itself gets a few odd strings wrong.
   .filter((joined) => parseAllDocuments(joined).every(({ errors }) => errors.length === 0));
 
-const patched = (input) => patchStream(readStream(input), { targets: ['Pod/op', 'Deployment/op'] }).texts.join('');
+const patched = (input) =>
+  patchStream(readStream(input), plugins, { targets: ['Pod/op', 'Deployment/op'] }).texts.join('');
 
 test('the patch loses no object, changes only the intended fields, and is idempotent', () => {
   fc.assert(

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { splitStream } from '../../../src/manifests/stream.ts';
 import { patchStream, readStream } from '../../../src/patch/stream.ts';
+import { plugins } from '../../../src/plugins/registry.ts';
 import { needsShared, sharedFolder } from '../../support/conditions.ts';
 import { canBootstrap, objectsIn, podSpec } from '../../support/manifests.ts';
 
@@ -31,7 +32,7 @@ describe.runIf(present)('with hostNetwork and tolerations stripped', () => {
       delete spec.tolerations;
     }
     const stripped = objects.map((object) => stringify(object, { version: '1.1' })).join('---\n');
-    const after = objectsIn(patchStream(readStream(stripped)).texts.join(''));
+    const after = objectsIn(patchStream(readStream(stripped), plugins).texts.join(''));
 
     const rows = judgements(name.replace(/\.helm\d\.yaml$/, ''));
     expect(rows.length).toBeGreaterThan(0);

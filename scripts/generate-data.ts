@@ -1,0 +1,150 @@
+// Writes what upstream's charts state into each plugin's data/ folder. See docs/versions.md.
+//   npm run data -- FOLDER|REPOSITORY_URL [--version VERSION] [--out FOLDER]
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { parse } from 'yaml';
+import { factsOfChart, specsIn } from '../src/checks/schemas/derive.ts';
+import { mapValues } from '../src/common/collections.ts';
+import { compareVersions, parseVersion } from '../src/common/versions.ts';
+import { describeChart, readArchive, readFolder } from '../src/helm/chart-files.ts';
+import { fileText, plainCrds } from '../src/manifests/charts.ts';
+import type { Chart } from '../src/model/helm.ts';
+import type { Plugin } from '../src/model/plugin.ts';
+import type { ChartFacts, GeneratedData, Schema } from '../src/model/schema.ts';
+import { plugins } from '../src/plugins/registry.ts';
+import { readValues } from '../src/values/read.ts';
+
+/** Shorter schemas stay where they are used. */
+const SHORTEST_SHARED = 120;
+
+interface Listed {
+  name: string;
+  version: string;
+  load(): Promise<Chart>;
+}
+
+async function download(url: URL): Promise<Buffer> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url.origin}${url.pathname} answers ${response.status}.`);
+  return Buffer.from(await response.arrayBuffer());
+}
+
+async function chartsInRepository(address: string): Promise<Listed[]> {
+  const base = address.replace(/\/?$/, '/');
+  const { entries } = parse(String(await download(new URL('index.yaml', base))), { schema: 'failsafe' });
+  return (Object.values(entries).flat() as { name: string; version: string; urls: string[] }[]).map(
+    ({ name, version, urls }) => ({
+      name,
+      version,
+      load: async () => describeChart(readArchive(await download(new URL(urls[0] ?? '', base)), name), '', name),
+    }),
+  );
+}
+
+function chartsInFolder(folder: string): Listed[] {
+  return readdirSync(folder).flatMap((entry) => {
+    const path = join(folder, entry);
+    const isArchive = entry.endsWith('.tgz');
+    if (!isArchive && !existsSync(join(path, 'Chart.yaml'))) return [];
+    const load = (): Chart =>
+      describeChart(isArchive ? readArchive(readFileSync(path), path) : readFolder(path), path, path);
+    const { name, version } = load();
+    return { name, version, load: async () => load() };
+  });
+}
+
+async function factsOf({ configuration, lifecycle }: Plugin, listed: Listed, all: Listed[]): Promise<ChartFacts> {
+  const { name, version } = listed;
+  const chart = await listed.load();
+  const crdsName = lifecycle.charts.crdsChart?.(version);
+  const apart = all.find((each) => each.name === crdsName && each.version === version);
+  if (crdsName && !apart)
+    throw new Error(`${name} ${version} keeps its CRDs in ${crdsName} ${version}, which is not there.`);
+  const crds = apart ? plainCrds(await apart.load(), 'templates') : plainCrds(chart, 'crds');
+  const specs = specsIn(crds, configuration.resources);
+  const { values } = readValues(`${name} ${version}`, fileText(chart.files, 'values.yaml'));
+  const lacking = Object.keys(specs).find((key) => key in values && !specs[key]);
+  if (lacking) throw new Error(`${name} ${version} comes with no CRD for ${configuration.resources[lacking]}.`);
+  return factsOfChart(chart.files, values, specs);
+}
+
+/** Moves a schema's larger parts into `definitions`, named by their content, so that versions share them. */
+function shared(schema: Schema, definitions: GeneratedData['definitions']): Schema {
+  const share = (child: Schema): Schema => shared(child, definitions);
+  const { properties, items, additionalProperties: others } = schema;
+  const text = JSON.stringify({
+    ...schema,
+    properties: properties && mapValues(properties, share),
+    items: items && share(items),
+    additionalProperties: others && share(others),
+  });
+  if (text.length < SHORTEST_SHARED) return JSON.parse(text);
+  const name = createHash('sha256').update(text).digest('hex').slice(0, 10);
+  definitions[name] = JSON.parse(text);
+  return { $ref: `#/definitions/${name}` };
+}
+
+function usedNames(data: unknown, definitions: GeneratedData['definitions'], found = new Set<string>()): Set<string> {
+  for (const [, name = ''] of JSON.stringify(data).matchAll(/"#\/definitions\/(\w+)"/g)) {
+    if (!found.has(name)) usedNames(definitions[name], definitions, found.add(name));
+  }
+  return found;
+}
+
+/** One entry a line, so that a new version shows in a diff as the lines that it adds. */
+function lines(keys: string[], entries: Record<string, unknown>): string {
+  return `{\n${keys.map((key) => `${JSON.stringify(key)}: ${JSON.stringify(entries[key])}`).join(',\n')}\n}`;
+}
+
+async function update(plugin: Plugin, all: Listed[], folder: string, only: string | undefined): Promise<number> {
+  const { minors } = plugin.configuration;
+  const [oldest = ''] = Object.keys(minors);
+  const wanted = all.filter(
+    ({ name, version }) =>
+      plugin.recognition.chartNames.includes(name) &&
+      parseVersion(version)?.suffix === '' &&
+      (only ? compareVersions(version, only) === 0 : compareVersions(version, oldest) >= 0),
+  );
+  if (wanted.length === 0) return 0;
+  const read = (file: string) =>
+    existsSync(join(folder, file)) ? JSON.parse(readFileSync(join(folder, file), 'utf8')) : {};
+  const [releases, { definitions = {} }] = [read('releases.json'), read('schemas.json')];
+  for (const listed of wanted) {
+    const { images, schema } = await factsOf(plugin, listed, all);
+    const version = `${oldest.startsWith('v') ? 'v' : ''}${listed.version.replace(/^v/, '')}`;
+    if (!releases[version]) console.log(`${plugin.name}: added ${version}`);
+    releases[version] = { images, schema: { $ref: `schemas.json${shared(schema, definitions).$ref}` } };
+  }
+  const roots = Object.values(releases).map(({ schema }) => schema.$ref.replace('schemas.json', ''));
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'releases.json'), `${lines(Object.keys(releases).sort(compareVersions), releases)}\n`);
+  writeFileSync(
+    join(folder, 'schemas.json'),
+    `{"definitions": ${lines([...usedNames(roots, definitions)].sort(), definitions)}}\n`,
+  );
+  return wanted.length;
+}
+
+try {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { version: { type: 'string' }, out: { type: 'string' } },
+  });
+  const [source] = positionals;
+  if (!source) throw new Error('Name a folder of charts, or the address of a chart repository.');
+  const all = /^https?:/.test(source) ? await chartsInRepository(source) : chartsInFolder(source);
+  const out = values.out ?? fileURLToPath(new URL('../src/plugins', import.meta.url));
+  let count = 0;
+  for (const plugin of plugins) count += await update(plugin, all, join(out, plugin.name, 'data'), values.version);
+  if (count === 0)
+    throw new Error(
+      `${source} holds no release of a known plugin's chart${values.version ? ` at ${values.version}` : ''}.`,
+    );
+  console.log(`Charts read: ${count}.`);
+} catch (error) {
+  console.error(error instanceof Error ? error.message : error);
+  process.exit(1);
+}

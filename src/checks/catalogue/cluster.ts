@@ -1,0 +1,66 @@
+import { type NamesIn, ruleGroup, WAIVABLE } from './group.ts';
+
+export const CLUSTER_RULES = [
+  ruleGroup('The cluster before an install', WAIVABLE, {
+    'bootstrap-deadlock': 'Steps of the bootstrap wait for each other in a cycle.',
+    'pod-unschedulable': 'Taints, cordons, a selector or affinity keep a pod off every node.',
+    'host-port-taken': 'Another pod holds a host port that a pod of the plugin needs.',
+    'no-replicas': 'A workload that the network needs is scaled to zero.',
+    'replicas-exceed-nodes': ['warning', 'Host ports or anti-affinity leave room for only some replicas.'],
+    'node-without-agent': "The agent's selector or tolerations leave NotReady nodes out.",
+    'node-unreachable': "A node's kubelet has stopped reporting. A warning before an install.",
+    'hook-needs-node': ['warning', 'Helm will wait for a hook, and there is no node yet.'],
+    'api-service-address': 'A pod calls the API server at its Service, and there is no kube-proxy.',
+    'api-loopback': 'A pod on the pod network is told to find the API server on loopback.',
+    'pod-security': "The namespace's Pod Security label forbids a pod. cnistrap never loosens a label.",
+    'webhook-unreachable': 'A fail-closed webhook covers a needed write, and its Service has no endpoint.',
+    'api-service-unavailable': 'An APIService is down. A warning unless the chart has an object in that API.',
+    'other-plugin': "Another CNI plugin's agent is there. Multus and service meshes do not count.",
+    'plugin-leftovers': 'An earlier plugin left a CNI config, a taint, a condition or an idle DaemonSet.',
+    'unsupported-platform': 'The cluster is OpenShift, or runs a plugin that cnistrap does not replace.',
+    'kubernetes-untested': ['warning', 'Upstream does not test this version on this Kubernetes version.'],
+  }),
+  ruleGroup('From doctor', WAIVABLE, {
+    'no-network-plugin': 'No agent and no operator were found.',
+    'agent-missing': 'The operator runs but has made no agent.',
+    'pod-refused': 'The API server refuses pods: Pod Security, a webhook, a quota or a service account.',
+    'image-pull': 'An image cannot be pulled.',
+    'container-setup': 'A container cannot be created, most often for a missing Secret or ConfigMap.',
+    'volume-mount': 'A volume cannot be mounted.',
+    'needs-pod-network': 'A pod that the network needs is itself on the pod network.',
+    'sandbox-failed': "The container runtime cannot set up a pod's network.",
+    'crash-loop': 'A container keeps failing.',
+    'pod-not-ready': 'A pod has not started, or runs and fails its probe.',
+    'operator-degraded': 'The operator reports a Degraded condition.',
+    'condition-unmet': 'An object that the profile names as meaning ready is missing or not ready.',
+    'cni-config-missing': 'The agent is ready, but the node has loaded no CNI config.',
+    'ready-over-dead-agent': 'Nodes are Ready only because a config file exists; their agent is down.',
+    'node-unhealthy': 'A node is NotReady for a reason other than the network.',
+    'node-not-ready': 'A node has no pod network yet.',
+    'release-failed': ['warning', 'The last Helm operation failed.'],
+    'operator-paused': ['info', 'The operator was stopped with `cnistrap pause`.'],
+    'no-nodes': ['info', 'The cluster has no nodes yet.'],
+  }),
+  ruleGroup('From verify', WAIVABLE, {
+    'same-node-traffic': 'Pods on one node cannot reach each other.',
+    'cross-node-traffic': 'Pods on the named pair of nodes cannot reach each other.',
+    'full-size-packet': "A packet of the pods' MTU is lost or fragmented between the named nodes.",
+    'service-traffic': "A Service's address does not answer.",
+    'cluster-dns': "A Service's name does not resolve.",
+    'probe-failed': 'A probe pod did not start or finish.',
+    'probe-leftovers': ['warning', "The probes' namespace is not gone yet."],
+  }),
+  ruleGroup('Exports', WAIVABLE, {
+    'export-secret': [{ override: undefined }, 'The export would show a secret. `--include-secrets` lets it.'],
+    'export-needs-patch': '`export capi` found no value that does what the patch does.',
+    'export-chart-unpublished': 'No repository is known for the chart. A warning for Flux.',
+    'export-repo-credentials': ['warning', "The repository's address held credentials, which were left out."],
+    'export-post-renderer': 'Flux and Cluster API cannot run your `--post-renderer`.',
+    'export-hooks': ['warning', 'Helm hooks were left out, became ordinary objects, or need a patch.'],
+    'export-placeholder-crds': ['info', "The manifests hold the bundled chart's placeholder CRDs."],
+  }),
+] as const;
+
+declare module '../../model/findings.ts' {
+  interface RuleNames extends NamesIn<typeof CLUSTER_RULES> {}
+}

@@ -1,0 +1,55 @@
+import { CLUSTER_RULES } from '../checks/catalogue/cluster.ts';
+import { type NamesIn, PER_VERSION, ruleGroup } from '../checks/catalogue/group.ts';
+import { LIFECYCLE_RULES } from '../checks/catalogue/lifecycle.ts';
+import { VALUES_RULES } from '../checks/catalogue/values.ts';
+import type { Policy, RuleGroup } from '../model/findings.ts';
+
+const PLUGIN_RULES = [
+  ruleGroup('Calico', PER_VERSION, {
+    'needs-bgp': "A pool's routes need BGP, which is off. An IPv4 pool defaults to IPIP.",
+    'ipip-on-ipv6': 'IPIP carries only IPv4.',
+    'vxlan-needs-calico-ipam': 'VXLAN does not work with host-local addresses.',
+    'pool-name': "A pool's name is taken, or is not an object's name.",
+    'pool-selector': "A pool's `nodeSelector` is not a Calico selector.",
+    'load-balancer-pool': 'A pool for load balancers has a setting that such a pool cannot have.',
+    'no-pool': ['warning', 'The list of pools is empty.'],
+    'ipam-type': 'The IPAM plugin does not go with the CNI plugin.',
+    'needs-calico-cni': "The setting works only with Calico's own CNI plugin.",
+    provider: '`kubernetesProvider` contradicts the cluster, the CNI plugin or the `azure` block.',
+    'cloud-plugin-default': ['warning', 'On EKS, AKS and GKE an unset `cni.type` means no pod network.'],
+    'platform-limit': 'The platform cannot carry this setting, as Azure cannot IPIP. A warning if unsure.',
+    'address-detection': 'A family has several detection methods, or eBPF with IPv6 has none.',
+    dataplane: 'The dataplane does not go with another setting.',
+    'ebpf-bootstrap': '`bpfNetworkBootstrap` lacks eBPF or kube-proxy, or stands beside an endpoint.',
+    windows: 'Windows nodes lack a setting that they need, or have one that they cannot use.',
+    'operator-refuses': 'Any other setting that the API server stores and the operator then refuses.',
+    'felix-setting': 'The operator owns this Felix setting. A warning unless it stops the operator.',
+    'typha-tolerations': ['warning', "A list of tolerations replaces Typha's own and misses a new node's taints."],
+    'whisker-needs-goldmane': 'Whisker is on and Goldmane is off.',
+    'installation-disabled': ['warning', 'No Installation is rendered, so no network is set up.'],
+  }),
+  ruleGroup('Flannel', PER_VERSION, {
+    backend: 'The backend cannot work with these options, or they make `net-conf.json` invalid.',
+    'missing-argument': "`flannel.args` replaced the chart's list and lost `--kube-subnet-mgr`.",
+  }),
+  ruleGroup('Cilium', PER_VERSION, {
+    'conflicting-values': 'The chart or the agent refuses two values together.',
+    'native-routing-range': ['warning', 'The native routing CIDR does not hold the pod CIDR.'],
+  }),
+] as const;
+
+declare module '../model/findings.ts' {
+  interface RuleNames extends NamesIn<typeof PLUGIN_RULES> {}
+}
+
+export const ruleGroups: readonly RuleGroup[] = [
+  ...VALUES_RULES,
+  ...PLUGIN_RULES,
+  ...CLUSTER_RULES,
+  ...LIFECYCLE_RULES,
+];
+
+/** Every rule that cnistrap has. */
+export const catalogue = new Map(ruleGroups.flatMap(({ rules }) => Object.entries(rules)));
+
+export const NO_OVERRIDES: Policy = { catalogue, takes: [], waivers: [], allow: [] };

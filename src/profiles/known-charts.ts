@@ -1,0 +1,43 @@
+import { valuesWith } from '../common/paths.ts';
+import type { Configuration } from '../model/configuration.ts';
+import type { ChartFacts, GeneratedData, Schema } from '../model/schema.ts';
+import type { Values } from '../model/values.ts';
+import { mergeInto } from '../values/layers.ts';
+import { dereferenced, schemaAt } from '../values/schema.ts';
+import { nearestKnown } from './versions.ts';
+
+/** A chart's keys, and those of its defaults that rules depend on. */
+export interface ChartKeys {
+  schema: Schema;
+  defaults: Values;
+}
+
+const built = new Map<Configuration, Map<string, ChartKeys>>();
+
+/** The compiler infers wider types from a JSON file than a schema has. */
+export function generatedData(releases: object, { definitions }: { definitions: object }): GeneratedData {
+  return { releases, definitions } as GeneratedData;
+}
+
+/** What the chart of this version, or of the nearest known one, states. */
+export function generatedFacts(data: GeneratedData, version: string): ChartFacts {
+  const { images = {}, schema = {} } = data.releases[nearestKnown({ data }, version)] ?? {};
+  return { images, schema: dereferenced(schema, data.definitions) };
+}
+
+export function chartKeys({ refine, defaultsUsed }: Configuration, { images, schema }: ChartFacts): ChartKeys {
+  const stated = defaultsUsed.map((path) => [path, schemaAt(schema, path)?.default] as const);
+  const parts = [...stated, ...Object.entries(images)].filter(([, value]) => value !== undefined);
+  return {
+    schema: refine(schema),
+    defaults: parts.reduce((all, [path, value]) => mergeInto(all, valuesWith(path, value)), {}),
+  };
+}
+
+/** `chartKeys` from the generated data. */
+export function knownChart(configuration: Configuration, version: string): ChartKeys {
+  const byVersion = built.get(configuration) ?? new Map<string, ChartKeys>();
+  const keys = byVersion.get(version) ?? chartKeys(configuration, generatedFacts(configuration.data, version));
+  built.set(configuration, byVersion.set(version, keys));
+  return keys;
+}

@@ -1,0 +1,61 @@
+import { applyPolicy, withWaivers } from '../checks/policy.ts';
+import { checkRendered, profileMismatch } from '../checks/rendered.ts';
+import { type RequestedVersion, resolveVersion } from '../checks/version.ts';
+import { joinVerdicts, passes } from '../common/verdicts.ts';
+import type { Policy, Problem, Verdict } from '../model/findings.ts';
+import type { Plugin } from '../model/plugin.ts';
+import type { Profile } from '../model/profile.ts';
+import type { ClusterFacts } from '../model/snapshot.ts';
+import { isKnown } from '../patch/roles.ts';
+import { type Patched, patchStream, readStream } from '../patch/stream.ts';
+import { genericPlugin, pluginNamed, plugins } from '../plugins/registry.ts';
+import { builtInProfile } from '../profiles/names.ts';
+
+export interface PostRenderOptions {
+  /** The recognised plugin's own when absent. */
+  profile?: Profile;
+  builtIn: readonly Profile[];
+  version?: RequestedVersion;
+  facts: ClusterFacts;
+  policy: Policy;
+  targets: string[];
+}
+
+export interface PostRenderResult extends Verdict {
+  /** The documents; absent when the stream is refused. */
+  texts?: string[];
+}
+
+/** The plugin and profile that judge some rendered objects, and an objection where the two do not go together. */
+export function judgesOf(
+  patched: Patched,
+  given: Profile | undefined,
+  builtIn: readonly Profile[],
+): { plugin: Plugin; profile: Profile; mismatch?: Problem } {
+  // A chart may hold a plugin's configuration and leave its workloads to another.
+  const found = isKnown(patched.plugin)
+    ? patched.plugin
+    : plugins.find(({ configuration }) => configuration.recover(patched.objects));
+  const profile = given ?? builtInProfile((found ?? genericPlugin).name, builtIn);
+  const plugin = pluginNamed(profile.plugin);
+  return {
+    plugin,
+    profile,
+    mismatch: found && isKnown(plugin) && plugin !== found ? profileMismatch(profile, plugin, found) : undefined,
+  };
+}
+
+/** Patches a stream and checks it. A stream that is refused yields no manifests at all. */
+export function postRender(stream: string, options: PostRenderOptions): PostRenderResult {
+  const { facts, policy, version: requested } = options;
+  const patched = patchStream(readStream(stream, { slim: true }), plugins, {
+    targets: [...(options.profile?.targets ?? []), ...options.targets],
+  });
+  const { plugin, profile, mismatch } = judgesOf(patched, options.profile, options.builtIn);
+  const { version, ...ofVersion } = requested ? resolveVersion(plugin, profile, requested) : {};
+  const checks = mismatch
+    ? [{ findings: [mismatch] }]
+    : [ofVersion, checkRendered({ plugin, profile, version, facts }, patched.objects)];
+  const verdict = applyPolicy(joinVerdicts<Problem>(patched, ...checks), withWaivers(policy, profile.waivers));
+  return { ...verdict, texts: passes(verdict, policy.strict) ? patched.texts : undefined };
+}

@@ -1,0 +1,71 @@
+// The rules of docs/architecture.md.
+import { readdirSync, readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import { expect, test } from 'vitest';
+
+const PURE = [
+  'model',
+  'common',
+  'values',
+  'manifests',
+  'kube',
+  'patch',
+  'profiles',
+  'checks',
+  'diagnosis',
+  'plugins',
+  'release',
+  'report',
+];
+const BELOW_ADAPTERS = PURE.slice(0, PURE.indexOf('kube') + 1);
+const MAY_IMPORT = {
+  ...Object.fromEntries(PURE.map((layer, index) => [layer, PURE.slice(0, index)])),
+  helm: BELOW_ADAPTERS,
+  cluster: BELOW_ADAPTERS,
+  workflows: PURE,
+  cli: [...PURE, 'helm', 'cluster', 'workflows'],
+};
+/** Libraries that reach outside the process, and where each may be used. */
+const OUTSIDE = [
+  [/^execa$/, ['helm']],
+  [/^@kubernetes\//, ['cluster']],
+  [/^(commander$|cnistrap:)/, ['cli']],
+  [/^node:(?!path$|crypto$|util$|zlib$)/, ['helm', 'cluster', 'cli']],
+];
+
+const sources = readdirSync('src', { recursive: true })
+  .map((path) => path.replaceAll('\\', '/'))
+  .filter((path) => /\/.*\.ts$/.test(path))
+  .map((path) => ({ path, layer: path.split('/')[0], text: readFileSync(`src/${path}`, 'utf8') }));
+const breaking = (breaks) => sources.filter(breaks).map(({ path }) => path);
+
+function mayImport({ path, layer }, specifier) {
+  if (!specifier.startsWith('.'))
+    return OUTSIDE.every(([name, layers]) => !name.test(specifier) || layers.includes(layer));
+  return [layer, ...MAY_IMPORT[layer]].includes(posix.join(path, '..', specifier).split('/')[0]);
+}
+
+test('imports run one way', () => {
+  const faults = sources.flatMap((source) =>
+    Array.from(source.text.matchAll(/(?:from |import\()'([^']+)'/g), ([, specifier]) => specifier)
+      .filter((specifier) => !mayImport(source, specifier))
+      .map((specifier) => `${source.path} imports ${specifier}`),
+  );
+  expect(faults).toEqual([]);
+});
+
+test('the model holds types alone', () => {
+  expect(breaking(({ layer, text }) => layer === 'model' && /^(export )?(const|function|class) /m.test(text))).toEqual(
+    [],
+  );
+});
+
+test('pure code waits for nothing', () => {
+  expect(breaking(({ layer, text }) => PURE.includes(layer) && /\bawait [\w(]/.test(text))).toEqual([]);
+});
+
+test('nothing outside src/plugins names a plugin', () => {
+  expect(
+    breaking(({ layer, text }) => layer !== 'plugins' && /calico|tigera|flannel|cilium|canal/i.test(text)),
+  ).toEqual([]);
+});

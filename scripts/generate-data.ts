@@ -14,16 +14,26 @@ import { fileText, plainCrds } from '../src/manifests/charts.ts';
 import type { Chart } from '../src/model/helm.ts';
 import type { Plugin } from '../src/model/plugin.ts';
 import type { ChartFacts, GeneratedData, Schema } from '../src/model/schema.ts';
-import { plugins } from '../src/plugins/registry.ts';
+
 import { readValues } from '../src/values/read.ts';
 
 /** Shorter schemas stay where they are used. */
 const SHORTEST_SHARED = 120;
+const PLUGINS = fileURLToPath(new URL('../src/plugins', import.meta.url));
 
 interface Listed {
   name: string;
   version: string;
   load(): Promise<Chart>;
+}
+
+/** A plugin imports its own data, so it cannot be loaded before the files are there. */
+async function loadPlugins(): Promise<readonly Plugin[]> {
+  for (const name of readdirSync(PLUGINS).filter((each) => existsSync(join(PLUGINS, each, 'data')))) {
+    const missing = ['releases.json', 'schemas.json'].map((file) => join(PLUGINS, name, 'data', file));
+    for (const path of missing.filter((each) => !existsSync(each))) writeFileSync(path, '{}\n');
+  }
+  return (await import('../src/plugins/registry.ts')).plugins;
 }
 
 async function download(url: URL): Promise<Buffer> {
@@ -112,7 +122,7 @@ async function update(plugin: Plugin, all: Listed[], folder: string, only: strin
   const read = (file: string) =>
     existsSync(join(folder, file)) ? JSON.parse(readFileSync(join(folder, file), 'utf8')) : {};
   const [releases, { definitions = {} }] = [read('releases.json'), read('schemas.json')];
-  for (const listed of wanted) {
+  for (const listed of wanted.sort((a, b) => compareVersions(a.version, b.version))) {
     const { images, schema } = await factsOf(plugin, listed, all);
     const version = `${oldest.startsWith('v') ? 'v' : ''}${listed.version.replace(/^v/, '')}`;
     if (!releases[version]) console.log(`${plugin.name}: added ${version}`);
@@ -136,7 +146,8 @@ try {
   const [source] = positionals;
   if (!source) throw new Error('Name a folder of charts, or the address of a chart repository.');
   const all = /^https?:/.test(source) ? await chartsInRepository(source) : chartsInFolder(source);
-  const out = values.out ?? fileURLToPath(new URL('../src/plugins', import.meta.url));
+  const out = values.out ?? PLUGINS;
+  const plugins = await loadPlugins();
   let count = 0;
   for (const plugin of plugins) count += await update(plugin, all, join(out, plugin.name, 'data'), values.version);
   if (count === 0)

@@ -24,8 +24,8 @@ export interface ChartAtHand {
   origin: ChartIdentity['origin'];
   /** What upstream's chart states, which outranks the generated data. */
   keys?: ChartKeys;
-  /** Its CRDs were at hand too, so nothing in `keys` comes from another version. */
-  isComplete?: boolean;
+  /** The blocks whose CRDs were not at hand, and whose keys are those of the nearest known version. */
+  borrowed?: string[];
 }
 
 /** What values are judged by. */
@@ -119,6 +119,7 @@ export function* runRules(criteria: Criteria, values: Values, isExcused?: (path:
     else if (!issues.some(({ path }) => startsWith(stepsOf(outcome.path), stepsOf(path)))) outcomes.push(outcome);
   }
   const doubt = `That is a doubt, as cnistrap goes by what it knows of ${known}.`;
+  const isBorrowed = ({ path }: Issue): boolean => chart?.borrowed?.includes(String(stepsOf(path)[0])) ?? true;
   for (const issue of outcomes)
-    yield isOtherMinor || (isUnseen && issue.mayBeNew && !chart?.isComplete) ? { ...issue, doubt } : issue;
+    yield isOtherMinor || (isUnseen && issue.mayBeNew && isBorrowed(issue)) ? { ...issue, doubt } : issue;
 }

@@ -1,8 +1,8 @@
 import { distinctBy } from '../common/collections.ts';
 import { count, someOf } from '../common/text.ts';
-import { slimNode } from '../kube/nodes.ts';
 import { agentsBehind, rolloutOf } from '../kube/rollout.ts';
 import { selectsNode } from '../kube/selectors.ts';
+import { slimNode } from '../kube/snapshot/reduce.ts';
 import { daemonTolerations, hardTaints, untolerated } from '../kube/taints.ts';
 import { Kinds } from '../manifests/kinds.ts';
 import { conditionOf, idOf, isTrue, refIn, refOf } from '../manifests/objects.ts';

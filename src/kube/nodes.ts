@@ -3,27 +3,6 @@ import type { Node } from '../model/pods.ts';
 import type { Platform, Snapshot } from '../model/snapshot.ts';
 import { findNamed } from './snapshot/parts.ts';
 
-/** A node without its image list, annotations and other bulk, so that thousands fit in little memory. */
-export function slimNode(node: Node): Node {
-  const { name, labels, resourceVersion } = node.metadata;
-  const { conditions, addresses, nodeInfo } = node.status ?? {};
-  return {
-    apiVersion: 'v1',
-    kind: 'Node',
-    metadata: { name, labels, resourceVersion },
-    spec: node.spec,
-    status: {
-      conditions: conditions?.filter(({ type }) => type === 'Ready' || type === 'NetworkUnavailable'),
-      addresses,
-      nodeInfo: nodeInfo && {
-        kubeletVersion: nodeInfo.kubeletVersion,
-        osImage: nodeInfo.osImage,
-        kernelVersion: nodeInfo.kernelVersion,
-      },
-    },
-  };
-}
-
 /** Stands for the nodes of a cluster that has none yet. */
 export const FUTURE_NODE: Node = { apiVersion: 'v1', kind: 'Node', metadata: { name: '' } };
 

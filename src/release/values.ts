@@ -43,7 +43,6 @@ export function chooseValues(request: Request, state: ClusterState, plugin: Plug
     userLayers: [...(reused ? [reused] : []), ...request.layers],
     noProfileDefaults: request.noProfileDefaults || (reused !== undefined && !isNewProfile),
     earlier,
-    
   });
   const merged = mergeLayers(layers);
   const flags = reused ? largeIntegers(merged) : integerFlags(layers);

@@ -8,7 +8,7 @@ import type { Problem, RuleName } from '../model/findings.ts';
 import type { Values } from '../model/values.ts';
 import { type BuildObserver, scalarValue, ValueBuilder } from './build.ts';
 import { mergeInto, type ValuesLayer } from './layers.ts';
-import { Source, sourceOf } from './source.ts';
+import { type Source, sourceOf } from './source.ts';
 import { NO_BREAK_SPACE, parseDocuments, YamlFault } from './syntax.ts';
 
 /** Runs work on a file's documents. Text that Helm could not read is bad input, under `rule`. */

@@ -1,7 +1,7 @@
 import { applyPolicy } from '../checks/policy.ts';
 import { CnistrapError, failure } from '../common/errors.ts';
 import { count, someOf } from '../common/text.ts';
-import { slimNode } from '../kube/nodes.ts';
+import { slimNode } from '../kube/snapshot/reduce.ts';
 import { hardTaints, NETWORK_UNAVAILABLE } from '../kube/taints.ts';
 import { Kinds, RECORD } from '../manifests/kinds.ts';
 import { idOf, isCrd, isTrue } from '../manifests/objects.ts';

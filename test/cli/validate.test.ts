@@ -11,8 +11,10 @@ const rulesOf = ({ report }) => report.findings.map(({ file, rule }) => `${file 
 const inFolderWith = (files) => ({ cwd: folderWith(files) });
 
 describe.runIf(needsShared())('sample values', () => {
-  const folder = join(sharedFolder, 'cases');
-  test.concurrent.each(needsShared() ? readdirSync(folder) : [])('%s gets its verdict', async (name) => {
+  const samples = (kind) =>
+    (needsShared() ? readdirSync(join(sharedFolder, kind)) : []).map((name) => [name, join(sharedFolder, kind)]);
+  const slips = samples('slips').filter(([name]) => name.startsWith('accept'));
+  test.concurrent.each([...samples('cases'), ...slips])('%s gets its verdict', async (name, folder) => {
     const header = (key) => new RegExp(`^# ${key}: (.*)`, 'm').exec(readFileSync(join(folder, name), 'utf8'))?.[1];
     const { exitCode, report } = await cnistrapJson([
       'validate',

@@ -1,5 +1,11 @@
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeFiles } from './temp-folder.ts';
+import { execa } from 'execa';
+import { onTestFinished } from 'vitest';
+import { calicoChart } from './calico-chart.ts';
+import { startRepository } from './chart-servers.ts';
+import { tempFolder, writeFiles } from './temp-folder.ts';
+import { clientEnvironment, helmPath } from './tools.ts';
 
 /** Writes a chart folder from files by path, and returns it. */
 export function writeChartFolder(parent, name, files, version = '1.0.0') {
@@ -26,3 +32,35 @@ spec:
           volumeMounts: [{name: cni, mountPath: /cni}]
       volumes: [{name: cni, hostPath: {path: /etc/cni/net.d}}]
 `;
+
+/** Our own chart under the name of upstream's, at any version, and with that operator by default. */
+export function operatorChartLike(parent, version, operator) {
+  const folder = join(parent, `tigera-operator-${version}`);
+  cpSync(calicoChart, folder, { recursive: true, filter: (path) => !path.endsWith('values.schema.json') });
+  const values = readFileSync(join(folder, 'values.yaml'), 'utf8').replace(/v1\.42\.\d+/, operator);
+  const metadata = `apiVersion: v2\nname: tigera-operator\nversion: ${version}\nappVersion: ${version}\n`;
+  return writeFiles(folder, { 'Chart.yaml': metadata, 'values.yaml': values });
+}
+
+/** A chart of ours that passes for Cilium's. */
+export function ciliumChartLike(parent, version, files = {}) {
+  const values = {
+    image: { repository: 'quay.io/cilium/cilium', tag: `v${version}` },
+    ipv4: { enabled: true },
+    ipam: { mode: 'kubernetes' },
+    MTU: 0,
+  };
+  const own = { 'templates/agent.yaml': AGENT_TEMPLATE.replace('name: agent', 'name: cilium'), 'values.yaml': values };
+  return writeChartFolder(join(parent, version), 'cilium', { ...own, ...files }, version);
+}
+
+/** Packages charts into a folder, and serves that as a chart repository until the test ends. */
+export async function repositoryWith(...charts) {
+  const folder = tempFolder();
+  const helm = (...args) => execa(helmPath(4), args, { env: clientEnvironment(folder, 4, '/dev/null') });
+  await helm('package', '--destination', folder, ...charts);
+  await helm('repo', 'index', folder);
+  const { url, stop } = await startRepository(folder);
+  onTestFinished(stop);
+  return url;
+}

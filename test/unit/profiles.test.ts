@@ -91,8 +91,8 @@ describe('defaults', () => {
   });
 
   test("fill in the empty endpoint of a copied values.yaml, over the user's layer", () => {
-    const { above } = run(vxlan, 'kubernetesServiceEndpoint: {host: "", port: "6443"}');
-    expect(mergeLayers(above)).toEqual({ kubernetesServiceEndpoint: { host: 'api.test', port: '443' } });
+    const { layers } = run(vxlan, 'kubernetesServiceEndpoint: {host: "", port: "6443"}');
+    expect(mergeLayers(layers)).toMatchObject({ kubernetesServiceEndpoint: { host: 'api.test', port: '443' } });
     expect(taken(vxlan, 'kubernetesServiceEndpoint: {port: "6443"}')).not.toHaveProperty([
       'kubernetesServiceEndpoint.port',
     ]);
@@ -208,6 +208,7 @@ describe("a team's own profile", () => {
 describe('the JSON Schema', () => {
   test('is current in the bundled chart; if not, run `npx tsx scripts/write-chart-schema.ts`', () => {
     const { appVersion } = readValues('Chart.yaml', readFileSync('charts/calico/Chart.yaml', 'utf8')).values;
+    expect(appVersion).toBe(pluginNamed('calico').configuration.defaultVersion);
     expect(readFileSync('charts/calico/values.schema.json', 'utf8')).toBe(toJson(valuesSchema('calico', appVersion)));
   });
 

@@ -160,6 +160,6 @@ export function chartAtHand(
     defaults,
     mapValues(own, (spec, key) => spec ?? known.properties?.[key]),
   );
-  const isComplete = keysOf(facts.schema).every((key) => !Object.hasOwn(own, key) || own[key]);
-  return { files, defaults, origin, keys: chartKeys(configuration, facts), isComplete };
+  const borrowed = Object.keys(own).filter((key) => !own[key]);
+  return { files, defaults, origin, keys: chartKeys(configuration, facts), borrowed };
 }

@@ -5,7 +5,7 @@ import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../../manifests/kinds.ts';
 import { writeObjects } from '../../report/objects.ts';
 import { formatJson } from '../../report/report.ts';
 import { formatFindings } from '../../report/text.ts';
-import { EXPORTERS, exportRelease } from '../../workflows/export.ts';
+import { type EXPORTERS, exportRelease } from '../../workflows/export.ts';
 import { offlineFacts } from '../inputs/facts.ts';
 import { badSetting } from '../inputs/options.ts';
 import { createTools, readRequest } from '../inputs/request.ts';

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { rulesWith } from '../../checks/policy.ts';
 import type { RequestedVersion } from '../../checks/version.ts';
-import { badInput, CnistrapError } from '../../common/errors.ts';
+import { badInput, type CnistrapError } from '../../common/errors.ts';
 import { WORKLOAD_NAME } from '../../manifests/kinds.ts';
 import type { Policy } from '../../model/findings.ts';
 import { catalogue } from '../../plugins/catalogue.ts';

@@ -4,7 +4,6 @@ import type { KubeObject } from '../../model/objects.ts';
 import type { Container, Node } from '../../model/pods.ts';
 import type { Values } from '../../model/values.ts';
 import { fullParse } from '../../values/build.ts';
-import { slimNode } from '../nodes.ts';
 import { NODE_ARGUMENTS, networkFlags, serverFlags, wordsOf } from './flags.ts';
 
 export function identity({ apiVersion, kind, metadata }: KubeObject): KubeObject {
@@ -106,4 +105,25 @@ export function reduceWebhooks(configuration: KubeObject): KubeObject {
 export function reduceApiService(apiService: KubeObject): KubeObject {
   const spec = pick(apiService.spec, 'group', 'version', 'service');
   return { ...identity(apiService), spec, status: pick(apiService.status, 'conditions') };
+}
+
+/** A node without its image list, annotations and other bulk, so that thousands fit in little memory. */
+export function slimNode(node: Node): Node {
+  const { name, labels, resourceVersion } = node.metadata;
+  const { conditions, addresses, nodeInfo } = node.status ?? {};
+  return {
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name, labels, resourceVersion },
+    spec: node.spec,
+    status: {
+      conditions: conditions?.filter(({ type }) => type === 'Ready' || type === 'NetworkUnavailable'),
+      addresses,
+      nodeInfo: nodeInfo && {
+        kubeletVersion: nodeInfo.kubeletVersion,
+        osImage: nodeInfo.osImage,
+        kernelVersion: nodeInfo.kernelVersion,
+      },
+    },
+  };
 }

@@ -65,6 +65,15 @@ priority: 2`);
     expect(/[^\r]\n/.test(result)).toBe(name === 'LF');
   });
 
+  test.each([
+    'hostNetwork: true\n<<: {hostNetwork: false}',
+    'hostNetwork: false\n<<: {hostNetwork: false, priority: 0400}',
+    'tolerations: []\n<<: [{tolerations: [{key: own}]}, {tolerations: []}]',
+    'nodeSelector: &off {hostNetwork: false}\nhostNetwork: true\n<<: *off',
+  ])('V12: follows a merge key that overrides the keys above it: %j', (pod) => {
+    expect(expectRepaired(deployment(`${pod}\n${CONTAINERS}`))).not.toContain('<<');
+  });
+
   test('warns of a repeated key, and edits the one that counts', () => {
     const text = deployment(`hostNetwork: true\n${CONTAINERS}\nhostNetwork: false`);
     expect(expectRepaired(text).match(/hostNetwork: true/g)).toHaveLength(2);

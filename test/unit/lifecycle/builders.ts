@@ -1,0 +1,125 @@
+// Requests, cluster states and rendered releases, for the tables on the choice of chart and on the guards.
+
+import { snapshotOf } from '../../../src/kube/snapshot/parts.ts';
+import { idOf, refOf } from '../../../src/manifests/objects.ts';
+import { withOwnership } from '../../../src/manifests/ownership.ts';
+import { targetsAmong } from '../../../src/patch/roles.ts';
+import { NO_OVERRIDES } from '../../../src/plugins/catalogue.ts';
+import { pluginNamed } from '../../../src/plugins/registry.ts';
+import { identityOf, versionOfChart } from '../../../src/release/running.ts';
+import { profileNamed } from '../../support/checking.ts';
+
+export const NAME = { release: 'net', namespace: 'net' };
+export const BUNDLED = {
+  name: 'calico',
+  version: '1.0.0',
+  appVersion: 'v3.32.1',
+  annotations: { 'cnistrap/plugin': 'calico' },
+};
+export const chartOf = (name, version) => ({ name, version, appVersion: version });
+
+export function chosenOf(chart, { local, ...source } = {}) {
+  return { chart: { ...chart, local }, identity: identityOf(chart, source), version: versionOfChart(chart) };
+}
+
+export function requestOf({ version, profile, ...more } = {}) {
+  const named = profile?.name ? profile : profileNamed(profile);
+  return {
+    mode: 'install',
+    targets: [],
+    layers: [],
+    facts: {},
+    policy: NO_OVERRIDES,
+    maxUnreadyNodes: 0,
+    version: version && { text: version },
+    profile: named,
+    ...more,
+  };
+}
+
+export function runningOf(plugin, chart, { objects = [], config = {}, status = 'deployed', record, source } = {}) {
+  const latest = { ...NAME, number: 1, status, writtenAt: 0, labels: {} };
+  return {
+    ...NAME,
+    plugin: pluginNamed(plugin),
+    version: versionOfChart(chart),
+    revisions: [latest],
+    latest,
+    current: latest,
+    stored: { chart: { metadata: chart }, config },
+    objects,
+    record: {
+      ...NAME,
+      state: 'handed-over',
+      plugin,
+      profile: plugin,
+      chart: identityOf(chart, source),
+      targets: [],
+      taken: [],
+      ...record,
+    },
+  };
+}
+
+export function stateOf({ running, cluster = [], ...more } = {}) {
+  const live = { entries: [], pluginState: [], crds: [], controllers: [], unservedKinds: [], readAt: 0 };
+  const inventory = { releases: running ? [running] : [], workloads: [], record: running?.record };
+  return {
+    snapshot: snapshotOf(cluster, 'v1.34.3'),
+    apiVersions: [],
+    inventory,
+    facts: { installed: Boolean(running) },
+    live,
+    running,
+    ...more,
+  };
+}
+
+/** A move from the objects `before` to the objects `after`. `live` replaces, by name, what the cluster holds. */
+export function contextOf({
+  plugin,
+  from,
+  to = from,
+  before = [],
+  after = before,
+  live = [],
+  values = {},
+  request,
+  running: about,
+  reading,
+  rendered,
+  cluster,
+}) {
+  const running = from && runningOf(plugin, from, { objects: before, ...about });
+  const find = (objects, id) => objects.find((each) => idOf(each) === id);
+  const entries = [...new Set([...before, ...after].map(idOf))].map((id) => {
+    const [applied, wanted] = [find(before, id), find(after, id)];
+    return {
+      id,
+      ref: refOf(applied ?? wanted),
+      applied,
+      wanted,
+      live: find(live, id) ?? (applied && withOwnership(applied, NAME)),
+    };
+  });
+  const state = stateOf({ running, cluster });
+  const chosen = chosenOf(to);
+  return {
+    request: requestOf(request),
+    state: { ...state, live: { ...state.live, entries, ...reading } },
+    rendered: {
+      ...NAME,
+      plugin: pluginNamed(plugin),
+      profile: profileNamed(plugin),
+      chosen,
+      version: chosen.version,
+      objects: after,
+      targets: targetsAmong(after, pluginNamed(plugin), []),
+      values: { merged: values, layers: [], taken: [], chartDefaults: {} },
+      crds: [],
+      namedTargets: [],
+      fingerprint: 'new',
+      ...rendered,
+    },
+  };
+}

@@ -63,7 +63,7 @@ it('prints nothing but the graph on stdout for Mermaid', async () => {
 
 it.each([
   [['plan', '--cluster', 'absent.yaml'], /absent\.yaml/],
-  [['verify', '--sample', '0'], /--sample 0/],
+  [['verify', '--sample', '0'], /--sample "0"/],
   [['verify', '--image', 'two words'], /not the name of an image/],
 ])('refuses %j as bad input', async (args, message) => {
   expect(await cnistrap(args)).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(message) });

@@ -123,7 +123,7 @@ describe('profiles', () => {
     const { report } = await cnistrapJson(['profiles', 'list']);
     expect(report.profiles.map(({ name }) => `${name}.yaml`).sort()).toEqual(readdirSync('profiles').sort());
     expect((await cnistrap(['profiles', 'list'])).stdout).toMatch(
-      /^calico-nftables +v3.31, v3.32; preview: v3.29, v3.30 /m,
+      /^calico-nftables +v3.31, v3.32, v3.33; preview: v3.29, v3.30 /m,
     );
   });
 

@@ -22,6 +22,9 @@ const PATIENT = ['--timeout', '10m'];
 const PING_INTERVAL_MS = 100;
 const slow = { timeout: 25 * 60_000 };
 
+const NEXT = ['operator-v1.44.0', ...['node', 'calico', 'third-party-cni-plugins'].map((name) => `calico-${name}-v3.33.0`)];
+const nextChart = upstreamChart('tigera-operator-v3.33.0');
+
 async function realLab(images) {
   const lab = await startLab({ images, kubeadmConfig: true });
   onTestFinished(() => lab.stop());
@@ -149,3 +152,37 @@ describe.runIf(needsImages(...OLD, ...NEW) && oldChart && newChart && crdsChart 
     });
   },
 );
+
+
+describe.runIf(needsImages(...NEW, ...NEXT) && newChart && nextChart && needsFullRun())('real Calico v3.33', () => {
+  async function expectPlannedImages(lab, run) {
+    const { items } = await lab.get('deployments,daemonsets', '--all-namespaces');
+    const pods = items.map(({ spec }) => spec.template.spec);
+    const running = pods.flatMap(({ containers, initContainers = [] }) => [...containers, ...initContainers]);
+    const { report } = await run(['plan']);
+    expect(new Set(report.audit.images.map(({ image }) => image))).toEqual(new Set(running.map(({ image }) => image)));
+  }
+
+  test("installs from upstream's chart, with the images that plan lists", slow, async () => {
+    const { lab, connectedPods, values } = await realLab(NEXT);
+    const run = onLab(lab, 3);
+    expect(await run(['install', '--chart', nextChart, values, ...PATIENT])).toMatchObject(READY);
+    await connectedPods();
+    await expectPlannedImages(lab, run);
+  });
+
+  test('is upgraded to from v3.32.1 once its notes are accepted', slow, async () => {
+    const { lab, connectedPods, values } = await realLab([...NEW, ...NEXT]);
+    const run = onLab(lab, 4);
+    expect(await run(['install', '--chart', newChart, values, ...PATIENT])).toMatchObject(READY);
+    const pods = await connectedPods();
+    await expectPlannedImages(lab, run);
+    const upgrade = ['upgrade', '--chart', nextChart, ...PATIENT];
+    expect(await run(upgrade)).toMatchObject({ exitCode: 1, rules: ['breaking-upgrade'] });
+    expect(await run([...upgrade, '--accept-version', 'v3.33.0'])).toMatchObject(READY);
+    const { items } = await lab.get('pods', '-n', 'calico-system', '-l', 'k8s-app=calico-node');
+    expect(items.map(({ spec }) => spec.containers[0].image.split(':')[1])).toEqual(['v3.33.0', 'v3.33.0']);
+    await expectPlannedImages(lab, run);
+    await eventually(() => lab.ping(...pods));
+  });
+});

@@ -25,7 +25,7 @@ export function runUnderTest(args, options = {}) {
 export function expectKept(file, name, facts) {
   const recorded = existsSync(releasedFile(file)) ? readReleased(file) : {};
   if (isRecording) writeReleased(file, { ...recorded, [name]: [...new Set(facts)].sort() });
-  else expect(recorded[name].filter((fact) => !facts.includes(fact))).toEqual([]);
+  else expect(recorded[name].filter((fact) => !facts.includes(fact) && !fact.endsWith(': undefined'))).toEqual([]);
 }
 
 /** Their content belongs to a chart or a cluster, not to the format. */

@@ -11,9 +11,7 @@ import { mapValues } from '../src/common/collections.ts';
 import { compareVersions, parseVersion } from '../src/common/versions.ts';
 import { describeChart, readArchive, readFolder } from '../src/helm/chart-files.ts';
 import { fileText, plainCrds } from '../src/manifests/charts.ts';
-import type { Chart } from '../src/model/helm.ts';
-import type { Plugin } from '../src/model/plugin.ts';
-import type { ChartFacts, GeneratedData, Schema } from '../src/model/schema.ts';
+import type { Chart, ChartFacts, GeneratedData, Plugin, Schema } from '../src/model/index.ts';
 
 import { readValues } from '../src/values/read.ts';
 

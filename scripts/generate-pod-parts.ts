@@ -1,7 +1,7 @@
 // Writes the schemas of the parts of a pod that charts copy from their values, from the Kubernetes client's types:
 //   npx tsx scripts/generate-pod-parts.ts
 import { readFileSync, writeFileSync } from 'node:fs';
-import type { Schema } from '../src/model/schema.ts';
+import type { Schema } from '../src/model/index.ts';
 
 const PARTS = {
   affinity: 'V1Affinity',

@@ -1,7 +1,6 @@
 import { namedChoices, policyOf } from './cli/inputs/options.ts';
 import { profileSource } from './cli/inputs/profiles.ts';
-import type { Verdict } from './model/findings.ts';
-import type { ClusterFacts } from './model/snapshot.ts';
+import type { ClusterFacts, Verdict } from './model/index.ts';
 import { NO_OVERRIDES } from './plugins/catalogue.ts';
 import { postRender as patchAndCheck } from './release/post-render.ts';
 import { readValues } from './values/read.ts';

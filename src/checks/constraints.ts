@@ -4,9 +4,17 @@ import { distinctBy } from '../common/collections.ts';
 import { dig } from '../common/data.ts';
 import { EVERY, formatPath, stepsOf } from '../common/paths.ts';
 import { describeValue } from '../common/secrets.ts';
-import type { Configuration, Issue, Outcomes, PodRange, RuleInput } from '../model/configuration.ts';
-import type { Constraint, Profile } from '../model/profile.ts';
-import type { PathStep, Values } from '../model/values.ts';
+import type {
+  Configuration,
+  Constraint,
+  Issue,
+  Outcomes,
+  PathStep,
+  PodRange,
+  Profile,
+  RuleInput,
+  Values,
+} from '../model/index.ts';
 import { checkEndpoint } from './network/endpoint.ts';
 
 const ANY_VALUE = 'a value';

@@ -1,21 +1,22 @@
 // The three things that pass through a command: what was asked, what is there, and what will be done.
 
-import type { Policy } from '../model/findings.ts';
-import type { Chart } from '../model/helm.ts';
-import type { KubeObject } from '../model/objects.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Profile } from '../model/profile.ts';
 import type {
+  Chart,
   ChosenChart,
+  ClusterFacts,
   Inventory,
+  KubeObject,
   LiveObjects,
+  Plugin,
+  Policy,
+  Profile,
   ReleaseTarget,
   Revision,
   RunningRelease,
+  Snapshot,
   StoredRelease,
-} from '../model/release.ts';
-import type { ClusterFacts, Snapshot } from '../model/snapshot.ts';
-import type { Values } from '../model/values.ts';
+  Values,
+} from '../model/index.ts';
 import type { Patched } from '../patch/stream.ts';
 import type { ChosenValues, ValuesLayer } from '../values/layers.ts';
 import type { RequestedVersion } from './version.ts';

@@ -1,14 +1,20 @@
 import { dig } from '../common/data.ts';
 import { formatPath, startsWith, stepsOf } from '../common/paths.ts';
 import { compareVersions, minorOf } from '../common/versions.ts';
-import type { Issue, Outcomes, RuleInput } from '../model/configuration.ts';
-import type { NotChecked, Problem } from '../model/findings.ts';
-import type { ChartFiles } from '../model/helm.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Profile } from '../model/profile.ts';
-import type { ChartIdentity } from '../model/record.ts';
-import type { ClusterFacts } from '../model/snapshot.ts';
-import type { PathStep, Values } from '../model/values.ts';
+import type {
+  ChartFiles,
+  ChartIdentity,
+  ClusterFacts,
+  Issue,
+  NotChecked,
+  Outcomes,
+  PathStep,
+  Plugin,
+  Problem,
+  Profile,
+  RuleInput,
+  Values,
+} from '../model/index.ts';
 import { isKnown } from '../patch/roles.ts';
 import { type ChartKeys, knownChart } from '../profiles/known-charts.ts';
 import { knownVersions, nearestKnown } from '../profiles/versions.ts';
@@ -55,11 +61,8 @@ function factsUnder({ facts: assumed }: Profile, facts: ClusterFacts): ClusterFa
 
 /** Values as a plugin's own functions take them: over the chart's defaults, and less what has the wrong type. */
 export function ruleInputOf(criteria: Criteria, given: Values): RuleInput & ChartKeys & SchemaCheck {
-  const {
-    plugin: { configuration },
-    profile,
-    chart,
-  } = criteria;
+  const { profile, chart } = criteria;
+  const { configuration } = criteria.plugin;
   const version = nearestKnown(
     configuration,
     criteria.version ?? configuration.defaultVersion ?? knownVersions(configuration).at(-1) ?? '',

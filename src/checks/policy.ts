@@ -4,7 +4,7 @@ import { EVERY, stepsOf } from '../common/paths.ts';
 import { nearest } from '../common/text.ts';
 import { blocks, passes } from '../common/verdicts.ts';
 import { compareVersions, parseVersion } from '../common/versions.ts';
-import type { Draft, Finding, Override, Policy, Problem, Verdict, Waiver } from '../model/findings.ts';
+import type { Draft, Finding, Override, Policy, Problem, Verdict, Waiver } from '../model/index.ts';
 
 export function covers({ rule, path }: Waiver, finding: Pick<Finding, 'rule' | 'path'>): boolean {
   const steps = stepsOf(finding.path ?? '');

@@ -1,8 +1,6 @@
 import { dig, isMapping } from '../common/data.ts';
 import { formatPath, startsWith, stepsOf } from '../common/paths.ts';
-import type { Issue, Outcomes } from '../model/configuration.ts';
-import type { Draft, Problem } from '../model/findings.ts';
-import type { PathStep } from '../model/values.ts';
+import type { Draft, Issue, Outcomes, PathStep, Problem } from '../model/index.ts';
 import { isKnown } from '../patch/roles.ts';
 import { layerGiving, mergeLayers, type ValuesLayer } from '../values/layers.ts';
 import { type Criteria, problemOf, runRules, sortOutcomes } from './engine.ts';

@@ -1,7 +1,5 @@
 import { compareVersions, parseVersion } from '../common/versions.ts';
-import type { Problem } from '../model/findings.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Profile } from '../model/profile.ts';
+import type { Plugin, Problem, Profile } from '../model/index.ts';
 import { isKnown } from '../patch/roles.ts';
 import {
   defaultVersion,

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import {
   chmodSync,
   closeSync,
@@ -89,7 +90,8 @@ export function readBytes(path: string, limit: number): Buffer {
 
 export function textOf(bytes: Uint8Array, path: string): string {
   const text = decodeText(bytes);
-  if (text === undefined) throw unreadable(path, 'it is neither UTF-8 nor UTF-16 text', 'Save it as UTF-8.');
+  if (text.includes('\ufffd') && !isUtf8(bytes))
+    throw unreadable(path, 'it is neither UTF-8 nor UTF-16 text', 'Save it as UTF-8.');
   return text;
 }
 

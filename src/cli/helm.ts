@@ -4,7 +4,7 @@ import { kubeconfigFor, type Target } from '../cluster/kubeconfig.ts';
 import { badInput } from '../common/errors.ts';
 import { HelmClient } from '../helm/client.ts';
 import type { HelmProcess } from '../helm/process.ts';
-import type { Helm } from '../model/helm.ts';
+import type { Helm } from '../model/index.ts';
 import type { ProcessRuntime } from './runtime.ts';
 import { inScratch } from './scratch.ts';
 import type { Settings } from './settings/table.ts';

@@ -1,5 +1,5 @@
 import { printable } from '../common/text.ts';
-import type { Progress } from '../model/runtime.ts';
+import type { Progress } from '../model/index.ts';
 import { coloursFor, printAside } from './terminal.ts';
 
 const CLEAR_LINE = '\r\u001b[2K';

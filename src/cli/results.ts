@@ -1,5 +1,5 @@
 import { CnistrapError, type ExitCode, failure, messageOf } from '../common/errors.ts';
-import type { Verdict } from '../model/findings.ts';
+import type { Verdict } from '../model/index.ts';
 import { formatJson } from '../report/report.ts';
 import { formatFindings } from '../report/text.ts';
 import type { Settings } from './settings/table.ts';

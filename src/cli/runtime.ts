@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { CnistrapError, ExitCode, failure } from '../common/errors.ts';
-import type { Runtime } from '../model/runtime.ts';
+import type { Runtime } from '../model/index.ts';
 import { timeoutMs } from './inputs/options.ts';
 import { type ClosableProgress, createProgress } from './progress.ts';
 import type { Settings } from './settings/table.ts';

@@ -1,6 +1,6 @@
 import { ClusterClient } from '../cluster/client.ts';
 import { findTarget, type Target } from '../cluster/kubeconfig.ts';
-import type { Cluster } from '../model/cluster.ts';
+import type { Cluster } from '../model/index.ts';
 import { type ProcessRuntime, withRuntime } from './runtime.ts';
 import type { Settings } from './settings/table.ts';
 

@@ -12,7 +12,7 @@ function opened(stream: NodeJS.WriteStream): NodeJS.WriteStream {
   return stream;
 }
 
-export function hasPendingOutput(): boolean {
+function hasPendingOutput(): boolean {
   return [...used].some((stream) => stream.writableLength > 0);
 }
 

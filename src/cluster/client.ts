@@ -2,9 +2,17 @@ import { setMaxListeners } from 'node:events';
 import { ApiError, absentIfNotFound, ignoring } from '../common/errors.ts';
 import { Kinds } from '../manifests/kinds.ts';
 import { refOf } from '../manifests/objects.ts';
-import type { Access, Cluster, Informer, Query, ServedResource } from '../model/cluster.ts';
-import type { KubeObject, ObjectRef, ResourceType } from '../model/objects.ts';
-import type { Values } from '../model/values.ts';
+import type {
+  Access,
+  Cluster,
+  Informer,
+  KubeObject,
+  ObjectRef,
+  Query,
+  ResourceType,
+  ServedResource,
+  Values,
+} from '../model/index.ts';
 import { unreachable } from './api-errors.ts';
 import { Discovery, pathOf, readCapabilities } from './discovery.ts';
 import type { Call } from './exchange.ts';

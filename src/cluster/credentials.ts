@@ -3,7 +3,7 @@ import type { RequestOptions } from 'node:https';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { isMapping, mappingsAt, textAt } from '../common/data.ts';
 import { failure, messageOf } from '../common/errors.ts';
-import type { Values } from '../model/values.ts';
+import type { Values } from '../model/index.ts';
 import { kubeconfigFor, type Target } from './kubeconfig.ts';
 import { proxyFor } from './proxy.ts';
 

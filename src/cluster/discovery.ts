@@ -1,8 +1,7 @@
 import { mappingsAt, textAt } from '../common/data.ts';
 import { absentIfNotFound } from '../common/errors.ts';
 import { groupOf } from '../manifests/objects.ts';
-import type { ServedResource } from '../model/cluster.ts';
-import type { ResourceType } from '../model/objects.ts';
+import type { ResourceType, ServedResource } from '../model/index.ts';
 import type { RetryPolicy, Transport } from './transport.ts';
 
 interface ResourceList {

@@ -5,7 +5,7 @@ import { parseDocument } from 'yaml';
 import { dig, isMapping, mappingsAt, textAt } from '../common/data.ts';
 import { badInput, messageOf } from '../common/errors.ts';
 import { decodeText, someOf } from '../common/text.ts';
-import type { Values } from '../model/values.ts';
+import type { Values } from '../model/index.ts';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
@@ -26,7 +26,7 @@ function readKubeconfig(file: string): Values {
   };
   let text = '';
   try {
-    text = decodeText(readFileSync(file)) ?? '\0';
+    text = decodeText(readFileSync(file));
   } catch (error) {
     fail(messageOf(error));
   }

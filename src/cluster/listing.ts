@@ -1,6 +1,5 @@
 import { hasStatus } from '../common/errors.ts';
-import type { Query } from '../model/cluster.ts';
-import type { KubeObject } from '../model/objects.ts';
+import type { KubeObject, Query } from '../model/index.ts';
 import type { Call } from './exchange.ts';
 import type { RetryPolicy, Transport } from './transport.ts';
 

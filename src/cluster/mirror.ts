@@ -1,7 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { idOf } from '../manifests/objects.ts';
-import type { Informer, Query } from '../model/cluster.ts';
-import type { KubeObject } from '../model/objects.ts';
+import type { Informer, KubeObject, Query } from '../model/index.ts';
 import { faultIn, reasonIn } from './api-errors.ts';
 import { listAll, received, selecting } from './listing.ts';
 import { pause, type Transport } from './transport.ts';

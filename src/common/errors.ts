@@ -1,5 +1,4 @@
-import type { Finding, Problem } from '../model/findings.ts';
-import type { ExitStatus } from '../model/install-result.ts';
+import type { ExitStatus, Finding, Problem } from '../model/index.ts';
 
 export const ExitCode = {
   done: 0,

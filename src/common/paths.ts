@@ -1,4 +1,4 @@
-import type { PathStep, Values } from '../model/values.ts';
+import type { PathStep, Values } from '../model/index.ts';
 import { dig, setKey } from './data.ts';
 
 /** A values path: spelled out as in `a.b[0].c`, or as steps where a key may hold any character. */

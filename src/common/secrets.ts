@@ -1,5 +1,5 @@
 // What counts as a secret, for every report, diff, log and export.
-import type { PathStep } from '../model/values.ts';
+import type { PathStep } from '../model/index.ts';
 import { mapLeaves } from './data.ts';
 
 export const HIDDEN = '***';

@@ -1,3 +1,4 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { distance } from 'fastest-levenshtein';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
@@ -33,17 +34,9 @@ export function withLineFeeds(text: string): string {
   return text.includes('\n') ? text : text.replaceAll('\r', '\n');
 }
 
-/** Text as editors save it: UTF-8 or UTF-16, with or without a byte order mark. Undefined if it is neither. */
-export function decodeText(bytes: Uint8Array): string | undefined {
-  const [first, second] = bytes;
-  let encoding = 'utf-8';
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) encoding = 'utf-16le';
-  else if ((first === 0xfe && second === 0xff) || (first === 0 && second)) encoding = 'utf-16be';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
+/** Text as editors save it, UTF-8 or UTF-16. */
+export function decodeText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes);
 }
 
 /** Two letters that changed places are one slip. */

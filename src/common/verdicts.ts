@@ -1,4 +1,4 @@
-import type { Finding, Verdict } from '../model/findings.ts';
+import type { Finding, Verdict } from '../model/index.ts';
 
 export function blocks(finding: Finding, strict = false): boolean {
   if (finding.waived !== undefined) return false;

@@ -7,13 +7,20 @@ import { daemonTolerations, hardTaints, untolerated } from '../kube/taints.ts';
 import { Kinds } from '../manifests/kinds.ts';
 import { conditionOf, idOf, isTrue, refIn, refOf } from '../manifests/objects.ts';
 import { podSpecOf } from '../manifests/workloads.ts';
-import type { Query } from '../model/cluster.ts';
-import type { Problem } from '../model/findings.ts';
-import type { KubeObject, ObjectRef } from '../model/objects.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Node } from '../model/pods.ts';
-import type { Profile, ReadyCondition } from '../model/profile.ts';
-import type { Assessment, ChartVersion, Component, View } from '../model/readiness.ts';
+import type {
+  Assessment,
+  ChartVersion,
+  Component,
+  KubeObject,
+  Node,
+  ObjectRef,
+  Plugin,
+  Problem,
+  Profile,
+  Query,
+  ReadyCondition,
+  View,
+} from '../model/index.ts';
 import { isAgent, isOperator } from '../patch/roles.ts';
 
 export interface NetworkStatus extends Assessment {
@@ -104,7 +111,7 @@ export function assess(goal: ReadinessTarget, view: View): NetworkStatus {
 /** The stages of a bootstrap, in the order in which they finish. */
 export const STAGES = ['controllers', 'agents', 'nodes', 'network'] as const;
 
-export const LONG_RUNNING = ['Deployment', 'DaemonSet', 'StatefulSet'];
+const LONG_RUNNING = ['Deployment', 'DaemonSet', 'StatefulSet'];
 
 /** What "ready" means for one release. */
 export interface ReadinessTarget {
@@ -142,7 +149,7 @@ export interface NodeCount {
   unready: string[];
 }
 
-export function countNodes(nodes: readonly Node[], agents: readonly KubeObject[]): NodeCount {
+function countNodes(nodes: readonly Node[], agents: readonly KubeObject[]): NodeCount {
   const runsOn = agents.map((agent) => {
     const spec = podSpecOf(agent) ?? {};
     const tolerations = [...(spec.tolerations ?? []), ...daemonTolerations(spec.hostNetwork === true)];
@@ -156,7 +163,7 @@ export function countNodes(nodes: readonly Node[], agents: readonly KubeObject[]
   return { total: nodes.length, served: served.length, unready: unready.map(({ metadata }) => metadata.name).sort() };
 }
 
-export function nodesComponent({ served, unready }: NodeCount, excused: number): Component {
+function nodesComponent({ served, unready }: NodeCount, excused: number): Component {
   const ready = served - unready.length;
   const rest = unready.length > 0 ? `; not yet ${someOf(unready, 5)}` : '';
   const state = `${ready} of ${count(served, 'node')} Ready${rest}`;

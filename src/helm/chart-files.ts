@@ -8,7 +8,7 @@ import { dig, isMapping, textAt } from '../common/data.ts';
 import { badInput, CnistrapError, messageOf } from '../common/errors.ts';
 import { inMebibytes, LIMITS } from '../common/limits.ts';
 import { fileText } from '../manifests/charts.ts';
-import type { Chart, ChartFiles } from '../model/helm.ts';
+import type { Chart, ChartFiles } from '../model/index.ts';
 
 function badChart(name: string, reason: string): Error {
   const hint = 'Name a chart folder or an archive made by `helm package`.';

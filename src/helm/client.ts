@@ -11,7 +11,7 @@ import type {
   ReleaseName,
   Rendered,
   RenderRequest,
-} from '../model/helm.ts';
+} from '../model/index.ts';
 import { withAnnotations, writeChart } from './chart-files.ts';
 import { fetchChart } from './fetch.ts';
 import { PLUGIN_NAME, writePlugin } from './plugin.ts';

@@ -2,7 +2,7 @@ import { copyFileSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { badInput } from '../common/errors.ts';
 import { withoutCredentials } from '../common/secrets.ts';
-import type { Chart, ChartSource } from '../model/helm.ts';
+import type { Chart, ChartSource } from '../model/index.ts';
 import { describeChart, readArchive, readFolder, writeChart } from './chart-files.ts';
 import { type HelmProcess, helmFailure, runHelm, shortened } from './process.ts';
 

@@ -1,7 +1,6 @@
 import { dig, listAt, textAt } from '../common/data.ts';
 import { podSpecOf } from '../manifests/workloads.ts';
-import type { Node } from '../model/pods.ts';
-import type { ClusterFacts, Endpoint, Platform, Snapshot } from '../model/snapshot.ts';
+import type { ClusterFacts, Endpoint, Node, Platform, Snapshot } from '../model/index.ts';
 import { isLoopback } from './hosts.ts';
 import { platformOf } from './nodes.ts';
 import { selectsNode } from './selectors.ts';

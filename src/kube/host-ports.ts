@@ -1,6 +1,6 @@
 import { mappingsAt, textAt } from '../common/data.ts';
 import { containersOf } from '../manifests/workloads.ts';
-import type { PodSpec } from '../model/pods.ts';
+import type { PodSpec } from '../model/index.ts';
 
 export interface HostPort {
   port: number;

@@ -1,5 +1,5 @@
 import { mappingsAt } from '../common/data.ts';
-import type { PodSpec } from '../model/pods.ts';
+import type { PodSpec } from '../model/index.ts';
 
 export function isAddress(host: string): boolean {
   return /^[\d.]+$/.test(host) || host.includes(':');

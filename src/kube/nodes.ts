@@ -1,6 +1,5 @@
 import { someOf } from '../common/text.ts';
-import type { Node } from '../model/pods.ts';
-import type { Platform, Snapshot } from '../model/snapshot.ts';
+import type { Node, Platform, Snapshot } from '../model/index.ts';
 import { findNamed } from './snapshot/parts.ts';
 
 /** Stands for the nodes of a cluster that has none yet. */

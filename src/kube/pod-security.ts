@@ -1,6 +1,6 @@
 import { dig, mappingsAt } from '../common/data.ts';
 import { containersOf } from '../manifests/workloads.ts';
-import type { PodSpec } from '../model/pods.ts';
+import type { PodSpec } from '../model/index.ts';
 import { hostPortsOf } from './host-ports.ts';
 
 export const ENFORCE_LABEL = 'pod-security.kubernetes.io/enforce';

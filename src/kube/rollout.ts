@@ -1,7 +1,7 @@
 import { dig } from '../common/data.ts';
 import { conditionOf } from '../manifests/objects.ts';
 import { replicasOf } from '../manifests/workloads.ts';
-import type { KubeObject } from '../model/objects.ts';
+import type { KubeObject } from '../model/index.ts';
 
 export interface Rollout {
   ready: boolean;

@@ -1,5 +1,5 @@
 import { mappingsAt } from '../common/data.ts';
-import type { Node, PodSpec, Taint, Toleration } from '../model/pods.ts';
+import type { Node, PodSpec, Taint, Toleration } from '../model/index.ts';
 import { firstClash, type HostPort, hostPortsOf } from './host-ports.ts';
 import { selectsNode } from './selectors.ts';
 import { daemonTolerations, NOT_READY, UNREACHABLE, untolerated } from './taints.ts';

@@ -1,5 +1,5 @@
 import { dig } from '../common/data.ts';
-import type { Node, NodeSelectorTerm, PodSpec, Requirement } from '../model/pods.ts';
+import type { Node, NodeSelectorTerm, PodSpec, Requirement } from '../model/index.ts';
 
 type Labels = Record<string, string> | undefined;
 

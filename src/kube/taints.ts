@@ -1,4 +1,4 @@
-import type { Node, Taint, Toleration } from '../model/pods.ts';
+import type { Node, Taint, Toleration } from '../model/index.ts';
 
 export const NOT_READY = 'node.kubernetes.io/not-ready';
 export const UNREACHABLE = 'node.kubernetes.io/unreachable';

@@ -1,7 +1,6 @@
 import { dig, isMapping, listAt, mappingsAt, textAt } from '../common/data.ts';
 import { groupOf, idOf } from '../manifests/objects.ts';
-import type { KubeObject, ResourceType } from '../model/objects.ts';
-import type { Values } from '../model/values.ts';
+import type { KubeObject, ResourceType, Values } from '../model/index.ts';
 import { matchesSelector } from './selectors.ts';
 import { type Named, serviceOfWebhook } from './snapshot/parts.ts';
 

@@ -1,11 +1,10 @@
 import { decodeText } from '../common/text.ts';
-import type { Chart, ChartFiles } from '../model/helm.ts';
-import type { KubeObject } from '../model/objects.ts';
+import type { Chart, ChartFiles, KubeObject } from '../model/index.ts';
 import { isCrd } from './objects.ts';
 import { readObjects } from './stream.ts';
 
 export function fileText(files: ChartFiles, path: string): string {
-  return decodeText(files.get(path) ?? new Uint8Array()) ?? '';
+  return decodeText(files.get(path) ?? new Uint8Array());
 }
 
 export function hasSubcharts(files: ChartFiles): boolean {

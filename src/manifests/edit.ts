@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { dig, setKey } from '../common/data.ts';
-import type { PathStep, Values } from '../model/values.ts';
+import type { PathStep, Values } from '../model/index.ts';
 import { fullParse } from '../values/build.ts';
 import { YamlFault } from '../values/syntax.ts';
 import { quickParse } from './quick-parse.ts';

@@ -1,4 +1,4 @@
-import type { ObjectRef, ResourceType } from '../model/objects.ts';
+import type { ObjectRef, ResourceType } from '../model/index.ts';
 
 const type = (apiVersion: string, kind: string): ResourceType => ({ apiVersion, kind });
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { dig, isMapping, setKey } from '../common/data.ts';
-import type { PathStep, Values } from '../model/values.ts';
+import type { PathStep, Values } from '../model/index.ts';
 
 /** The JSON merge patch from one mapping to another, which is what Helm sends for a custom resource. */
 export function patchBetween(from: Values, to: Values): Values {

@@ -1,5 +1,5 @@
 import { dig, mappingsAt, textAt } from '../common/data.ts';
-import type { Condition, KubeObject, ObjectRef, ResourceType } from '../model/objects.ts';
+import type { Condition, KubeObject, ObjectRef, ResourceType } from '../model/index.ts';
 
 export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   return { apiVersion, kind, name: metadata.name, namespace: metadata.namespace };

@@ -1,5 +1,4 @@
-import type { ReleaseName } from '../model/helm.ts';
-import type { KubeObject, ObjectMeta } from '../model/objects.ts';
+import type { KubeObject, ObjectMeta, ReleaseName } from '../model/index.ts';
 
 export const RELEASE_ANNOTATION = 'meta.helm.sh/release-name';
 const NAMESPACE = 'meta.helm.sh/release-namespace';

@@ -1,7 +1,6 @@
 import { dig, isMapping, mappingsAt, textAt } from '../common/data.ts';
 import { isSecret } from '../common/secrets.ts';
-import type { KubeObject } from '../model/objects.ts';
-import type { Container, PodSpec } from '../model/pods.ts';
+import type { Container, KubeObject, PodSpec } from '../model/index.ts';
 import { containersOf, podSpecOf } from './workloads.ts';
 
 /** A container's environment variable, from its own settings or from a ConfigMap among `objects`. */

@@ -1,5 +1,5 @@
 import { LIMITS } from '../common/limits.ts';
-import type { Values } from '../model/values.ts';
+import type { Values } from '../model/index.ts';
 import { readPlainScalar } from '../values/scalars.ts';
 import { fold, readFlow, readPlain, readQuoted, UNUSUAL, withoutTrailingSpaces } from './quick-scalars.ts';
 

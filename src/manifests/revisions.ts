@@ -1,5 +1,4 @@
-import type { KubeObject } from '../model/objects.ts';
-import type { Release, Revision, StoredRelease } from '../model/release.ts';
+import type { KubeObject, Release, Revision, StoredRelease } from '../model/index.ts';
 import { refOf } from './objects.ts';
 
 export function isPending({ status }: Revision): boolean {

@@ -1,8 +1,7 @@
 import { dig, isMapping } from '../common/data.ts';
 import { badInput, type CnistrapError } from '../common/errors.ts';
 import { LIMITS } from '../common/limits.ts';
-import type { KubeObject } from '../model/objects.ts';
-import type { PathStep } from '../model/values.ts';
+import type { KubeObject, PathStep } from '../model/index.ts';
 import { fullParse } from '../values/build.ts';
 import { YamlFault } from '../values/syntax.ts';
 import { quickParse } from './quick-parse.ts';
@@ -86,7 +85,7 @@ export function splitStream(stream: string): Piece[] {
   return starts.map((offset, index) => ({ offset, text: stream.slice(offset, starts[index + 1]) }));
 }
 
-export function positionAt(stream: string, offset: number): { line: number; column: number } {
+function positionAt(stream: string, offset: number): { line: number; column: number } {
   let line = 1;
   let lineStart = 0;
   for (let at = stream.indexOf('\n'); at !== -1 && at < offset; at = stream.indexOf('\n', at + 1)) {

@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLMap } from 'yaml';
 import { distinctBy } from '../common/collections.ts';
 import { dig } from '../common/data.ts';
-import type { PathStep } from '../model/values.ts';
+import type { PathStep } from '../model/index.ts';
 import { fullParse, isMergeKey, scalarValue, type Tree } from '../values/build.ts';
 import { addKey, keyColumn, splice } from './splice.ts';
 

@@ -1,6 +1,5 @@
 import { dig, isMapping, mappingsAt } from '../common/data.ts';
-import type { KubeObject } from '../model/objects.ts';
-import type { Container, PodSpec } from '../model/pods.ts';
+import type { Container, KubeObject, PodSpec } from '../model/index.ts';
 import { groupOf } from './objects.ts';
 
 const TEMPLATE = ['spec', 'template', 'spec'];

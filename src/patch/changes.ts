@@ -5,9 +5,7 @@ import { idOf, isHook } from '../manifests/objects.ts';
 import { environmentValue } from '../manifests/pod-spec.ts';
 import type { Item } from '../manifests/splice.ts';
 import { containersOf, podSpecOf, podSpecPath } from '../manifests/workloads.ts';
-import type { Problem } from '../model/findings.ts';
-import type { KubeObject } from '../model/objects.ts';
-import type { Taint } from '../model/pods.ts';
+import type { KubeObject, Problem, Taint } from '../model/index.ts';
 import { missingTolerations } from './tolerations.ts';
 
 /** One change to an object, and why. */

@@ -1,9 +1,6 @@
 import { isNamedBy } from '../manifests/objects.ts';
 import { isWorkload } from '../manifests/workloads.ts';
-import type { KubeObject } from '../model/objects.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Profile } from '../model/profile.ts';
-import type { Inventory, RunningRelease } from '../model/release.ts';
+import type { Inventory, KubeObject, Plugin, Profile, RunningRelease } from '../model/index.ts';
 
 interface PluginAndProfile {
   plugin: Plugin;

@@ -2,7 +2,7 @@ import { distinctBy } from '../common/collections.ts';
 import { mappingsAt } from '../common/data.ts';
 import { selectsNode } from '../kube/selectors.ts';
 import { formatTaint, hardTaints, NETWORK_UNAVAILABLE, NOT_READY, untolerated } from '../kube/taints.ts';
-import type { Node, PodSpec, Taint, Toleration } from '../model/pods.ts';
+import type { Node, PodSpec, Taint, Toleration } from '../model/index.ts';
 
 const BOTH_EFFECTS = ['NoSchedule', 'NoExecute'];
 

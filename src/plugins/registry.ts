@@ -1,6 +1,5 @@
 import { badInput } from '../common/errors.ts';
-import type { ChartMetadata } from '../model/helm.ts';
-import type { Plugin, UnsupportedPlugin } from '../model/plugin.ts';
+import type { ChartMetadata, Plugin, UnsupportedPlugin } from '../model/index.ts';
 import { calico } from './calico/index.ts';
 import { calicoManifest } from './calico-manifest/index.ts';
 import { cilium } from './cilium/index.ts';

@@ -3,7 +3,7 @@ import { parseRange } from '../common/cidr.ts';
 import { isMapping } from '../common/data.ts';
 import { parseVersion } from '../common/versions.ts';
 import { WORKLOAD_NAME } from '../manifests/kinds.ts';
-import type { Values } from '../model/values.ts';
+import type { Values } from '../model/index.ts';
 
 const PROFILE_FORMAT_VERSION = 1;
 

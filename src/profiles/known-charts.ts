@@ -1,7 +1,5 @@
 import { valuesWith } from '../common/paths.ts';
-import type { Configuration } from '../model/configuration.ts';
-import type { ChartFacts, GeneratedData, Schema } from '../model/schema.ts';
-import type { Values } from '../model/values.ts';
+import type { ChartFacts, Configuration, GeneratedData, Schema, Values } from '../model/index.ts';
 import { mergeInto } from '../values/layers.ts';
 import { dereferenced, schemaAt } from '../values/schema.ts';
 import { nearestKnown } from './versions.ts';

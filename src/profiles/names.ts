@@ -1,6 +1,6 @@
 import { badInput } from '../common/errors.ts';
 import { nearest } from '../common/text.ts';
-import type { Profile } from '../model/profile.ts';
+import type { Profile } from '../model/index.ts';
 
 /** A bare word is a built-in profile's name. */
 export function isProfileFile(nameOrFile: string): boolean {

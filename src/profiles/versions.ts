@@ -1,6 +1,5 @@
 import { atLeast, compareVersions, meetsVersion, minorOf, parseVersion } from '../common/versions.ts';
-import type { Configuration, Minor } from '../model/configuration.ts';
-import type { Profile, VersionStatus } from '../model/profile.ts';
+import type { Configuration, Minor, Profile, VersionStatus } from '../model/index.ts';
 
 export const STATUSES: VersionStatus[] = ['served', 'deprecated', 'preview'];
 

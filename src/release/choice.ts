@@ -6,18 +6,18 @@ import type { RequestedVersion } from '../checks/version.ts';
 import { badInput, refusal } from '../common/errors.ts';
 import { meetsVersion, parseVersion } from '../common/versions.ts';
 import { isWhole } from '../manifests/revisions.ts';
-import type { ReleaseName } from '../model/helm.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Profile } from '../model/profile.ts';
-import type { ChartIdentity } from '../model/record.ts';
 import type {
+  ChartIdentity,
   ChosenChart,
   Inventory,
+  Plugin,
+  Profile,
+  ReleaseName,
   ReleaseTarget,
   Revision,
   RunningRelease,
   StoredRelease,
-} from '../model/release.ts';
+} from '../model/index.ts';
 import { defaultPlugin, genericPlugin, pluginNamed, pluginOfChart } from '../plugins/registry.ts';
 import { builtInProfile } from '../profiles/names.ts';
 import { defaultVersion, spelledInFull, statusOf, supportedRange } from '../profiles/versions.ts';

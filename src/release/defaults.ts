@@ -1,9 +1,7 @@
 import { type Criteria, ruleInputOf } from '../checks/engine.ts';
 import type { EndpointKeys } from '../checks/network/endpoint.ts';
 import { valueAt, valuesWith } from '../common/paths.ts';
-import type { DetectedValue } from '../model/record.ts';
-import type { ClusterFacts } from '../model/snapshot.ts';
-import type { Values } from '../model/values.ts';
+import type { ClusterFacts, DetectedValue, Values } from '../model/index.ts';
 import { layerOf, mergeLayers, type ValuesLayer } from '../values/layers.ts';
 import { schemaAt } from '../values/schema.ts';
 
@@ -41,10 +39,8 @@ export function defaultLayers(
   criteria: Criteria,
   { userLayers, noProfileDefaults, earlier }: DefaultsRequest,
 ): Defaults {
-  const {
-    plugin: { configuration },
-    profile,
-  } = criteria;
+  const { profile } = criteria;
+  const { configuration } = criteria.plugin;
   const ofProfile = noProfileDefaults ? [] : [layerOf(`the defaults of profile ${profile.name}`, profile.defaults)];
   const given = mergeLayers([...ofProfile, ...userLayers]);
   // A custom chart is taken to have upstream's defaults, so that it gets the same detected values.

@@ -4,11 +4,7 @@ import { groupBy } from '../common/collections.ts';
 import { shellCommand } from '../common/text.ts';
 import { idOf } from '../manifests/objects.ts';
 import { describeRelease, isSameRelease, releaseOwning } from '../manifests/ownership.ts';
-import type { Verdict } from '../model/findings.ts';
-import type { ReleaseName } from '../model/helm.ts';
-import type { HandOver, Ownership } from '../model/record.ts';
-import type { ReleaseObject } from '../model/release.ts';
-import type { Runtime } from '../model/runtime.ts';
+import type { HandOver, Ownership, ReleaseName, ReleaseObject, Runtime, Verdict } from '../model/index.ts';
 import { isOperator } from '../patch/roles.ts';
 import { overridesUsed, RECORD_FORMAT_VERSION, timestamp } from './record.ts';
 
@@ -93,10 +89,8 @@ export function adoptionOf(name: ReleaseName, entries: readonly ReleaseObject[])
 
 /** What was chosen, and why, to be said before anything is written. */
 export function announcement(context: Context): string[] {
-  const {
-    state: { facts },
-    rendered,
-  } = context;
+  const { rendered } = context;
+  const { facts } = context.state;
   const { profile, profileReason, release, namespace, values, changes, plugin } = rendered;
   const { chart, identity, kept, version } = rendered.chosen;
   const patches = [...groupBy(changes, ({ object }) => object)].map(

@@ -1,8 +1,6 @@
 import { dig, isMapping } from '../common/data.ts';
 import { nearest } from '../common/text.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Schema } from '../model/schema.ts';
-import type { Values } from '../model/values.ts';
+import type { Plugin, Schema, Values } from '../model/index.ts';
 import { defaultPlugin, plugins } from '../plugins/registry.ts';
 import { knownChart } from '../profiles/known-charts.ts';
 import { knownVersions } from '../profiles/versions.ts';

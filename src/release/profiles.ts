@@ -1,9 +1,6 @@
 import { throwIfRefused, withWaivers } from '../checks/policy.ts';
 import { type RequestedVersion, resolveVersion } from '../checks/version.ts';
-import type { Policy } from '../model/findings.ts';
-import type { Constraint, Profile, VersionStatus } from '../model/profile.ts';
-import type { ClusterFacts } from '../model/snapshot.ts';
-import type { Values } from '../model/values.ts';
+import type { ClusterFacts, Constraint, Policy, Profile, Values, VersionStatus } from '../model/index.ts';
 import { pluginNamed } from '../plugins/registry.ts';
 import { knownChart } from '../profiles/known-charts.ts';
 import { defaultVersion, nearestKnown, STATUSES, versionsWith } from '../profiles/versions.ts';

@@ -6,11 +6,7 @@ import { refusal } from '../common/errors.ts';
 import { minorOf } from '../common/versions.ts';
 import { RECORD } from '../manifests/kinds.ts';
 import { idOf } from '../manifests/objects.ts';
-import type { Finding, Policy } from '../model/findings.ts';
-import type { KubeObject } from '../model/objects.ts';
-import type { HandOver } from '../model/record.ts';
-import type { ReleaseTarget } from '../model/release.ts';
-import type { Runtime } from '../model/runtime.ts';
+import type { Finding, HandOver, KubeObject, Policy, ReleaseTarget, Runtime } from '../model/index.ts';
 import { versionOfChart } from './running.ts';
 
 export const RECORD_KEY = 'record.json';

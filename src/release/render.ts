@@ -8,11 +8,7 @@ import { joinVerdicts } from '../common/verdicts.ts';
 import { leavesOf, patchBetween } from '../manifests/merge-patch.ts';
 import { idOf, isHook } from '../manifests/objects.ts';
 import { readObjects, type StreamDocument } from '../manifests/stream.ts';
-import type { Draft, Problem } from '../model/findings.ts';
-import type { KubeObject } from '../model/objects.ts';
-import type { Graph } from '../model/plan.ts';
-import type { Profile } from '../model/profile.ts';
-import type { Values } from '../model/values.ts';
+import type { Draft, Graph, KubeObject, Problem, Profile, Values } from '../model/index.ts';
 import { type Patched, patchStream, readStream } from '../patch/stream.ts';
 import { genericPlugin, plugins, unsupportedPlugins } from '../plugins/registry.ts';
 import { judgesOf } from './post-render.ts';
@@ -37,12 +33,8 @@ export function renderedRelease(
   manifests: string,
   runRenderer: (command: readonly string[], manifests: string) => string,
 ): RenderedRelease {
-  const {
-    chosen: { chart },
-    profile,
-    values,
-    helmMajor,
-  } = parts;
+  const { profile, values, helmMajor } = parts;
+  const { chart } = parts.chosen;
   const { record } = state.running ?? {};
   const [file, leaveHooks] = [`the chart ${chart.name}`, helmMajor < 4];
   let [documents, unpatched, userChanges] = [readStream(manifests, { file }), manifests, undefined as unknown];

@@ -2,11 +2,17 @@ import { badInput, refusal } from '../common/errors.ts';
 import { withoutCredentials } from '../common/secrets.ts';
 import { parseVersion } from '../common/versions.ts';
 import { isWhole, noteOn } from '../manifests/revisions.ts';
-import type { ChartFiles, ChartMetadata, ReleaseName } from '../model/helm.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Profile } from '../model/profile.ts';
-import type { ChartIdentity } from '../model/record.ts';
-import type { Revision, RunningRelease, StoredRelease } from '../model/release.ts';
+import type {
+  ChartFiles,
+  ChartIdentity,
+  ChartMetadata,
+  Plugin,
+  Profile,
+  ReleaseName,
+  Revision,
+  RunningRelease,
+  StoredRelease,
+} from '../model/index.ts';
 import { genericPlugin, pluginNamed, pluginOfChart } from '../plugins/registry.ts';
 import { builtInProfile } from '../profiles/names.ts';
 import { writeValues } from '../values/write.ts';

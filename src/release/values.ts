@@ -2,9 +2,7 @@ import type { ClusterState, Request } from '../checks/context.ts';
 import type { Criteria } from '../checks/engine.ts';
 import { redact, secretTexts } from '../common/secrets.ts';
 import { leavesOf } from '../manifests/merge-patch.ts';
-import type { HelmValues } from '../model/helm.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { Values } from '../model/values.ts';
+import type { HelmValues, Plugin, Values } from '../model/index.ts';
 import { type ChosenValues, integerFlags, layerOf, mergeLayers, type ValuesLayer } from '../values/layers.ts';
 import { spellKey } from '../values/set-flags.ts';
 import { writeValues } from '../values/write.ts';
@@ -57,9 +55,5 @@ export function chooseValues(request: Request, state: ClusterState, plugin: Plug
 }
 
 export function forHelm(values: Values, flags: string[]): HelmValues {
-  return {
-    text: writeValues(values),
-    flags,
-    hideSecrets: (text) => redact(text, secretTexts(values)),
-  };
+  return { text: writeValues(values), flags, hideSecrets: (text) => redact(text, secretTexts(values)) };
 }

@@ -1,5 +1,5 @@
 import { printable } from '../common/text.ts';
-import type { Graph, GraphStep, StepState } from '../model/plan.ts';
+import type { Graph, GraphStep, StepState } from '../model/index.ts';
 
 const STYLES: Record<StepState, string> = {
   done: 'fill:#e6e6e6,color:#000',

@@ -1,6 +1,5 @@
 import { printable } from '../common/text.ts';
-import type { InstallResult } from '../model/install-result.ts';
-import type { HandOver } from '../model/record.ts';
+import type { HandOver, InstallResult } from '../model/index.ts';
 import { formatFindings, table } from './text.ts';
 
 const HEADLINES = {

@@ -1,6 +1,6 @@
 import { printable } from '../common/text.ts';
 import { blocks } from '../common/verdicts.ts';
-import type { Finding } from '../model/findings.ts';
+import type { Finding } from '../model/index.ts';
 import type { Report, ReportOptions } from './report.ts';
 import { describeNotChecked, formatFindings } from './text.ts';
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'yaml';
 import { readObjects } from '../manifests/stream.ts';
-import type { KubeObject } from '../model/objects.ts';
+import type { KubeObject } from '../model/index.ts';
 import { writeValues } from '../values/write.ts';
 
 /** Scripts and patches stay readable as block text, unless that would not be read back as the same object. */

@@ -1,6 +1,6 @@
 import { createColors } from 'picocolors';
 import { count, printable, someOf } from '../common/text.ts';
-import type { Audit, Grant, Plan } from '../model/plan.ts';
+import type { Audit, Grant, Plan } from '../model/index.ts';
 import { describeWorkloads } from './graph.ts';
 import { countFindings, formatFindings } from './text.ts';
 

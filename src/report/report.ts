@@ -1,5 +1,5 @@
 import { unicodeEscape } from '../common/text.ts';
-import type { Verdict } from '../model/findings.ts';
+import type { Verdict } from '../model/index.ts';
 
 export interface Report extends Verdict {
   ok: boolean;

@@ -1,4 +1,4 @@
-import type { Finding } from '../model/findings.ts';
+import type { Finding } from '../model/index.ts';
 import { type Report, type ReportOptions, toJson } from './report.ts';
 import { describeNotChecked, detailsOf } from './text.ts';
 

@@ -1,4 +1,4 @@
-import type { StatusResult } from '../model/install-result.ts';
+import type { StatusResult } from '../model/index.ts';
 import { ownerLines } from './install.ts';
 import { formatFindings, table } from './text.ts';
 

@@ -1,7 +1,7 @@
 import { createColors } from 'picocolors';
 import { count, printable } from '../common/text.ts';
 import { passes } from '../common/verdicts.ts';
-import type { Finding, NotChecked, Verdict } from '../model/findings.ts';
+import type { Finding, NotChecked, Verdict } from '../model/index.ts';
 
 type Colours = ReturnType<typeof createColors>;
 const SEVERITY_COLOURS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;

@@ -1,7 +1,7 @@
 import { count, printable, someOf } from '../common/text.ts';
 import { passes } from '../common/verdicts.ts';
 import { nameOfCheck, trafficFinding } from '../diagnosis/traffic/verdict.ts';
-import type { TrafficCheck, Verification } from '../model/verification.ts';
+import type { TrafficCheck, Verification } from '../model/index.ts';
 import { formatJunit } from './junit.ts';
 import type { ReportOptions } from './report.ts';
 import { countFindings, formatFindings } from './text.ts';

@@ -2,7 +2,7 @@ import { type Alias, isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scal
 import { setKey } from '../common/data.ts';
 import { LIMITS } from '../common/limits.ts';
 import { formatPath } from '../common/paths.ts';
-import type { PathStep, Values } from '../model/values.ts';
+import type { PathStep, Values } from '../model/index.ts';
 import { readPlainScalar } from './scalars.ts';
 import { parseDocuments, TOO_DEEP, YamlFault } from './syntax.ts';
 

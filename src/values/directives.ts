@@ -1,5 +1,5 @@
 import { badInput } from '../common/errors.ts';
-import type { Waiver } from '../model/findings.ts';
+import type { Waiver } from '../model/index.ts';
 import type { ValuesLayer } from './layers.ts';
 
 /** What values files say about themselves in `# cnistrap:` comments. */

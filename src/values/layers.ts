@@ -1,7 +1,5 @@
 import { dig, isMapping, setKey } from '../common/data.ts';
-import type { Problem } from '../model/findings.ts';
-import type { DetectedValue } from '../model/record.ts';
-import type { PathStep, Values } from '../model/values.ts';
+import type { DetectedValue, PathStep, Problem, Values } from '../model/index.ts';
 import { type Assignment, assign, spellKey } from './set-flags.ts';
 import type { Source } from './source.ts';
 

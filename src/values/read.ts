@@ -4,8 +4,7 @@ import { badInput } from '../common/errors.ts';
 import { LIMITS } from '../common/limits.ts';
 import { formatPath } from '../common/paths.ts';
 import { kindOf } from '../common/secrets.ts';
-import type { Problem, RuleName } from '../model/findings.ts';
-import type { Values } from '../model/values.ts';
+import type { Problem, RuleName, Values } from '../model/index.ts';
 import { type BuildObserver, scalarValue, ValueBuilder } from './build.ts';
 import { mergeInto, type ValuesLayer } from './layers.ts';
 import { type Source, sourceOf } from './source.ts';
@@ -42,12 +41,7 @@ function observerOf(source: Source, findings: Problem[]): BuildObserver {
   const checkSpaces = ({ type, source: text = '', range }: Scalar, isCopy: boolean): void => {
     if (type !== 'PLAIN' || isCopy || !/^(-|[\w./-]+:)?\u00a0/.test(text)) return;
     const message = 'A no-break space stands where YAML needs an ordinary one, and Helm reads it as part of the text.';
-    findings.push({
-      rule: 'no-break-space',
-      message,
-      hint: NO_BREAK_SPACE,
-      ...source.position(range?.[0] ?? 0),
-    });
+    findings.push({ rule: 'no-break-space', message, hint: NO_BREAK_SPACE, ...source.position(range?.[0] ?? 0) });
   };
   return {
     key(key, value, at, isCopy) {

@@ -1,8 +1,7 @@
 import { mapValues } from '../common/collections.ts';
 import { dig } from '../common/data.ts';
 import { type Path, stepsOf } from '../common/paths.ts';
-import type { Schema } from '../model/schema.ts';
-import type { PathStep, Values } from '../model/values.ts';
+import type { PathStep, Schema, Values } from '../model/index.ts';
 
 /** A schema whose references are followed when they are first needed: most values reach a hundredth of it. */
 export function dereferenced(schema: Schema, definitions: Record<string, Schema>): Schema {

@@ -1,7 +1,7 @@
 import { dig, isMapping, setKey } from '../common/data.ts';
 import { badInput, type CnistrapError } from '../common/errors.ts';
 import { formatPath } from '../common/paths.ts';
-import type { PathStep, Values } from '../model/values.ts';
+import type { PathStep, Values } from '../model/index.ts';
 
 /** One `key=value` of a flag of the `--set` family. */
 export interface Assignment {

@@ -1,6 +1,6 @@
 import type { ParsedNode } from 'yaml';
 import { HIDDEN, mayBeSecret } from '../common/secrets.ts';
-import type { PathStep } from '../model/values.ts';
+import type { PathStep } from '../model/index.ts';
 
 /** Where one value stands in a file, as offsets. */
 export interface Entry {

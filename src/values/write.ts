@@ -1,6 +1,6 @@
 import { isMapping } from '../common/data.ts';
 import { unicodeEscape } from '../common/text.ts';
-import type { Values } from '../model/values.ts';
+import type { Values } from '../model/index.ts';
 import { readPlainScalar } from './scalars.ts';
 
 // YAML forbids these in a file, or reads them as line ends, and JSON leaves them bare.

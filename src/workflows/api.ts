@@ -1,5 +1,4 @@
-import type { Cluster } from '../model/cluster.ts';
-import type { Runtime } from '../model/runtime.ts';
+import type { Cluster, Runtime } from '../model/index.ts';
 
 const MOST_AT_ONCE = 16;
 

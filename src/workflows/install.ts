@@ -2,11 +2,7 @@ import type { Context, Request } from '../checks/context.ts';
 import { changesRelease, hasWrites } from '../checks/guards/writes.ts';
 import { CnistrapError, ExitCode, hasStatus } from '../common/errors.ts';
 import { joinVerdicts } from '../common/verdicts.ts';
-import type { Cluster } from '../model/cluster.ts';
-import type { Verdict } from '../model/findings.ts';
-import type { InstallResult } from '../model/install-result.ts';
-import type { Inventory } from '../model/release.ts';
-import type { Values } from '../model/values.ts';
+import type { Cluster, InstallResult, Inventory, Values, Verdict } from '../model/index.ts';
 import { type Adoption, adoptionOf, announcement } from '../release/hand-over.ts';
 import { connect } from './api.ts';
 import { conclude, type Ending } from './install/conclude.ts';
@@ -86,6 +82,6 @@ export function stopped(error: CnistrapError, verdict: Partial<Verdict> = {}, wr
   return { ok: false, outcome, exitCode, changed: wrote, ...joinVerdicts({ findings: [finding] }, verdict) };
 }
 
-export function refused(verdict: Verdict): InstallResult {
+function refused(verdict: Verdict): InstallResult {
   return { ok: false, outcome: 'refused', exitCode: ExitCode.refused, changed: false, ...joinVerdicts(verdict) };
 }

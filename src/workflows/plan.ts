@@ -1,7 +1,7 @@
 import type { Request } from '../checks/context.ts';
 import { hasWrites } from '../checks/guards/writes.ts';
 import { passes } from '../common/verdicts.ts';
-import type { Plan } from '../model/plan.ts';
+import type { Plan } from '../model/index.ts';
 import { auditOf } from '../release/audit/plan.ts';
 import { type ClusterSource, prepare, type Tools } from './prepare.ts';
 

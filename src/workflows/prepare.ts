@@ -11,15 +11,23 @@ import { parseVersion } from '../common/versions.ts';
 import { idOf, isCrd, isPlaceholder } from '../manifests/objects.ts';
 import { isWhole, noteOn } from '../manifests/revisions.ts';
 import { readObjects } from '../manifests/stream.ts';
-import type { Cluster } from '../model/cluster.ts';
-import type { Draft, Policy, Problem, Verdict } from '../model/findings.ts';
-import type { Chart, ChartFiles, Helm } from '../model/helm.ts';
-import type { Graph } from '../model/plan.ts';
-import type { Plugin } from '../model/plugin.ts';
-import type { ProfileSource } from '../model/profile.ts';
-import type { ChosenChart, ReleaseTarget } from '../model/release.ts';
-import type { Runtime } from '../model/runtime.ts';
-import type { Snapshot } from '../model/snapshot.ts';
+import type {
+  Chart,
+  ChartFiles,
+  ChosenChart,
+  Cluster,
+  Draft,
+  Graph,
+  Helm,
+  Plugin,
+  Policy,
+  Problem,
+  ProfileSource,
+  ReleaseTarget,
+  Runtime,
+  Snapshot,
+  Verdict,
+} from '../model/index.ts';
 import { pluginNamed } from '../plugins/registry.ts';
 import {
   type ChartChoice,

@@ -12,9 +12,7 @@ import {
   snapshotOf,
   webhookServices,
 } from '../kube/snapshot/parts.ts';
-import type { Cluster, Query } from '../model/cluster.ts';
-import type { KubeObject } from '../model/objects.ts';
-import type { Snapshot, SnapshotPart } from '../model/snapshot.ts';
+import type { Cluster, KubeObject, Query, Snapshot, SnapshotPart } from '../model/index.ts';
 
 /** Past this, pods on the pod network are too many to list for the sake of the few with a host port. */
 const MANY_NODES = 100;

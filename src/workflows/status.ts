@@ -7,12 +7,7 @@ import {
   queriesFor,
   type ReadinessTarget,
 } from '../diagnosis/readiness.ts';
-import type { Cluster } from '../model/cluster.ts';
-import type { Problem } from '../model/findings.ts';
-import type { StatusResult } from '../model/install-result.ts';
-import type { ProfileSource } from '../model/profile.ts';
-import type { RunningRelease } from '../model/release.ts';
-import type { Runtime } from '../model/runtime.ts';
+import type { Cluster, Problem, ProfileSource, RunningRelease, Runtime, StatusResult } from '../model/index.ts';
 import { targetsOf } from '../patch/roles.ts';
 import { NO_OVERRIDES } from '../plugins/catalogue.ts';
 import { profileOf, type Wanted } from '../release/running.ts';

@@ -6,12 +6,17 @@ import { hardTaints, NETWORK_UNAVAILABLE } from '../kube/taints.ts';
 import { Kinds, RECORD } from '../manifests/kinds.ts';
 import { idOf, isCrd, isTrue } from '../manifests/objects.ts';
 import { readDocuments } from '../manifests/stream.ts';
-import type { Cluster } from '../model/cluster.ts';
-import type { Finding, Policy, Problem } from '../model/findings.ts';
-import type { KubeObject, ObjectRef } from '../model/objects.ts';
-import type { Node } from '../model/pods.ts';
-import type { RunningRelease } from '../model/release.ts';
-import type { Runtime } from '../model/runtime.ts';
+import type {
+  Cluster,
+  Finding,
+  KubeObject,
+  Node,
+  ObjectRef,
+  Policy,
+  Problem,
+  RunningRelease,
+  Runtime,
+} from '../model/index.ts';
 import type { Wanted } from '../release/running.ts';
 import { connect, pollUntil } from './api.ts';
 import type { Tools } from './prepare.ts';

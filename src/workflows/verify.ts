@@ -11,10 +11,7 @@ import { factsOf } from '../kube/facts.ts';
 import { nameNodes } from '../kube/nodes.ts';
 import { DNS_SERVICES, findNamed } from '../kube/snapshot/parts.ts';
 import { isTrue, refOf } from '../manifests/objects.ts';
-import type { Draft, Policy, Problem } from '../model/findings.ts';
-import type { Pod } from '../model/observation.ts';
-import type { Snapshot } from '../model/snapshot.ts';
-import type { TrafficCheck, Verification } from '../model/verification.ts';
+import type { Draft, Pod, Policy, Problem, Snapshot, TrafficCheck, Verification } from '../model/index.ts';
 import { readSnapshot } from './snapshot.ts';
 import { awaitProbes, type ProbeTools, removeProbeNamespace, startPod, sweep } from './verify/probes.ts';
 

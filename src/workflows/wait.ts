@@ -1,8 +1,5 @@
 import { assess, type NetworkStatus, queriesFor, type ReadinessTarget, STAGES } from '../diagnosis/readiness.ts';
-import type { Cluster, Query } from '../model/cluster.ts';
-import type { KubeObject, ResourceType } from '../model/objects.ts';
-import type { Stage, View } from '../model/readiness.ts';
-import type { Progress, Runtime } from '../model/runtime.ts';
+import type { Cluster, KubeObject, Progress, Query, ResourceType, Runtime, Stage, View } from '../model/index.ts';
 
 // Events arrive in bursts, and judging thousands of nodes for each one would fall behind.
 const BATCH_MS = 100;

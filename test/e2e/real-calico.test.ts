@@ -22,7 +22,10 @@ const PATIENT = ['--timeout', '10m'];
 const PING_INTERVAL_MS = 100;
 const slow = { timeout: 25 * 60_000 };
 
-const NEXT = ['operator-v1.44.0', ...['node', 'calico', 'third-party-cni-plugins'].map((name) => `calico-${name}-v3.33.0`)];
+const NEXT = [
+  'operator-v1.44.0',
+  ...['node', 'calico', 'third-party-cni-plugins'].map((name) => `calico-${name}-v3.33.0`),
+];
 const nextChart = upstreamChart('tigera-operator-v3.33.0');
 
 async function realLab(images) {
@@ -152,7 +155,6 @@ describe.runIf(needsImages(...OLD, ...NEW) && oldChart && newChart && crdsChart 
     });
   },
 );
-
 
 describe.runIf(needsImages(...NEW, ...NEXT) && newChart && nextChart && needsFullRun())('real Calico v3.33', () => {
   async function expectPlannedImages(lab, run) {

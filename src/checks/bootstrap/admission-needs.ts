@@ -5,8 +5,7 @@ import { endpointsOf, findNamed, hasRead, type Named } from '../../kube/snapshot
 import { failClosedWebhooks, intercepts, type Webhook } from '../../kube/webhooks.ts';
 import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
 import { podLabelsOf } from '../../manifests/workloads.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
+import type { KubeObject, Snapshot } from '../../model/index.ts';
 import { namespaceLabels, type Write } from './requests.ts';
 import type { SimulatedWorkload, Simulation } from './simulation.ts';
 import { FixCost, type Need, type Step } from './steps.ts';

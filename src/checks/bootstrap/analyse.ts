@@ -1,6 +1,4 @@
-import type { Draft } from '../../model/findings.ts';
-import type { Graph } from '../../model/plan.ts';
-import type { Plugin, UnsupportedPlugin } from '../../model/plugin.ts';
+import type { Draft, Graph, Plugin, UnsupportedPlugin } from '../../model/index.ts';
 import { buildSteps } from './build.ts';
 import { capacityFindings } from './capacity.ts';
 import { blindSpots, clusterFindings } from './cluster.ts';

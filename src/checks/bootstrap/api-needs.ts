@@ -4,7 +4,7 @@ import { API_SERVICE, findNamed } from '../../kube/snapshot/parts.ts';
 import { isNamedBy } from '../../manifests/objects.ts';
 import { environmentValue } from '../../manifests/pod-spec.ts';
 import { containersOf } from '../../manifests/workloads.ts';
-import type { PodSpec } from '../../model/pods.ts';
+import type { PodSpec } from '../../model/index.ts';
 import { isKnown } from '../../patch/roles.ts';
 import type { SimulatedWorkload, Simulation } from './simulation.ts';
 import { doubt, FixCost, type Need, type Step } from './steps.ts';

@@ -178,7 +178,7 @@ export function buildSteps(simulation: Simulation, fitsByWorkload: Map<Simulated
 }
 
 /** Helm creates ordinary objects only after the pre-install hooks have finished. */
-export function preHookNeeds({ id, spec }: SimulatedWorkload, release: Step, { objects, facts }: Simulation): Need[] {
+function preHookNeeds({ id, spec }: SimulatedWorkload, release: Step, { objects, facts }: Simulation): Need[] {
   if (facts.installed) return [];
   const idsOf = (hooks: boolean): string[] =>
     objects.filter((each) => isHook(each) === hooks).map(({ kind, metadata }) => `${kind}/${metadata.name}`);

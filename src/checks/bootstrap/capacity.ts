@@ -5,7 +5,7 @@ import { nameNodes } from '../../kube/nodes.ts';
 import { matchesSelector } from '../../kube/selectors.ts';
 import { conditionOf, isTrue } from '../../manifests/objects.ts';
 import { podLabelsOf, replicasOf } from '../../manifests/workloads.ts';
-import type { Problem } from '../../model/findings.ts';
+import type { Problem } from '../../model/index.ts';
 import type { NodeFit } from './node-fit.ts';
 import { summariseObjections, unschedulable } from './scheduling-needs.ts';
 import type { SimulatedWorkload, Simulation } from './simulation.ts';

@@ -1,8 +1,7 @@
 import { PART_NAMES, PARTS } from '../../kube/snapshot/parts.ts';
 import { intercepts } from '../../kube/webhooks.ts';
 import { conditionOf, idOf } from '../../manifests/objects.ts';
-import type { NotChecked, Problem, RuleName } from '../../model/findings.ts';
-import type { SnapshotPart } from '../../model/snapshot.ts';
+import type { NotChecked, Problem, RuleName, SnapshotPart } from '../../model/index.ts';
 import { isKnown } from '../../patch/roles.ts';
 import { aboutMinor } from '../../profiles/versions.ts';
 import { backendState, liveWebhooks, servedBy, unavailableApis } from './admission-needs.ts';

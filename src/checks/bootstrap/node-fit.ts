@@ -6,8 +6,7 @@ import { matchesSelector } from '../../kube/selectors.ts';
 import { hardTaints, NETWORK_UNAVAILABLE, NOT_READY, UNREACHABLE } from '../../kube/taints.ts';
 import { idOf, isTrue } from '../../manifests/objects.ts';
 import { podLabelsOf, podSpecOf } from '../../manifests/workloads.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Node, Taint } from '../../model/pods.ts';
+import type { KubeObject, Node, Taint } from '../../model/index.ts';
 import type { SimulatedWorkload, Simulation } from './simulation.ts';
 
 /** From when a pod can run on a node: at once, when the node is Ready, or when the pod network works there. */

@@ -1,7 +1,7 @@
 import { nameNodes } from '../../kube/nodes.ts';
 import { hardTaints, NOT_READY } from '../../kube/taints.ts';
 import { isTrue } from '../../manifests/objects.ts';
-import type { Node } from '../../model/pods.ts';
+import type { Node } from '../../model/index.ts';
 import { type NodeFit, passingTaintKeys } from './node-fit.ts';
 import type { SimulatedWorkload, Simulation } from './simulation.ts';
 import type { Step } from './steps.ts';

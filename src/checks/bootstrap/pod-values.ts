@@ -1,8 +1,6 @@
 import { isMapping } from '../../common/data.ts';
 import { formatPath } from '../../common/paths.ts';
-import type { PodValues } from '../../model/bootstrap.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Values } from '../../model/values.ts';
+import type { KubeObject, PodValues, Values } from '../../model/index.ts';
 
 const FIELDS = ['tolerations', 'nodeSelector', 'replicas', 'hostNetwork', 'dnsPolicy'] as const;
 const DEEPEST = 4;

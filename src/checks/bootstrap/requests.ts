@@ -3,8 +3,7 @@ import { type AdmissionRequest, resourceOf } from '../../kube/webhooks.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { podLabelsOf } from '../../manifests/workloads.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
+import type { KubeObject, Snapshot } from '../../model/index.ts';
 import { phaseOf, type SimulatedWorkload, type Simulation } from './simulation.ts';
 
 /** A write that has to pass admission, and how to name it to a person. */

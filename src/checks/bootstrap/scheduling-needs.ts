@@ -3,7 +3,7 @@ import { count } from '../../common/text.ts';
 import { formatPort } from '../../kube/host-ports.ts';
 import { nameNodes } from '../../kube/nodes.ts';
 import { CORDON, formatTaint } from '../../kube/taints.ts';
-import type { Problem } from '../../model/findings.ts';
+import type { Problem } from '../../model/index.ts';
 import type { NodeFit } from './node-fit.ts';
 import type { NodeGroup } from './node-groups.ts';
 import type { SimulatedWorkload, Simulation } from './simulation.ts';

@@ -2,13 +2,17 @@ import { dig } from '../../common/data.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { hookEvents, idOf } from '../../manifests/objects.ts';
 import { isWorkload, podSpecOf } from '../../manifests/workloads.ts';
-import type { PodValues, Rendering } from '../../model/bootstrap.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Plugin } from '../../model/plugin.ts';
-import type { PodSpec } from '../../model/pods.ts';
-import type { Profile } from '../../model/profile.ts';
-import type { ClusterFacts, Snapshot } from '../../model/snapshot.ts';
-import type { Values } from '../../model/values.ts';
+import type {
+  ClusterFacts,
+  KubeObject,
+  Plugin,
+  PodSpec,
+  PodValues,
+  Profile,
+  Rendering,
+  Snapshot,
+  Values,
+} from '../../model/index.ts';
 import { isAgent, isOperator } from '../../patch/roles.ts';
 import { guessPodValues } from './pod-values.ts';
 
@@ -81,12 +85,8 @@ function assumedAgent({ profile, namespace }: SimulationInput): KubeObject {
 }
 
 function workloadsToStart(input: SimulationInput, rendering: Rendering): SimulatedWorkload[] {
-  const {
-    plugin: { bootstrap },
-    facts,
-    namespace,
-    chartValues,
-  } = input;
+  const { facts, namespace, chartValues } = input;
+  const { bootstrap } = input.plugin;
   const targets = new Set(input.targets.map((target) => idOf(inNamespace(target, namespace))));
   const describe = (object: KubeObject, origin: SimulatedWorkload['origin']): SimulatedWorkload => {
     const isTarget = targets.has(idOf(object));

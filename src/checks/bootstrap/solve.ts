@@ -1,5 +1,4 @@
-import type { Problem, Severity } from '../../model/findings.ts';
-import type { Graph, StepState } from '../../model/plan.ts';
+import type { Graph, Problem, Severity, StepState } from '../../model/index.ts';
 import { isDeadEnd, type Need, type Step, type Wait } from './steps.ts';
 
 type Excused = (need: Need) => boolean;

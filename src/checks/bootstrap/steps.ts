@@ -1,5 +1,4 @@
-import type { Problem } from '../../model/findings.ts';
-import type { GraphStep } from '../../model/plan.ts';
+import type { GraphStep, Problem } from '../../model/index.ts';
 
 /** The change that removes a need. */
 export type Fix = Pick<Problem, 'hint' | 'path' | 'object'>;

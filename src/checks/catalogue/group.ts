@@ -1,5 +1,5 @@
 import { mapValues } from '../../common/collections.ts';
-import type { Rule, RuleGroup, Severity } from '../../model/findings.ts';
+import type { Rule, RuleGroup, Severity } from '../../model/index.ts';
 
 /** A rule's meaning, alone where the rule is an error like the rest of its group. */
 type Row = string | [Severity | Partial<Rule>, string];

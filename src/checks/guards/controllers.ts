@@ -1,8 +1,6 @@
 import { textAt } from '../../common/data.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { ReleaseName } from '../../model/helm.ts';
-import type { KubeObject, ResourceType } from '../../model/objects.ts';
+import type { KubeObject, Problem, ReleaseName, ResourceType } from '../../model/index.ts';
 
 export const CONTROLLER_KINDS: ResourceType[] = [
   { apiVersion: 'helm.cattle.io/v1', kind: 'HelmChart' },

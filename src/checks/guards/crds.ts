@@ -1,6 +1,4 @@
-import type { Problem } from '../../model/findings.ts';
-import type { Plugin } from '../../model/plugin.ts';
-import type { ChosenChart } from '../../model/release.ts';
+import type { ChosenChart, Plugin, Problem } from '../../model/index.ts';
 import type { Context } from '../context.ts';
 import { crdsToWrite } from './writes.ts';
 
@@ -11,10 +9,8 @@ export function crdsChartName({ identity, version }: ChosenChart, { lifecycle }:
 
 /** Custom resources that nothing defines, and a new version whose CRDs are not at hand. */
 export function missingCrds(context: Context): Problem[] {
-  const {
-    state,
-    rendered: { plugin, chosen },
-  } = context;
+  const { state } = context;
+  const { plugin, chosen } = context.rendered;
   const unknown = state.live.unservedKinds;
   const [from, crdsChart] = [state.running?.version, crdsChartName(chosen, plugin)];
   const hint = crdsChart

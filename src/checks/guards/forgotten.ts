@@ -3,9 +3,7 @@ import { formatPath } from '../../common/paths.ts';
 import { someOf } from '../../common/text.ts';
 import { extendsValue, leavesOf } from '../../manifests/merge-patch.ts';
 import { isCustomResource } from '../../manifests/objects.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { PathStep } from '../../model/values.ts';
+import type { KubeObject, PathStep, Problem } from '../../model/index.ts';
 import type { Context } from '../context.ts';
 import { isEstablished } from './state.ts';
 
@@ -20,11 +18,9 @@ function decides(values: unknown, [step, ...rest]: readonly PathStep[]): boolean
 
 /** Settings of the running release that this run's values no longer mention: usually a forgotten file. */
 export function droppedValues(context: Context): Problem[] {
-  const {
-    request,
-    state: { running },
-    rendered: { plugin, values },
-  } = context;
+  const { request } = context;
+  const { running } = context.state;
+  const { plugin, values } = context.rendered;
   if (running?.plugin !== plugin || request.mode === 'rollback' || !isEstablished(context)) return [];
   const expected = [plugin.lifecycle.override?.key, ...plugin.configuration.movedKeys.map(({ from }) => from)];
   const dropped = leavesOf(running.stored.config ?? {})

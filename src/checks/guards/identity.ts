@@ -4,7 +4,7 @@ import { someOf } from '../../common/text.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { describeRelease, isSameRelease, releaseOwning } from '../../manifests/ownership.ts';
 import { isPending, MOVED_FROM, noteOn } from '../../manifests/revisions.ts';
-import type { Problem } from '../../model/findings.ts';
+import type { Problem } from '../../model/index.ts';
 import { isKnown, workloadsOf } from '../../patch/roles.ts';
 import type { Context } from '../context.ts';
 import { changesRelease } from './writes.ts';

@@ -1,4 +1,4 @@
-import type { Problem } from '../../model/findings.ts';
+import type { Problem } from '../../model/index.ts';
 import { workloadsOf } from '../../patch/roles.ts';
 import type { Context } from '../context.ts';
 import { otherControllers } from './controllers.ts';

@@ -2,11 +2,7 @@ import { dig, listAt, mappingsAt } from '../../common/data.ts';
 import { patchBetween, patched } from '../../manifests/merge-patch.ts';
 import { findObject, idOf, isCrd, isCustomResource } from '../../manifests/objects.ts';
 import { isKept } from '../../manifests/ownership.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { NetworkSetting, Transition } from '../../model/lifecycle.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { ReleaseObject } from '../../model/release.ts';
-import type { Values } from '../../model/values.ts';
+import type { KubeObject, NetworkSetting, Problem, ReleaseObject, Transition, Values } from '../../model/index.ts';
 import { isAgent, targetsOf } from '../../patch/roles.ts';
 import type { Context } from '../context.ts';
 import { crdsToWrite } from './writes.ts';
@@ -114,7 +110,7 @@ export function contentOf(object: KubeObject | undefined): Values {
 }
 
 /** What an object will be afterwards. Helm leaves in a custom resource whatever it did not write itself. */
-export function predicted({ ref, applied, live, wanted, assumed }: ReleaseObject): KubeObject | undefined {
+function predicted({ ref, applied, live, wanted, assumed }: ReleaseObject): KubeObject | undefined {
   if (!live || !wanted || !isCustomResource(ref)) return wanted;
   const byHelm = patched(live, patchBetween(contentOf(applied ?? wanted), contentOf(wanted)));
   return assumed ? patched(byHelm, patchBetween(assumed, contentOf(wanted))) : byHelm;

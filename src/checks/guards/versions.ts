@@ -1,7 +1,5 @@
 import { atLeast, minorOf } from '../../common/versions.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { Boundary } from '../../model/lifecycle.ts';
-import type { Plugin } from '../../model/plugin.ts';
+import type { Boundary, Plugin, Problem } from '../../model/index.ts';
 import { isKnownMinor, knownVersions } from '../../profiles/versions.ts';
 import type { Context } from '../context.ts';
 

@@ -3,7 +3,7 @@ import { Kinds, LEASE, RECORD } from '../../manifests/kinds.ts';
 import { findObject, isPlaceholder } from '../../manifests/objects.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
 import { noteOn } from '../../manifests/revisions.ts';
-import type { KubeObject, ObjectRef } from '../../model/objects.ts';
+import type { KubeObject, ObjectRef } from '../../model/index.ts';
 import type { Context } from '../context.ts';
 
 /** Whether Helm has anything to do. */
@@ -42,10 +42,8 @@ export function nextRevision({ state, rendered }: Context): number {
 
 /** The kinds that the run writes, each with its verbs. */
 export function neededAccess(context: Context): [Omit<ObjectRef, 'name'>, string[]][] {
-  const {
-    state,
-    rendered: { namespace },
-  } = context;
+  const { state } = context;
+  const { namespace } = context.rendered;
   const hasNamespace = state.snapshot.namespaces.some(({ metadata }) => metadata.name === namespace);
   return [
     [LEASE, ['create', 'patch', 'delete']],

@@ -2,9 +2,7 @@ import { contains, parseAddress, parseRanges } from '../../common/cidr.ts';
 import { dig } from '../../common/data.ts';
 import { stepsOf } from '../../common/paths.ts';
 import { describeValue } from '../../common/secrets.ts';
-import type { Issue, Outcomes } from '../../model/configuration.ts';
-import type { ClusterFacts } from '../../model/snapshot.ts';
-import type { Values } from '../../model/values.ts';
+import type { ClusterFacts, Issue, Outcomes, Values } from '../../model/index.ts';
 
 export interface EndpointKeys {
   host: string;

@@ -2,8 +2,7 @@ import { dig, textAt } from '../../common/data.ts';
 import { formatPath, stepsOf, valueAt } from '../../common/paths.ts';
 import { describeValue } from '../../common/secrets.ts';
 import { compareVersions, minorOf, parseVersion } from '../../common/versions.ts';
-import type { Outcomes, RuleInput } from '../../model/configuration.ts';
-import type { NotChecked } from '../../model/findings.ts';
+import type { NotChecked, Outcomes, RuleInput } from '../../model/index.ts';
 
 /** The tag of an image reference, without its digest. */
 export function tagOf(image: unknown): string | undefined {

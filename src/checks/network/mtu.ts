@@ -1,5 +1,4 @@
-import type { Outcomes } from '../../model/configuration.ts';
-import type { ClusterFacts } from '../../model/snapshot.ts';
+import type { ClusterFacts, Outcomes } from '../../model/index.ts';
 import { lacking } from './pod-ranges.ts';
 
 /** The bytes that each kind of tunnel adds to a packet, by the family of the addresses outside it. */

@@ -10,9 +10,16 @@ import {
 } from '../../common/cidr.ts';
 import { describeValue } from '../../common/secrets.ts';
 import { someOf } from '../../common/text.ts';
-import type { Issue, Outcomes, PodRange, PoolSettings } from '../../model/configuration.ts';
-import type { NotChecked, RuleName, Severity } from '../../model/findings.ts';
-import type { ClusterFacts } from '../../model/snapshot.ts';
+import type {
+  ClusterFacts,
+  Issue,
+  NotChecked,
+  Outcomes,
+  PodRange,
+  PoolSettings,
+  RuleName,
+  Severity,
+} from '../../model/index.ts';
 
 export type ParsedRange = PodRange & { range: Range };
 

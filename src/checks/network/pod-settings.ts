@@ -1,8 +1,7 @@
 import { dig, isMapping } from '../../common/data.ts';
 import { formatPath } from '../../common/paths.ts';
 import { LABEL_KEY, LABEL_VALUE } from '../../manifests/kinds.ts';
-import type { Issue } from '../../model/configuration.ts';
-import type { PathStep, Values } from '../../model/values.ts';
+import type { Issue, PathStep, Values } from '../../model/index.ts';
 
 type Fault = [steps: PathStep[], what: string];
 

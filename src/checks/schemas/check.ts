@@ -2,9 +2,7 @@ import { isMapping, setKey } from '../../common/data.ts';
 import { formatPath, type Path, stepsOf } from '../../common/paths.ts';
 import { describeValue } from '../../common/secrets.ts';
 import { nearest } from '../../common/text.ts';
-import type { Issue } from '../../model/configuration.ts';
-import type { JsonType, Schema } from '../../model/schema.ts';
-import type { PathStep, Values } from '../../model/values.ts';
+import type { Issue, JsonType, PathStep, Schema, Values } from '../../model/index.ts';
 import { childSchema } from '../../values/schema.ts';
 
 export interface SchemaCheck {

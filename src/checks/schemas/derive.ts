@@ -3,12 +3,16 @@ import { dig, isMapping, listAt, mappingsAt, parseJson, pick, textAt } from '../
 import { formatPath } from '../../common/paths.ts';
 import podParts from '../../kube/data/pod-parts.json' with { type: 'json' };
 import { fileText } from '../../manifests/charts.ts';
-import type { ChartFiles } from '../../model/helm.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Plugin } from '../../model/plugin.ts';
-import type { ChosenChart } from '../../model/release.ts';
-import type { ChartFacts, JsonType, Schema } from '../../model/schema.ts';
-import type { Values } from '../../model/values.ts';
+import type {
+  ChartFacts,
+  ChartFiles,
+  ChosenChart,
+  JsonType,
+  KubeObject,
+  Plugin,
+  Schema,
+  Values,
+} from '../../model/index.ts';
 import { chartKeys, generatedFacts } from '../../profiles/known-charts.ts';
 import { readValues } from '../../values/read.ts';
 import { keysOf } from '../../values/schema.ts';
@@ -21,7 +25,7 @@ const SCALAR: JsonType[] = ['string', 'number', 'boolean'];
 const LONGEST_DEFAULT = 80;
 
 /** A CRD's schema as JSON Schema. The API server drops unknown fields without a word; here they are errors. */
-export function schemaOfCrdField(field: unknown): Schema {
+function schemaOfCrdField(field: unknown): Schema {
   if (!isMapping(field)) return {};
   const { properties, items, additionalProperties } = field;
   const required = listAt(field, 'required').filter((key) => dig(properties, String(key), 'default') === undefined);

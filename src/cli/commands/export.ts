@@ -9,7 +9,7 @@ import { type EXPORTERS, exportRelease } from '../../workflows/export.ts';
 import { offlineFacts } from '../inputs/facts.ts';
 import { badSetting } from '../inputs/options.ts';
 import { createTools, readRequest } from '../inputs/request.ts';
-import { offlineSnapshot } from '../inputs/snapshot.ts';
+import { offlineCluster } from '../inputs/snapshot.ts';
 import { withRuntime } from '../runtime.ts';
 import { commaSeparated } from '../settings/setting.ts';
 import type { Settings } from '../settings/table.ts';
@@ -49,7 +49,7 @@ export async function runExport(host: keyof typeof EXPORTERS, { settings, format
   };
   const options = {
     publishedAt: isLocal || chart === 'bundled' ? repo : undefined,
-    snapshot: offlineSnapshot(settings),
+    snapshot: offlineCluster(settings).snapshot,
     includeSecrets,
     valuesSecret: secretName(settings, 'valuesSecret'),
     kubeconfigSecret: secretName(settings, 'kubeconfigSecret'),

@@ -1,6 +1,6 @@
 import type { Request } from '../../checks/context.ts';
 import { badInput, CnistrapError, type ExitCode } from '../../common/errors.ts';
-import type { InstallResult } from '../../model/install-result.ts';
+import type { InstallResult } from '../../model/index.ts';
 import { formatInstall } from '../../report/install.ts';
 import { table } from '../../report/text.ts';
 import { writeValues } from '../../values/write.ts';

@@ -20,12 +20,7 @@ const DONE = { ...PASSED, exitCode: ExitCode.done };
 
 export async function runStatus({ settings, format }: Invocation): Promise<ExitCode> {
   const { release, namespace, wait = false } = settings;
-  const request = {
-    release,
-    namespace,
-    wait,
-    maxUnreadyNodes: countIn(settings, 'maxUnreadyNodes') ?? 0,
-  };
+  const request = { release, namespace, wait, maxUnreadyNodes: countIn(settings, 'maxUnreadyNodes') ?? 0 };
   const result = await withCluster(
     settings,
     ({ cluster, runtime }) => status(request, cluster, profileSource, runtime),

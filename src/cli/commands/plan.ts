@@ -1,5 +1,5 @@
 import { ExitCode } from '../../common/errors.ts';
-import type { Plan } from '../../model/plan.ts';
+import type { Plan } from '../../model/index.ts';
 import { formatMermaid } from '../../report/graph.ts';
 import { formatPlan } from '../../report/plan.ts';
 import { formatJson } from '../../report/report.ts';
@@ -14,7 +14,7 @@ import { print, printAside, wantsColour } from '../terminal.ts';
 async function makePlan(settings: Settings): Promise<Plan> {
   const request = await readRequest(settings);
   if (settings.cluster !== undefined) {
-    const snapshot = (await import('../inputs/snapshot.ts')).readSnapshotFile(settings.cluster);
+    const { snapshot } = (await import('../inputs/snapshot.ts')).offlineCluster(settings);
     return withRuntime(settings, (runtime) => plan(request, { snapshot }, createTools(settings, runtime)));
   }
   const { withCluster } = await import('../session.ts');

@@ -1,7 +1,7 @@
 import { ExitCode } from '../../common/errors.ts';
 import { withoutCredentials, withoutSecrets } from '../../common/secrets.ts';
 import { printable } from '../../common/text.ts';
-import type { Profile } from '../../model/profile.ts';
+import type { Profile } from '../../model/index.ts';
 import { defaultPlugin } from '../../plugins/registry.ts';
 import {
   describeConstraint,

@@ -2,7 +2,7 @@ import { toolVersion } from 'cnistrap:version';
 import { existsSync } from 'node:fs';
 import { badInput, ExitCode } from '../../common/errors.ts';
 import { count, printable } from '../../common/text.ts';
-import type { Profile, ProfileSource } from '../../model/profile.ts';
+import type { Profile, ProfileSource } from '../../model/index.ts';
 import { formatReport } from '../../report/formats.ts';
 import { countFindings } from '../../report/text.ts';
 import type { ValuesLayer } from '../../values/layers.ts';

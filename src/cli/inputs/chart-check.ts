@@ -1,4 +1,4 @@
-import type { Chart } from '../../model/helm.ts';
+import type { Chart } from '../../model/index.ts';
 import { prepare } from '../../workflows/prepare.ts';
 import type { ValidateOptions } from '../../workflows/validate.ts';
 import { createHelm } from '../helm.ts';
@@ -6,7 +6,7 @@ import { withRuntime } from '../runtime.ts';
 import type { Settings } from '../settings/table.ts';
 import { offlineFacts } from './facts.ts';
 import { createTools, readRequest } from './request.ts';
-import { offlineSnapshot } from './snapshot.ts';
+import { offlineCluster } from './snapshot.ts';
 
 /** Runs work with a way to check values against `--chart`, which is fetched once and rendered where Helm is found. */
 export async function withChartCheck<T>(
@@ -17,7 +17,7 @@ export async function withChartCheck<T>(
     ...(await readRequest({ ...settings, values: [], setFile: [] })),
     facts: await offlineFacts(settings),
   };
-  const snapshot = offlineSnapshot(settings);
+  const { snapshot } = offlineCluster(settings);
   return withRuntime({ ...settings, quiet: true }, async (runtime) => {
     const isMissing = await createHelm(settings, runtime)
       .version()

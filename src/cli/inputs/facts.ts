@@ -1,5 +1,5 @@
 import { canonical, parseAddress, parseRange } from '../../common/cidr.ts';
-import type { ClusterFacts } from '../../model/snapshot.ts';
+import type { ClusterFacts } from '../../model/index.ts';
 import { commaSeparated } from '../settings/setting.ts';
 import type { Settings } from '../settings/table.ts';
 import { badSetting, countIn } from './options.ts';
@@ -36,9 +36,5 @@ export function factsFromFlags(settings: Settings, known?: ClusterFacts): Cluste
 /** The facts of a run that has no cluster: `--cluster FILE`, and the flags over it. */
 export async function offlineFacts(settings: Settings): Promise<ClusterFacts> {
   if (!settings.cluster) return factsFromFlags(settings);
-  const [{ readSnapshotFile }, { factsOf }] = await Promise.all([
-    import('./snapshot.ts'),
-    import('../../kube/facts.ts'),
-  ]);
-  return factsFromFlags(settings, factsOf(readSnapshotFile(settings.cluster)));
+  return factsFromFlags(settings, (await import('./snapshot.ts')).offlineCluster(settings).facts);
 }

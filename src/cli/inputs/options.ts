@@ -3,7 +3,7 @@ import { rulesWith } from '../../checks/policy.ts';
 import type { RequestedVersion } from '../../checks/version.ts';
 import { badInput, type CnistrapError } from '../../common/errors.ts';
 import { WORKLOAD_NAME } from '../../manifests/kinds.ts';
-import type { Policy } from '../../model/findings.ts';
+import type { Policy } from '../../model/index.ts';
 import { catalogue } from '../../plugins/catalogue.ts';
 import { isProfileFile } from '../../profiles/names.ts';
 import { directivesIn, parseWaiver } from '../../values/directives.ts';

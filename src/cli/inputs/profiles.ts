@@ -2,7 +2,7 @@ import { builtInProfiles } from 'cnistrap:profiles';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { LIMITS } from '../../common/limits.ts';
-import type { Profile, ProfileSource } from '../../model/profile.ts';
+import type { Profile, ProfileSource } from '../../model/index.ts';
 import { plugins } from '../../plugins/registry.ts';
 import { builtInProfile, isProfileFile } from '../../profiles/names.ts';
 import { readText } from '../files.ts';

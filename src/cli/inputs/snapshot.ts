@@ -3,13 +3,12 @@ import { mappingsAt, parseJson } from '../../common/data.ts';
 import { badInput, type CnistrapError } from '../../common/errors.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { formatPath } from '../../common/paths.ts';
+import { factsOf } from '../../kube/facts.ts';
 import { snapshotFromList } from '../../kube/snapshot/list.ts';
 import { isOfPart, PART_NAMES, snapshotOf } from '../../kube/snapshot/parts.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
-import type { PathStep } from '../../model/values.ts';
+import type { ClusterFacts, KubeObject, PathStep, Snapshot } from '../../model/index.ts';
 import { readText } from '../files.ts';
 import type { Settings } from '../settings/table.ts';
 
@@ -64,7 +63,11 @@ export function readSnapshotFile(path: string): Snapshot {
   return snapshotFromList(objects, path);
 }
 
-/** The snapshot of `--cluster`; without one, a cluster of which nothing could be read. */
-export function offlineSnapshot({ cluster }: Settings): Snapshot {
-  return cluster ? readSnapshotFile(cluster) : snapshotOf([], '', PART_NAMES);
+const snapshots = new Map<string | undefined, Snapshot>();
+
+/** The snapshot of `--cluster`, read once as it may be a pipe. Without one, a cluster of which nothing could be read. */
+export function offlineCluster({ cluster }: Settings): { snapshot: Snapshot; facts: ClusterFacts } {
+  const snapshot = snapshots.get(cluster) ?? (cluster ? readSnapshotFile(cluster) : snapshotOf([], '', PART_NAMES));
+  snapshots.set(cluster, snapshot);
+  return { snapshot, facts: factsOf(snapshot) };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { badInput } from '../../common/errors.ts';
-import type { Values } from '../../model/values.ts';
+import type { Values } from '../../model/index.ts';
 import { type Setting, variableName } from './setting.ts';
 import { SETTINGS, type SettingName, type Settings } from './table.ts';
 

@@ -11,9 +11,6 @@ export interface Setting {
   ownCommas?: boolean;
 }
 
-/** Keyed by the camel-cased flag: `kubeContext` is `--kube-context` and `CNISTRAP_KUBE_CONTEXT`. */
-export type SettingTable = Record<string, Setting>;
-
 export function flagName(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }

@@ -1,118 +1,117 @@
-import type { SettingTable } from './setting.ts';
+import type { Setting } from './setting.ts';
 
+type Extras = Pick<Setting, 'short' | 'path' | 'ownCommas'>;
+
+const taking =
+  <Type extends 'text' | 'list'>(type: Type) =>
+  (placeholder: string, description: string, extras?: Extras): Setting & { type: Type } => ({
+    type,
+    placeholder,
+    description,
+    ...extras,
+  });
+const [text, list] = [taking('text'), taking('list')];
+const toggle = (description: string, extras?: Extras): Setting & { type: 'switch' } => ({
+  type: 'switch',
+  description,
+  ...extras,
+});
+
+// Keyed by the camel-cased flag: `kubeContext` is `--kube-context` and `CNISTRAP_KUBE_CONTEXT`.
 export const verifySettings = {
-  image: { type: 'text', placeholder: 'image', description: 'a busybox image for the probes (default: busybox:1.37)' },
-  sample: { type: 'text', placeholder: 'count', description: 'the most nodes to probe (default: 6)' },
-} as const satisfies SettingTable;
+  image: text('image', 'a busybox image for the probes (default: busybox:1.37)'),
+  sample: text('count', 'the most nodes to probe (default: 6)'),
+};
 
-export const diagnosisSettings = {
+const diagnosisSettings = {
   ...verifySettings,
-  bundle: {
-    type: 'text',
-    placeholder: 'file',
-    path: 'always',
-    description: 'write a support archive (.tar.gz) with no secrets',
-  },
-} as const satisfies SettingTable;
+  bundle: text('file', 'write a support archive (.tar.gz) with no secrets', { path: 'always' }),
+};
 
-export const exportingSettings = {
-  includeSecrets: { type: 'switch', description: 'write secrets into the export, instead of refusing' },
-  valuesSecret: { type: 'text', placeholder: 'name', description: 'the Secret from which Flux takes secret values' },
-  kubeconfigSecret: {
-    type: 'text',
-    placeholder: 'name',
-    description: 'the Secret through which Flux reaches the cluster',
-  },
-  clusterLabel: { type: 'list', placeholder: 'key=value', description: 'a label of the Clusters to install on' },
-} as const satisfies SettingTable;
+const exportingSettings = {
+  includeSecrets: toggle('write secrets into the export, instead of refusing'),
+  valuesSecret: text('name', 'the Secret from which Flux takes secret values'),
+  kubeconfigSecret: text('name', 'the Secret through which Flux reaches the cluster'),
+  clusterLabel: list('key=value', 'a label of the Clusters to install on'),
+};
 
 export const valuesSettings = {
-  values: { type: 'list', short: 'f', placeholder: 'file', path: 'always', description: 'a values file; - is stdin' },
-  set: { type: 'list', placeholder: 'key=value', ownCommas: true, description: 'set values, as Helm does' },
-  setString: { type: 'list', placeholder: 'key=value', ownCommas: true, description: 'set values as strings' },
-  setJson: { type: 'list', placeholder: 'key=json', ownCommas: true, description: 'set values from JSON' },
-  setFile: { type: 'list', placeholder: 'key=file', ownCommas: true, description: 'set values from files' },
-} as const satisfies SettingTable;
+  values: list('file', 'a values file; - is stdin', { short: 'f', path: 'always' }),
+  set: list('key=value', 'set values, as Helm does', { ownCommas: true }),
+  setString: list('key=value', 'set values as strings', { ownCommas: true }),
+  setJson: list('key=json', 'set values from JSON', { ownCommas: true }),
+  setFile: list('key=file', 'set values from files', { ownCommas: true }),
+};
 
 export const factSettings = {
-  podCidr: { type: 'list', placeholder: 'ranges', description: "the cluster's pod ranges" },
-  serviceCidr: { type: 'list', placeholder: 'ranges', description: "the cluster's service ranges" },
-  nodeCidr: { type: 'list', placeholder: 'ranges', description: "the nodes' networks" },
-  underlayMtu: { type: 'text', placeholder: 'bytes', description: 'the MTU of the network between nodes' },
-  cluster: { type: 'text', placeholder: 'file', path: 'always', description: 'cluster facts from `cnistrap snapshot`' },
-} as const satisfies SettingTable;
+  podCidr: list('ranges', "the cluster's pod ranges"),
+  serviceCidr: list('ranges', "the cluster's service ranges"),
+  nodeCidr: list('ranges', "the nodes' networks"),
+  underlayMtu: text('bytes', 'the MTU of the network between nodes'),
+  cluster: text('file', 'cluster facts from `cnistrap snapshot`', { path: 'always' }),
+};
 
 export const ruleSettings = {
-  profile: { type: 'text', placeholder: 'name|file', path: 'maybe', description: 'the profile to check against' },
-  version: { type: 'text', placeholder: 'version', description: "the plugin's version, which is its upstream chart's" },
-  strict: { type: 'switch', description: 'fail on warnings too' },
-  waive: { type: 'list', placeholder: 'rule=reason', ownCommas: true, description: 'let a rule fail, and say why' },
-  allowPreview: { type: 'switch', description: 'accept a version that is a preview' },
-  noProfileDefaults: { type: 'switch', description: "leave out the profile's default values" },
-} as const satisfies SettingTable;
+  profile: text('name|file', 'the profile to check against', { path: 'maybe' }),
+  version: text('version', "the plugin's version, which is its upstream chart's"),
+  strict: toggle('fail on warnings too'),
+  waive: list('rule=reason', 'let a rule fail, and say why', { ownCommas: true }),
+  allowPreview: toggle('accept a version that is a preview'),
+  noProfileDefaults: toggle("leave out the profile's default values"),
+};
 
-export const checkingSettings = { ...valuesSettings, ...factSettings, ...ruleSettings } as const;
+export const checkingSettings = { ...valuesSettings, ...factSettings, ...ruleSettings };
 
 export const commonSettings = {
-  config: { type: 'text', placeholder: 'file', description: 'the settings file (default: ./cnistrap.yaml)' },
-  quiet: { type: 'switch', short: 'q', description: 'print no progress' },
-  verbose: { type: 'switch', description: 'show each Helm command' },
-} as const satisfies SettingTable;
+  config: text('file', 'the settings file (default: ./cnistrap.yaml)'),
+  quiet: toggle('print no progress', { short: 'q' }),
+  verbose: toggle('show each Helm command'),
+};
 
 export const connectionSettings = {
-  kubeconfig: { type: 'text', placeholder: 'file', path: 'always', description: 'the kubeconfig to use' },
-  kubeContext: { type: 'text', placeholder: 'name', description: "the kubeconfig's context to use" },
-  timeout: { type: 'text', placeholder: 'duration', description: 'give up after this long (default: 5m)' },
-} as const satisfies SettingTable;
+  kubeconfig: text('file', 'the kubeconfig to use', { path: 'always' }),
+  kubeContext: text('name', "the kubeconfig's context to use"),
+  timeout: text('duration', 'give up after this long (default: 5m)'),
+};
 
 export const releaseSettings = {
-  release: { type: 'text', placeholder: 'name', description: "the Helm release's name" },
-  namespace: { type: 'text', short: 'n', placeholder: 'name', description: "the Helm release's namespace" },
-} as const satisfies SettingTable;
+  release: text('name', "the Helm release's name"),
+  namespace: text('name', "the Helm release's namespace", { short: 'n' }),
+};
 
 export const chartSettings = {
-  chart: {
-    type: 'text',
-    placeholder: 'ref',
-    path: 'maybe',
-    description: 'a chart folder, archive, repository chart or oci:// address, or "upstream"',
-  },
-  crdsChart: { type: 'text', placeholder: 'ref', path: 'maybe', description: 'a separate chart that holds the CRDs' },
-  repo: { type: 'text', placeholder: 'url', description: 'the chart repository' },
-  helm: { type: 'text', placeholder: 'path', path: 'maybe', description: 'the Helm executable (default: helm)' },
-  target: { type: 'list', placeholder: 'Kind/name', description: 'another workload to patch' },
-  postRenderer: { type: 'text', placeholder: 'command', path: 'maybe', description: 'your own, run before ours' },
-  postRendererArgs: { type: 'list', placeholder: 'argument', ownCommas: true, description: 'an argument for it' },
-} as const satisfies SettingTable;
+  chart: text('ref', 'a chart folder, archive, repository chart or oci:// address, or "upstream"', { path: 'maybe' }),
+  crdsChart: text('ref', 'a separate chart that holds the CRDs', { path: 'maybe' }),
+  repo: text('url', 'the chart repository'),
+  helm: text('path', 'the Helm executable (default: helm)', { path: 'maybe' }),
+  target: list('Kind/name', 'another workload to patch'),
+  postRenderer: text('command', 'your own, run before ours', { path: 'maybe' }),
+  postRendererArgs: list('argument', 'an argument for it', { ownCommas: true }),
+};
 
 export const guardSettings = {
-  allow: { type: 'list', placeholder: 'rule', description: 'go ahead although this guard refuses' },
-  acceptVersion: { type: 'text', placeholder: 'version', description: 'accept a breaking move to this version' },
-  reuseValues: { type: 'switch', description: "lay the given values over the release's own" },
-} as const satisfies SettingTable;
+  allow: list('rule', 'go ahead although this guard refuses'),
+  acceptVersion: text('version', 'accept a breaking move to this version'),
+  reuseValues: toggle("lay the given values over the release's own"),
+};
 
-export const installingSettings = {
+const installingSettings = {
   ...commonSettings,
   ...connectionSettings,
   ...releaseSettings,
   ...chartSettings,
   ...guardSettings,
-  output: { type: 'text', short: 'o', placeholder: 'format', description: 'the output format' },
-  yes: { type: 'switch', short: 'y', description: 'do not ask' },
-  wait: { type: 'switch', description: 'wait until the network is ready' },
-  noWait: { type: 'switch', description: 'return once Helm has finished' },
-  verify: { type: 'switch', description: 'prove with probe pods that traffic flows' },
-  maxUnreadyNodes: { type: 'text', placeholder: 'count', description: 'nodes that may stay unready (default: 0)' },
-  writeValues: { type: 'text', placeholder: 'file', path: 'always', description: 'save the whole set of values' },
-  deleteCrds: { type: 'switch', description: "also delete the plugin's CRDs, and with them its pools and policies" },
-  reportFile: {
-    type: 'text',
-    placeholder: 'file',
-    path: 'always',
-    description: 'also write the findings to this file',
-  },
-  job: { type: 'text', placeholder: 'file', description: 'the instructions that `install` leaves for its renderer' },
-} as const satisfies SettingTable;
+  output: text('format', 'the output format', { short: 'o' }),
+  yes: toggle('do not ask', { short: 'y' }),
+  wait: toggle('wait until the network is ready'),
+  noWait: toggle('return once Helm has finished'),
+  verify: toggle('prove with probe pods that traffic flows'),
+  maxUnreadyNodes: text('count', 'nodes that may stay unready (default: 0)'),
+  writeValues: text('file', 'save the whole set of values', { path: 'always' }),
+  deleteCrds: toggle("also delete the plugin's CRDs, and with them its pools and policies"),
+  reportFile: text('file', 'also write the findings to this file', { path: 'always' }),
+  job: text('file', 'the instructions that `install` leaves for its renderer'),
+};
 
 export const SETTINGS = { ...checkingSettings, ...installingSettings, ...diagnosisSettings, ...exportingSettings };
 

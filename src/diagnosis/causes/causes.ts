@@ -1,8 +1,4 @@
-import type { LogSign } from '../../model/bootstrap.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { Cause, Observation } from '../../model/observation.ts';
-import type { Plugin } from '../../model/plugin.ts';
-import type { Profile } from '../../model/profile.ts';
+import type { Cause, LogSign, Observation, Plugin, Problem, Profile } from '../../model/index.ts';
 import { nodeCauses } from './node-causes.ts';
 import { pluginCauses } from './plugin-causes.ts';
 import { workloadCauses } from './workload-causes.ts';
@@ -74,7 +70,7 @@ export function explain({ depth: _, logs: __, ...finding }: Cause, log: string, 
 }
 
 /** What lies deepest comes first. A `symptom` follows from some other cause, and is shown only when none is found. */
-export const DEPTHS = [
+const DEPTHS = [
   'node',
   'admission',
   'scheduling',

@@ -1,8 +1,7 @@
 import { groupBy } from '../../common/collections.ts';
 import { textAt } from '../../common/data.ts';
 import { idOf } from '../../manifests/objects.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { WarningEvent } from '../../model/observation.ts';
+import type { KubeObject, WarningEvent } from '../../model/index.ts';
 
 export function warningIn(event: KubeObject): WarningEvent {
   const [kind = '', name = '', namespace, uid] = ['kind', 'name', 'namespace', 'uid'].map((field) =>

@@ -4,9 +4,7 @@ import { fits, schedulerFor } from '../../kube/scheduling.ts';
 import { hardTaints, NETWORK_UNAVAILABLE } from '../../kube/taints.ts';
 import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
 import { podSpecOf } from '../../manifests/workloads.ts';
-import type { Cause, Observation } from '../../model/observation.ts';
-import type { Plugin } from '../../model/plugin.ts';
-import type { Node } from '../../model/pods.ts';
+import type { Cause, Node, Observation, Plugin } from '../../model/index.ts';
 import { nodeOf } from './workload-causes.ts';
 
 const LACKS_NETWORK = /NetworkReady=false|NetworkPluginNotReady|cni/i;

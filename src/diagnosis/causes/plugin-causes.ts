@@ -6,9 +6,7 @@ import { hasRead } from '../../kube/snapshot/parts.ts';
 import { intercepts } from '../../kube/webhooks.ts';
 import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
 import { isPending } from '../../manifests/revisions.ts';
-import type { Cause, Observation, ObservedWorkload } from '../../model/observation.ts';
-import type { Plugin } from '../../model/plugin.ts';
-import type { Profile } from '../../model/profile.ts';
+import type { Cause, Observation, ObservedWorkload, Plugin, Profile } from '../../model/index.ts';
 
 function idleOperator({ workload, pods }: ObservedWorkload, message: string): Cause {
   const pod = pods.find((each) => isTrue(each, 'Ready'));

@@ -1,6 +1,6 @@
 import { count, someOf } from '../../common/text.ts';
 import { conditionOf, isTrue } from '../../manifests/objects.ts';
-import type { Cause, ContainerStatus, Pod, WarningEvent } from '../../model/observation.ts';
+import type { Cause, ContainerStatus, Pod, WarningEvent } from '../../model/index.ts';
 
 /** What is wrong with one pod. `trouble` completes a sentence about it, and is the same for pods that share a cause. */
 export interface PodFault extends Pick<Cause, 'rule' | 'depth' | 'hint' | 'logs'> {

@@ -2,9 +2,7 @@ import { isKubeProxy } from '../../kube/snapshot/parts.ts';
 import { hookEvents, isHook, isNamedBy, isTrue } from '../../manifests/objects.ts';
 import { RELEASE_ANNOTATION } from '../../manifests/ownership.ts';
 import { podLabelsOf } from '../../manifests/workloads.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Role } from '../../model/observation.ts';
-import type { Plugin } from '../../model/plugin.ts';
+import type { KubeObject, Plugin, Role } from '../../model/index.ts';
 import { agentsAmong, isKnown } from '../../patch/roles.ts';
 
 /** What is known beforehand of the plugin, from the hand-over record or the command line. */

@@ -2,8 +2,7 @@ import { pick } from '../../common/data.ts';
 import { identity, reducePodSpec } from '../../kube/snapshot/reduce.ts';
 import { RELEASE_ANNOTATION } from '../../manifests/ownership.ts';
 import { podLabelsOf } from '../../manifests/workloads.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Pod } from '../../model/observation.ts';
+import type { KubeObject, Pod } from '../../model/index.ts';
 
 // As in a snapshot, only named fields are kept: no environment, no command line, no annotation but Helm's.
 

@@ -5,8 +5,7 @@ import { schedulerFor } from '../../kube/scheduling.ts';
 import { formatTaint, hardTaints } from '../../kube/taints.ts';
 import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
 import { podSpecOf, replicasOf } from '../../manifests/workloads.ts';
-import type { Severity } from '../../model/findings.ts';
-import type { Cause, Observation, ObservedWorkload, Pod, WarningEvent } from '../../model/observation.ts';
+import type { Cause, Observation, ObservedWorkload, Pod, Severity, WarningEvent } from '../../model/index.ts';
 import { indexEvents } from './events.ts';
 import { faultOf, type PodFault } from './pod-faults.ts';
 

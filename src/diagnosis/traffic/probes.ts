@@ -1,6 +1,6 @@
 import { ENFORCE_LABEL } from '../../kube/pod-security.ts';
 import { Kinds } from '../../manifests/kinds.ts';
-import type { KubeObject } from '../../model/objects.ts';
+import type { KubeObject } from '../../model/index.ts';
 import { CLIENT_SCRIPT, PORT, SERVER_SCRIPT } from './script.ts';
 
 export const PROBE_LABEL = 'cnistrap.io/probe';

@@ -1,4 +1,4 @@
-import type { CheckKind, TrafficCheck } from '../../model/verification.ts';
+import type { CheckKind, TrafficCheck } from '../../model/index.ts';
 
 export interface Server {
   node: string;

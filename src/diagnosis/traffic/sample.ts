@@ -1,6 +1,6 @@
 import { groupBy } from '../../common/collections.ts';
 import { isTrue } from '../../manifests/objects.ts';
-import type { Node } from '../../model/pods.ts';
+import type { Node } from '../../model/index.ts';
 
 /** With up to one node more than this, every pair is tried in both directions. */
 const MOST_PEERS = 5;

@@ -1,6 +1,5 @@
 import { someOf } from '../../common/text.ts';
-import type { Draft, NotChecked, Problem, RuleName } from '../../model/findings.ts';
-import type { CheckKind, TrafficCheck } from '../../model/verification.ts';
+import type { CheckKind, Draft, NotChecked, Problem, RuleName, TrafficCheck } from '../../model/index.ts';
 
 export function nameOfCheck({ kind, from, to }: TrafficCheck): string {
   return `${kind}: ${from}${to && to !== from ? ` -> ${to}` : ''}`;

@@ -1,7 +1,6 @@
 import { parseJson, textAt } from '../../common/data.ts';
 import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Container } from '../../model/pods.ts';
+import type { Container, KubeObject } from '../../model/index.ts';
 
 /** Where k3s and RKE2 publish the command line that a node was started with. */
 export const NODE_ARGUMENTS = ['k3s.io/node-args', 'rke2.io/node-args'];

@@ -1,8 +1,7 @@
 import { textAt } from '../../common/data.ts';
 import { badInput } from '../../common/errors.ts';
 import { Kinds } from '../../manifests/kinds.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
+import type { KubeObject, Snapshot } from '../../model/index.ts';
 import { isOfPart, PART_NAMES, snapshotOf } from './parts.ts';
 
 /** A List has no place for facts of its own, so they travel as its first item. */
@@ -36,4 +35,4 @@ export function snapshotFromList(items: readonly KubeObject[], file: string): Sn
   return snapshotOf(items, kubernetesVersion, missing);
 }
 
-export const SNAPSHOT_FORMAT_VERSION = 1;
+const SNAPSHOT_FORMAT_VERSION = 1;

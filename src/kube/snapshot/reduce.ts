@@ -1,8 +1,6 @@
 import { dig, mappingsAt, pick, textAt } from '../../common/data.ts';
 import { podLabelsOf, podSpecOf } from '../../manifests/workloads.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Container, Node } from '../../model/pods.ts';
-import type { Values } from '../../model/values.ts';
+import type { Container, KubeObject, Node, Values } from '../../model/index.ts';
 import { fullParse } from '../../values/build.ts';
 import { NODE_ARGUMENTS, networkFlags, serverFlags, wordsOf } from './flags.ts';
 

@@ -2,16 +2,13 @@ import { textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
 import { environmentValue } from '../../manifests/pod-spec.ts';
 import { containerNamed, containersOf, podSpecOf } from '../../manifests/workloads.ts';
-import type { BootstrapKnowledge } from '../../model/bootstrap.ts';
-import type { Lifecycle, NetworkSetting } from '../../model/lifecycle.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Plugin } from '../../model/plugin.ts';
+import type { BootstrapKnowledge, KubeObject, Lifecycle, NetworkSetting, Plugin } from '../../model/index.ts';
 import { sharedBootstrap } from '../calico/bootstrap.ts';
 import { NODE_LEFTOVERS } from '../calico/index.ts';
 import { configuration } from './configuration.ts';
 import { recognition } from './recognition.ts';
 
-export const bootstrap: BootstrapKnowledge = {
+const bootstrap: BootstrapKnowledge = {
   ...sharedBootstrap,
   replacesKubeProxy: ({ objects, configMaps }) =>
     objects
@@ -37,7 +34,7 @@ function settings(objects: readonly KubeObject[]): NetworkSetting[] {
 }
 
 // Upstream publishes this chart only in its source tree, so it has to be named with --chart.
-export const lifecycle: Lifecycle = {
+const lifecycle: Lifecycle = {
   release: 'calico',
   namespace: 'kube-system',
   charts: {},

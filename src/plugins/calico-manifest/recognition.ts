@@ -1,6 +1,5 @@
 import { hasContainer } from '../../manifests/workloads.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Recognition } from '../../model/plugin.ts';
+import type { KubeObject, Recognition } from '../../model/index.ts';
 import { WORKLOAD_NAMESPACE } from '../calico/recognition.ts';
 
 function isAgent(workload: KubeObject): boolean {

@@ -8,8 +8,7 @@ import {
 } from '../../checks/network/pod-ranges.ts';
 import type { Family } from '../../common/cidr.ts';
 import { dig, mappingsAt, textAt } from '../../common/data.ts';
-import type { Outcomes, PodRange, RuleInput } from '../../model/configuration.ts';
-import type { Values } from '../../model/values.ts';
+import type { Outcomes, PodRange, RuleInput, Values } from '../../model/index.ts';
 
 export const ENV = 'node.env';
 export const poolVariable = (family: Family): string => `CALICO_${family.toUpperCase()}POOL_CIDR`;

@@ -1,7 +1,6 @@
 import { podValuesUnder } from '../../checks/bootstrap/pod-values.ts';
 import { textAt } from '../../common/data.ts';
-import type { BootstrapKnowledge, PodValues } from '../../model/bootstrap.ts';
-import type { KubeObject } from '../../model/objects.ts';
+import type { BootstrapKnowledge, KubeObject, PodValues } from '../../model/index.ts';
 import { recognition, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './recognition.ts';
 import { ENDPOINT } from './setup.ts';
 import { versionToRun } from './versions.ts';

@@ -1,9 +1,6 @@
 import { dig } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
-import type { ProfileChoice } from '../../model/lifecycle.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { ClusterFacts } from '../../model/snapshot.ts';
-import type { Values } from '../../model/values.ts';
+import type { ClusterFacts, KubeObject, ProfileChoice, Values } from '../../model/index.ts';
 
 const DATA_PATH_KEYS = ['ipPools', 'bgp', 'linuxDataplane'];
 

@@ -1,7 +1,7 @@
 import { quantityOf } from '../../checks/network/pod-settings.ts';
 import { dig, mappingsAt, textAt } from '../../common/data.ts';
 import { formatTaint, NETWORK_UNAVAILABLE, NOT_READY, untolerated } from '../../kube/taints.ts';
-import type { Issue } from '../../model/configuration.ts';
+import type { Issue } from '../../model/index.ts';
 import type { Setup } from './setup.ts';
 import { chartReads, has } from './versions.ts';
 
@@ -119,12 +119,7 @@ function* checkFelix({ values, network }: Setup): Generator<Issue> {
   if (!dig(felix, 'enabled')) {
     const message = 'These Felix settings have no effect, because the block is not enabled.';
     if (settings.length > 0)
-      yield {
-        rule: 'no-effect',
-        path: 'defaultFelixConfiguration.enabled',
-        message,
-        hint: 'Set it to true.',
-      };
+      yield { rule: 'no-effect', path: 'defaultFelixConfiguration.enabled', message, hint: 'Set it to true.' };
     return;
   }
   for (const key of settings.filter((each) => each === 'bpfEnabled' || each === 'nftablesMode')) {

@@ -1,7 +1,6 @@
 import { familyOf } from '../../common/cidr.ts';
 import { dig, isMapping, textAt } from '../../common/data.ts';
-import type { ClusterFacts, Platform } from '../../model/snapshot.ts';
-import type { Values } from '../../model/values.ts';
+import type { ClusterFacts, Platform, Values } from '../../model/index.ts';
 import { has } from './versions.ts';
 
 export interface Pool extends Values {

@@ -3,8 +3,7 @@ import { dig } from '../../common/data.ts';
 import { isAddress, isLoopback } from '../../kube/hosts.ts';
 import { ENDPOINT_CONFIG_MAP } from '../../kube/snapshot/parts.ts';
 import { findObject } from '../../manifests/objects.ts';
-import type { ConfigAddition } from '../../model/lifecycle.ts';
-import type { KubeObject } from '../../model/objects.ts';
+import type { ConfigAddition, KubeObject } from '../../model/index.ts';
 import { has, operatorImage, versionOfOperator } from './versions.ts';
 
 /** The ConfigMap from which the operator learns the API server's own address. */

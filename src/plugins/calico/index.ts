@@ -1,7 +1,6 @@
 import { ENDPOINT_CONFIG_MAP } from '../../kube/snapshot/parts.ts';
 import { Kinds } from '../../manifests/kinds.ts';
-import type { Lifecycle } from '../../model/lifecycle.ts';
-import type { Plugin } from '../../model/plugin.ts';
+import type { Lifecycle, Plugin } from '../../model/index.ts';
 import { bootstrap } from './bootstrap.ts';
 import { chooseProfile } from './choose-profile.ts';
 import { configuration } from './configuration.ts';
@@ -19,7 +18,7 @@ export const NODE_LEFTOVERS = [
   'the cali- packet filter chains',
 ];
 
-export const lifecycle: Lifecycle = {
+const lifecycle: Lifecycle = {
   release: 'calico',
   namespace: 'tigera-operator',
   charts: {

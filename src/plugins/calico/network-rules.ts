@@ -5,7 +5,7 @@ import { familyOf, parseRange } from '../../common/cidr.ts';
 import { dig, isMapping, textAt } from '../../common/data.ts';
 import { isLoopback } from '../../kube/hosts.ts';
 import { ENDPOINT_CONFIG_MAP } from '../../kube/snapshot/parts.ts';
-import type { Issue, Outcomes } from '../../model/configuration.ts';
+import type { Issue, Outcomes } from '../../model/index.ts';
 import { ENDPOINT, NETWORK, type Setup } from './setup.ts';
 import { chartReads, has } from './versions.ts';
 

@@ -1,5 +1,5 @@
 import { dig, textAt } from '../../common/data.ts';
-import type { Issue } from '../../model/configuration.ts';
+import type { Issue } from '../../model/index.ts';
 import { CLOUD_PLUGINS, detectedProvider } from './effective.ts';
 import { isForLoadBalancers, NETWORK, type Setup } from './setup.ts';
 

@@ -4,7 +4,7 @@ import { familyOf, parseRange } from '../../common/cidr.ts';
 import { textAt } from '../../common/data.ts';
 import { describeValue } from '../../common/secrets.ts';
 import { OBJECT_NAME } from '../../manifests/kinds.ts';
-import type { Issue, Outcomes } from '../../model/configuration.ts';
+import type { Issue, Outcomes } from '../../model/index.ts';
 import type { Pool } from './effective.ts';
 import { isForLoadBalancers, NETWORK, POOLS, rangesOf, type Setup } from './setup.ts';
 import { has } from './versions.ts';

@@ -5,9 +5,16 @@ import { rolloutOf } from '../../kube/rollout.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { conditionOf, findObject, isTrue } from '../../manifests/objects.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { Condition, KubeObject } from '../../model/objects.ts';
-import type { Assessment, Component, Readiness, ReadinessInput, View } from '../../model/readiness.ts';
+import type {
+  Assessment,
+  Component,
+  Condition,
+  KubeObject,
+  Problem,
+  Readiness,
+  ReadinessInput,
+  View,
+} from '../../model/index.ts';
 import { INSTALLATION, IP_POOL, OPTIONAL_COMPONENTS, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './recognition.ts';
 import { has, versionToRun } from './versions.ts';
 

@@ -1,6 +1,5 @@
 import { hasContainer } from '../../manifests/workloads.ts';
-import type { KubeObject, ResourceType } from '../../model/objects.ts';
-import type { Recognition } from '../../model/plugin.ts';
+import type { KubeObject, Recognition, ResourceType } from '../../model/index.ts';
 
 export const operatorKind = (kind: string): ResourceType => ({ apiVersion: 'operator.tigera.io/v1', kind });
 

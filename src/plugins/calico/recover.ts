@@ -1,9 +1,7 @@
 import { CHART_VERSION_UNKNOWN, tagOf } from '../../checks/network/image.ts';
 import { dig, isMapping, textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
-import type { Recovered } from '../../model/configuration.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Values } from '../../model/values.ts';
+import type { KubeObject, Recovered, Values } from '../../model/index.ts';
 import { endpointConfigMap, endpointSetting } from './endpoint.ts';
 import { INSTALLATION, isOperator, OPTIONAL_COMPONENTS, RESOURCES } from './recognition.ts';
 import { chartReads, operatorImage, versionOfOperator, versionWithOperator } from './versions.ts';

@@ -1,5 +1,5 @@
 import { dig } from '../../common/data.ts';
-import type { PodRange, RuleInput } from '../../model/configuration.ts';
+import type { PodRange, RuleInput } from '../../model/index.ts';
 import { effectiveInstallation, type Installation, type Network, type Pool } from './effective.ts';
 
 export const NETWORK = 'installation.calicoNetwork';

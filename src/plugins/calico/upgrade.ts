@@ -1,9 +1,7 @@
 import { canonical, parseRange } from '../../common/cidr.ts';
 import { dig, textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { NetworkSetting, Transition } from '../../model/lifecycle.ts';
-import type { KubeObject } from '../../model/objects.ts';
+import type { KubeObject, NetworkSetting, Problem, Transition } from '../../model/index.ts';
 import { effectiveInstallation, type Installation } from './effective.ts';
 import { INSTALLATION, IP_POOL } from './recognition.ts';
 import { NETWORK, POOLS } from './setup.ts';

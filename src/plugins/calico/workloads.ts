@@ -1,10 +1,7 @@
 import { dig, isMapping, mappingsAt, textAt } from '../../common/data.ts';
 import { groupOf } from '../../manifests/objects.ts';
 import { podSpecOf } from '../../manifests/workloads.ts';
-import type { Rendering } from '../../model/bootstrap.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Container, PodSpec } from '../../model/pods.ts';
-import type { Values } from '../../model/values.ts';
+import type { Container, KubeObject, PodSpec, Rendering, Values } from '../../model/index.ts';
 import { endpointSetting } from './endpoint.ts';
 import { isOperator, WORKLOAD_NAMESPACE } from './recognition.ts';
 import { has } from './versions.ts';

@@ -1,8 +1,7 @@
 import { podValuesUnder } from '../../checks/bootstrap/pod-values.ts';
 import { textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
-import type { BootstrapKnowledge, PodValues, Rendering } from '../../model/bootstrap.ts';
-import type { KubeObject } from '../../model/objects.ts';
+import type { BootstrapKnowledge, KubeObject, PodValues, Rendering } from '../../model/index.ts';
 import { isOperator } from './recognition.ts';
 
 const SECTIONS: [name: RegExp, section: string, ...more: (keyof PodValues)[]][] = [

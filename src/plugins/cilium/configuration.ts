@@ -1,6 +1,5 @@
 import { FAMILIES } from '../../common/cidr.ts';
-import type { Configuration, MovedKey } from '../../model/configuration.ts';
-import type { Schema } from '../../model/schema.ts';
+import type { Configuration, MovedKey, Schema } from '../../model/index.ts';
 import { generatedData } from '../../profiles/known-charts.ts';
 import { refined } from '../../values/schema.ts';
 import releases from './data/releases.json' with { type: 'json' };

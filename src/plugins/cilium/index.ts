@@ -1,8 +1,6 @@
 import { textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
-import type { Lifecycle, NetworkSetting } from '../../model/lifecycle.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Plugin } from '../../model/plugin.ts';
+import type { KubeObject, Lifecycle, NetworkSetting, Plugin } from '../../model/index.ts';
 import { bootstrap } from './bootstrap.ts';
 import { configuration } from './configuration.ts';
 import { recognition } from './recognition.ts';
@@ -42,7 +40,7 @@ function settings(objects: readonly KubeObject[]): NetworkSetting[] {
 }
 
 // Cilium's operator hands out addresses but does not manage the agents, so Helm stays in charge.
-export const lifecycle: Lifecycle = {
+const lifecycle: Lifecycle = {
   release: 'cilium',
   namespace: 'kube-system',
   charts: { upstream: { repo: 'https://helm.cilium.io/', name: 'cilium' } },

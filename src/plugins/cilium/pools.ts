@@ -2,9 +2,7 @@ import { parsed, rangesToTake, wrongFamily } from '../../checks/network/pod-rang
 import { FAMILIES, type Family, familyOf, parseRanges } from '../../common/cidr.ts';
 import { dig, textAt } from '../../common/data.ts';
 import { valueAt } from '../../common/paths.ts';
-import type { Issue, PodRange, PoolSettings, RuleInput } from '../../model/configuration.ts';
-import type { DetectedValue } from '../../model/record.ts';
-import type { Values } from '../../model/values.ts';
+import type { DetectedValue, Issue, PodRange, PoolSettings, RuleInput, Values } from '../../model/index.ts';
 
 // The operator keeps a bitmap of each IPv6 pool's node ranges, and limits its size.
 const MOST_IPV6_NODE_BITS = 16;

@@ -13,8 +13,7 @@ import { contains, parseRange } from '../../common/cidr.ts';
 import { textAt } from '../../common/data.ts';
 import { valueAt } from '../../common/paths.ts';
 import { describeValue } from '../../common/secrets.ts';
-import type { Issue, Outcomes, RuleInput } from '../../model/configuration.ts';
-import type { Values } from '../../model/values.ts';
+import type { Issue, Outcomes, RuleInput, Values } from '../../model/index.ts';
 import { checkPools, familiesOn, ipamMode, podRanges } from './pools.ts';
 
 export const ENDPOINT = { host: 'k8sServiceHost', port: 'k8sServicePort' };

@@ -1,8 +1,7 @@
 import { rangesToTake } from '../../checks/network/pod-ranges.ts';
 import { familyOf } from '../../common/cidr.ts';
 import { dig } from '../../common/data.ts';
-import type { Configuration } from '../../model/configuration.ts';
-import type { Schema } from '../../model/schema.ts';
+import type { Configuration, Schema } from '../../model/index.ts';
 import { generatedData } from '../../profiles/known-charts.ts';
 import { refined } from '../../values/schema.ts';
 import releases from './data/releases.json' with { type: 'json' };

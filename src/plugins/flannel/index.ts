@@ -2,11 +2,7 @@ import { podValuesUnder } from '../../checks/bootstrap/pod-values.ts';
 import { dig, parseJson, textAt } from '../../common/data.ts';
 import { flagValues, serverFlags } from '../../kube/snapshot/flags.ts';
 import { findObject } from '../../manifests/objects.ts';
-import type { BootstrapKnowledge } from '../../model/bootstrap.ts';
-import type { Lifecycle, NetworkSetting } from '../../model/lifecycle.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Plugin } from '../../model/plugin.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
+import type { BootstrapKnowledge, KubeObject, Lifecycle, NetworkSetting, Plugin, Snapshot } from '../../model/index.ts';
 import { configuration } from './configuration.ts';
 import { recognition } from './recognition.ts';
 
@@ -19,7 +15,7 @@ function builtInto({ nodes }: Snapshot): string | undefined {
   return 'Start the k3s servers with --flannel-backend=none --disable-network-policy.';
 }
 
-export const bootstrap: BootstrapKnowledge = {
+const bootstrap: BootstrapKnowledge = {
   builtInto,
   podValues: () => podValuesUnder('flannel', 'tolerations', 'nodeSelector'),
   conditionReason: /^Flannel/,
@@ -57,7 +53,7 @@ function settings(objects: readonly KubeObject[]): NetworkSetting[] {
   ];
 }
 
-export const lifecycle: Lifecycle = {
+const lifecycle: Lifecycle = {
   release: 'flannel',
   namespace: 'kube-flannel',
   charts: { upstream: { repo: 'https://flannel-io.github.io/flannel/', name: 'flannel' } },

@@ -1,8 +1,7 @@
 import { tagOf, versionOfImage } from '../../checks/network/image.ts';
 import { dig, mappingsAt, parseJson, textAt } from '../../common/data.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
-import type { Issue, Recovered } from '../../model/configuration.ts';
-import type { KubeObject } from '../../model/objects.ts';
+import type { Issue, KubeObject, Recovered } from '../../model/index.ts';
 import { recognition } from './recognition.ts';
 
 const NET_CONF = 'net-conf.json';

@@ -13,9 +13,7 @@ import { checkPodSettings } from '../../checks/network/pod-settings.ts';
 import { contains, overlaps, parseRanges } from '../../common/cidr.ts';
 import { dig, listAt, parseJson, textAt } from '../../common/data.ts';
 import { someOf } from '../../common/text.ts';
-import type { Issue, Outcomes, PodRange, RuleInput } from '../../model/configuration.ts';
-import type { ClusterFacts } from '../../model/snapshot.ts';
-import type { Values } from '../../model/values.ts';
+import type { ClusterFacts, Issue, Outcomes, PodRange, RuleInput, Values } from '../../model/index.ts';
 
 export const RANGE_KEYS = { IPv4: 'podCidr', IPv6: 'podCidrv6' } as const;
 

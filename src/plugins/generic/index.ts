@@ -1,13 +1,10 @@
 import { mountsCniFolder } from '../../manifests/pod-spec.ts';
-import type { BootstrapKnowledge } from '../../model/bootstrap.ts';
-import type { Configuration } from '../../model/configuration.ts';
-import type { Lifecycle } from '../../model/lifecycle.ts';
-import type { Plugin, Recognition } from '../../model/plugin.ts';
+import type { BootstrapKnowledge, Configuration, Lifecycle, Plugin, Recognition } from '../../model/index.ts';
 
-export const bootstrap: BootstrapKnowledge = {};
+const bootstrap: BootstrapKnowledge = {};
 
 /** Nothing is known about the chart, so only its profile's own limits apply. */
-export const configuration: Configuration = {
+const configuration: Configuration = {
   data: { releases: {}, definitions: {} },
   minors: {},
   resources: {},
@@ -22,14 +19,14 @@ export const configuration: Configuration = {
   recover: () => undefined,
 };
 
-export const lifecycle: Lifecycle = {
+const lifecycle: Lifecycle = {
   namespace: 'kube-system',
   charts: {},
   boundaries: [],
   leftovers: ['its configuration in /etc/cni/net.d', 'its programs in /opt/cni/bin', 'its interfaces and routes'],
 };
 
-export const recognition: Recognition = {
+const recognition: Recognition = {
   chartNames: [],
   isBootstrapWorkload: mountsCniFolder,
   isAgent: (workload) => workload.kind === 'DaemonSet' && mountsCniFolder(workload),

@@ -4,9 +4,7 @@ import { dig, mapLeaves } from '../../common/data.ts';
 import { HIDDEN, isSecret, redact, secretTexts } from '../../common/secrets.ts';
 import { idOf, isHook } from '../../manifests/objects.ts';
 import { secretsIn } from '../../manifests/pod-spec.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { PatchNote, ReleaseChange } from '../../model/plan.ts';
-import type { Values } from '../../model/values.ts';
+import type { KubeObject, PatchNote, ReleaseChange, Values } from '../../model/index.ts';
 import type { Change } from '../../patch/changes.ts';
 
 /** Their `key` and `value` are no secrets, and the patch is made of them. */

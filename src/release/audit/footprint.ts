@@ -3,9 +3,7 @@ import { addedCapabilities, isPrivileged } from '../../kube/pod-security.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { hostFoldersOf } from '../../manifests/pod-spec.ts';
 import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { HostAccess, ImageUse } from '../../model/plan.ts';
-import type { PodSpec } from '../../model/pods.ts';
+import type { HostAccess, ImageUse, KubeObject, PodSpec } from '../../model/index.ts';
 
 export function imagesOf(rendered: readonly KubeObject[], operatorManaged: readonly KubeObject[]): ImageUse[] {
   const uses = new Map<string, ImageUse>();

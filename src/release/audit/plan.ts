@@ -1,8 +1,7 @@
 import type { Context } from '../../checks/context.ts';
 import { changesRelease, crdsToWrite } from '../../checks/guards/writes.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import type { NotChecked } from '../../model/findings.ts';
-import type { Audit } from '../../model/plan.ts';
+import type { Audit, NotChecked } from '../../model/index.ts';
 import { isKnownMinor } from '../../profiles/versions.ts';
 import { versionToRunIn } from '../render.ts';
 import { knownSecrets, patchNotes, releaseChanges } from './diffs.ts';
@@ -10,10 +9,8 @@ import { hostAccessOf, imagesOf } from './footprint.ts';
 import { grantsIn } from './rbac.ts';
 
 export function auditOf(context: Context): { audit: Audit; unknown: NotChecked[] } {
-  const {
-    state: { running },
-    rendered,
-  } = context;
+  const { rendered } = context;
+  const { running } = context.state;
   const { objects, plugin, values } = rendered;
   const secrets = knownSecrets([...objects, ...(running?.objects ?? [])], [values.merged, running?.stored.config]);
   const version = versionToRunIn(rendered);

@@ -1,7 +1,5 @@
 import { listAt, mappingsAt, textAt } from '../../common/data.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Grant } from '../../model/plan.ts';
-import type { Values } from '../../model/values.ts';
+import type { Grant, KubeObject, Values } from '../../model/index.ts';
 
 const ESCALATING = ['bind', 'escalate', 'impersonate'];
 const EVERYTHING = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };

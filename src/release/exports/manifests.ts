@@ -2,8 +2,7 @@ import type { RenderedRelease } from '../../checks/context.ts';
 import { textAt } from '../../common/data.ts';
 import { someOf } from '../../common/text.ts';
 import { defines, hookEvents, idOf, isCrd, isHook, isPlaceholder } from '../../manifests/objects.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { KubeObject } from '../../model/objects.ts';
+import type { KubeObject, Problem } from '../../model/index.ts';
 import { secretObjectFindings, secretPaths, secretValueFindings } from './secrets.ts';
 import { crdsChartOf, type Exported, type ExportOptions, isInstalled, namespaceFor } from './shared.ts';
 

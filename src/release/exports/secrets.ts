@@ -5,9 +5,7 @@ import { isSecret } from '../../common/secrets.ts';
 import { leavesOf } from '../../manifests/merge-patch.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { secretsIn } from '../../manifests/pod-spec.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { PathStep, Values } from '../../model/values.ts';
+import type { KubeObject, PathStep, Problem, Values } from '../../model/index.ts';
 import { copyOf } from '../../values/layers.ts';
 
 /** Shorter text turns up inside a Secret by chance. */

@@ -3,10 +3,7 @@ import { crdsChartName } from '../../checks/guards/crds.ts';
 import { PRIVILEGED } from '../../kube/pod-security.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { hookEvents } from '../../manifests/objects.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { ReleaseName } from '../../model/helm.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
+import type { KubeObject, Problem, ReleaseName, Snapshot } from '../../model/index.ts';
 
 export interface ExportOptions {
   hasUserRenderer?: boolean;

@@ -1,6 +1,6 @@
 import type { RenderedRelease } from '../../checks/context.ts';
 import { withoutCredentials } from '../../common/secrets.ts';
-import type { Problem } from '../../model/findings.ts';
+import type { Problem } from '../../model/index.ts';
 import type { ExportOptions } from './shared.ts';
 
 /** The repository from which a host fetches the chart by its name. */

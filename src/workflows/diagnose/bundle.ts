@@ -4,10 +4,7 @@ import { redact, redactAll } from '../../common/secrets.ts';
 import { printable } from '../../common/text.ts';
 import { snapshotAsList } from '../../kube/snapshot/list.ts';
 import { isTrue } from '../../manifests/objects.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { Verdict } from '../../model/findings.ts';
-import type { LogSource, Observation, ObservedWorkload } from '../../model/observation.ts';
-import type { Runtime } from '../../model/runtime.ts';
+import type { Cluster, LogSource, Observation, ObservedWorkload, Runtime, Verdict } from '../../model/index.ts';
 import { toJson } from '../../report/report.ts';
 import { readLog, secretsOf } from './logs.ts';
 

@@ -2,9 +2,7 @@ import { absentIfForbidden, CnistrapError, ExitCode } from '../../common/errors.
 import { Kinds } from '../../manifests/kinds.ts';
 import { refOf } from '../../manifests/objects.ts';
 import { referencesOf, secretsIn } from '../../manifests/pod-spec.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { LogSource, Pod } from '../../model/observation.ts';
-import type { Clock } from '../../model/runtime.ts';
+import type { Clock, Cluster, LogSource, Pod } from '../../model/index.ts';
 
 /** The API server waits half a minute for a kubelet that it cannot reach. */
 const PATIENCE_MS = 5000;

@@ -6,12 +6,18 @@ import { type KnownNames, releaseOf, rolesAmong } from '../../diagnosis/causes/s
 import { conditionsOnly, slimPod, slimWorkload } from '../../diagnosis/causes/slim.ts';
 import { matchesSelector } from '../../kube/selectors.ts';
 import { Kinds } from '../../manifests/kinds.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { NotChecked, RuleName } from '../../model/findings.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Observation, ObservedWorkload, Pod, WarningEvent } from '../../model/observation.ts';
-import type { Profile } from '../../model/profile.ts';
-import type { Release } from '../../model/release.ts';
+import type {
+  Cluster,
+  KubeObject,
+  NotChecked,
+  Observation,
+  ObservedWorkload,
+  Pod,
+  Profile,
+  Release,
+  RuleName,
+  WarningEvent,
+} from '../../model/index.ts';
 import { plugins } from '../../plugins/registry.ts';
 import { findReleases } from '../release/revisions.ts';
 import { readSnapshot } from '../snapshot.ts';

@@ -6,12 +6,16 @@ import { type CnistrapError, ExitCode } from '../../common/errors.ts';
 import { joinVerdicts, passes } from '../../common/verdicts.ts';
 import { componentFindings, type ReadinessTarget } from '../../diagnosis/readiness.ts';
 import { isHook } from '../../manifests/objects.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { Policy, Verdict } from '../../model/findings.ts';
-import type { InstallResult, Outcome } from '../../model/install-result.ts';
-import type { Component } from '../../model/readiness.ts';
-import type { HandOver } from '../../model/record.ts';
-import type { Runtime } from '../../model/runtime.ts';
+import type {
+  Cluster,
+  Component,
+  HandOver,
+  InstallResult,
+  Outcome,
+  Policy,
+  Runtime,
+  Verdict,
+} from '../../model/index.ts';
 import { helmUpgradeCommand, recordFor } from '../../release/hand-over.ts';
 import { diagnose } from '../diagnose.ts';
 import { concludeRecord } from '../release/record.ts';

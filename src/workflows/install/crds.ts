@@ -5,9 +5,7 @@ import { unlessItExists } from '../../common/errors.ts';
 import { count } from '../../common/text.ts';
 import { defines, isCrd, isPlaceholder } from '../../manifests/objects.ts';
 import { withOwnership } from '../../manifests/ownership.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { KubeObject, ResourceType } from '../../model/objects.ts';
-import type { Runtime } from '../../model/runtime.ts';
+import type { Cluster, KubeObject, ResourceType, Runtime } from '../../model/index.ts';
 import { pollUntil } from '../api.ts';
 
 function servedTypes(crd: KubeObject): ResourceType[] {

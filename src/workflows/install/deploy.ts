@@ -6,12 +6,7 @@ import { findObject } from '../../manifests/objects.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
 import { isPending, labelsFor } from '../../manifests/revisions.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { Verdict } from '../../model/findings.ts';
-import type { ReleaseName } from '../../model/helm.ts';
-import type { HandOver } from '../../model/record.ts';
-import type { Revision, RunningRelease } from '../../model/release.ts';
-import type { Runtime } from '../../model/runtime.ts';
+import type { Cluster, HandOver, ReleaseName, Revision, RunningRelease, Runtime, Verdict } from '../../model/index.ts';
 import { recordFor } from '../../release/hand-over.ts';
 import { revisionAnnotations } from '../../release/record.ts';
 import { forHelm } from '../../release/values.ts';
@@ -93,11 +88,8 @@ export async function applyAll(
   tools: Tools,
   lease: HeldLease,
 ): Promise<void> {
-  const {
-    request,
-    state: { running, live },
-    rendered,
-  } = approved;
+  const { request, rendered } = approved;
+  const { running, live } = approved.state;
   const { runtime } = tools;
   if (!changesRelease(approved)) return applyCrds(cluster, approved, runtime);
 

@@ -2,10 +2,7 @@ import { ApiError, unlessItExists } from '../../common/errors.ts';
 import { ENFORCE_LABEL, PRIVILEGED } from '../../kube/pod-security.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { ownershipMarks } from '../../manifests/ownership.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { ReleaseName } from '../../model/helm.ts';
-import type { ReleaseObject } from '../../model/release.ts';
-import type { Progress } from '../../model/runtime.ts';
+import type { Cluster, Progress, ReleaseName, ReleaseObject } from '../../model/index.ts';
 
 /** Asks admission itself, since a cluster's default level and its exemptions cannot be read. */
 async function admitsHostNetwork(cluster: Cluster, namespace: string): Promise<boolean> {

@@ -1,9 +1,7 @@
 import { unlessItExists } from '../../common/errors.ts';
 import { isSameRelease, KEEP_POLICY, ownershipMarks } from '../../manifests/ownership.ts';
 import { MOVED_FROM } from '../../manifests/revisions.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { ReleaseName } from '../../model/helm.ts';
-import type { ReleaseObject, RunningRelease } from '../../model/release.ts';
+import type { Cluster, ReleaseName, ReleaseObject, RunningRelease } from '../../model/index.ts';
 import { inBatches } from '../api.ts';
 import { copyRevision } from '../release/revisions.ts';
 

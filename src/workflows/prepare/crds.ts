@@ -7,9 +7,7 @@ import { meetsVersion } from '../../common/versions.ts';
 import { fileText, plainCrds } from '../../manifests/charts.ts';
 import { idOf, isCrd } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import type { Chart, ReleaseName } from '../../model/helm.ts';
-import type { Plugin } from '../../model/plugin.ts';
-import type { ChosenChart } from '../../model/release.ts';
+import type { Chart, ChosenChart, Plugin, ReleaseName } from '../../model/index.ts';
 import { forHelm } from '../../release/values.ts';
 import type { Tools } from '../prepare.ts';
 

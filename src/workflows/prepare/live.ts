@@ -7,11 +7,16 @@ import { someOf } from '../../common/text.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { defines, groupOf, idOf, isCrd, isCustomResource, isHook, refIn } from '../../manifests/objects.ts';
 import { readObjects } from '../../manifests/stream.ts';
-import type { Access, Cluster } from '../../model/cluster.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { LiveObjects, ReleaseObject, RunningRelease } from '../../model/release.ts';
-import type { Runtime } from '../../model/runtime.ts';
+import type {
+  Access,
+  Cluster,
+  KubeObject,
+  LiveObjects,
+  Problem,
+  ReleaseObject,
+  RunningRelease,
+  Runtime,
+} from '../../model/index.ts';
 import { inBatches } from '../api.ts';
 import { readRevision } from '../release/revisions.ts';
 import { readState } from './survey.ts';

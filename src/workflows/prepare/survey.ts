@@ -1,8 +1,6 @@
 import type { ClusterState, Request } from '../../checks/context.ts';
 import { factsOf } from '../../kube/facts.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Plugin } from '../../model/plugin.ts';
+import type { Cluster, KubeObject, Plugin } from '../../model/index.ts';
 import { workloadsOf } from '../../patch/roles.ts';
 import { plugins } from '../../plugins/registry.ts';
 import { notInstalled, revisionToRestore, type Wanted } from '../../release/running.ts';

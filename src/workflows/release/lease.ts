@@ -1,10 +1,7 @@
 import { dig, textAt } from '../../common/data.ts';
 import { failure, hasStatus, ignoring } from '../../common/errors.ts';
 import { Kinds, LEASE } from '../../manifests/kinds.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Runtime } from '../../model/runtime.ts';
-import type { Values } from '../../model/values.ts';
+import type { Cluster, KubeObject, Runtime, Values } from '../../model/index.ts';
 import { pollUntil } from '../api.ts';
 
 const DURATION_SECONDS = 15;

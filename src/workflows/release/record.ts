@@ -1,9 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Kinds, RECORD } from '../../manifests/kinds.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { HandOver } from '../../model/record.ts';
-import type { Runtime } from '../../model/runtime.ts';
+import type { Cluster, HandOver, Runtime } from '../../model/index.ts';
 import { RECORD_KEY, recordIn, timestamp } from '../../release/record.ts';
 
 export async function readRecord(cluster: Cluster): Promise<HandOver | undefined> {

@@ -4,8 +4,7 @@ import { failure } from '../../common/errors.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { revisionIn } from '../../manifests/revisions.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { Release, Revision, StoredRelease } from '../../model/release.ts';
+import type { Cluster, Release, Revision, StoredRelease } from '../../model/index.ts';
 
 /** Every Helm release, from the labels of Helm's own records; their content is not fetched. */
 export async function findReleases(cluster: Cluster, namespace?: string): Promise<Release[]> {

@@ -7,15 +7,18 @@ import { idOf, isCrd, isCustomResource, refIn, refOf } from '../../manifests/obj
 import { isKept, isSameRelease } from '../../manifests/ownership.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { replicasOf } from '../../manifests/workloads.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { Policy } from '../../model/findings.ts';
-import type { ReleaseName } from '../../model/helm.ts';
-import type { KubeObject, ObjectRef } from '../../model/objects.ts';
-import type { Plugin } from '../../model/plugin.ts';
-import type { ProfileSource } from '../../model/profile.ts';
-import type { HandOver } from '../../model/record.ts';
-import type { RunningRelease } from '../../model/release.ts';
-import type { Runtime } from '../../model/runtime.ts';
+import type {
+  Cluster,
+  HandOver,
+  KubeObject,
+  ObjectRef,
+  Plugin,
+  Policy,
+  ProfileSource,
+  ReleaseName,
+  RunningRelease,
+  Runtime,
+} from '../../model/index.ts';
 import { isOperator } from '../../patch/roles.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
 import { RECORD_FORMAT_VERSION, timestamp } from '../../release/record.ts';

@@ -5,11 +5,7 @@ import { faultOf } from '../../diagnosis/causes/pod-faults.ts';
 import { LIFETIME_SECONDS, PROBE_LABEL } from '../../diagnosis/traffic/probes.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { refOf } from '../../manifests/objects.ts';
-import type { Cluster } from '../../model/cluster.ts';
-import type { Problem } from '../../model/findings.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { Pod } from '../../model/observation.ts';
-import type { Runtime } from '../../model/runtime.ts';
+import type { Cluster, KubeObject, Pod, Problem, Runtime } from '../../model/index.ts';
 import { warningsIn } from '../diagnose/observe.ts';
 
 const POLL_MS = 250;
@@ -113,11 +109,5 @@ export async function removeProbeNamespace(
   }
   const message = `The probes' namespace ${name} is not gone yet: ${reason}.`;
   progress.say(message);
-  return [
-    {
-      rule: 'probe-leftovers',
-      message,
-      hint: `If it stays, run \`kubectl delete namespace ${name}\`.`,
-    },
-  ];
+  return [{ rule: 'probe-leftovers', message, hint: `If it stays, run \`kubectl delete namespace ${name}\`.` }];
 }

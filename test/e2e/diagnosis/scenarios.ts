@@ -96,11 +96,7 @@ const CONTROL_PLANE = 'node-role.kubernetes.io/control-plane:NoSchedule';
 
 export const SCENARIOS: Scenario[] = [
   { name: 'the chart as it is' },
-  {
-    name: 'no kube-proxy, and no address in the values',
-    values: { apiServer: undefined },
-    needsInstall: true,
-  },
+  { name: 'no kube-proxy, and no address in the values', values: { apiServer: undefined }, needsInstall: true },
   { name: 'a taint of its own on every node', always: true, arrange: taint('team=net:NoSchedule'), needsInstall: true },
   { name: 'a NoExecute taint on every node', arrange: taint('team=net:NoExecute'), needsInstall: true },
   { name: 'only control-plane nodes', helm: 3, arrange: taint(CONTROL_PLANE) },

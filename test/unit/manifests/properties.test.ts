@@ -87,11 +87,9 @@ const object = fc.oneof(
   })),
   data.map((value) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' }, data: { value } })),
   // The writer gives an object that appears twice an anchor and an alias.
-  fc.tuple(spec, fc.shuffledSubarray(['op', 'other', 'op'], { minLength: 2 })).map(([shared, names]) => ({
-    apiVersion: 'v1',
-    kind: 'List',
-    items: names.map((name) => pod(name, shared)),
-  })),
+  fc
+    .tuple(spec, fc.shuffledSubarray(['op', 'other', 'op'], { minLength: 2 }))
+    .map(([shared, names]) => ({ apiVersion: 'v1', kind: 'List', items: names.map((name) => pod(name, shared)) })),
 );
 const stream = fc
   .tuple(

@@ -75,14 +75,9 @@ function* checkFamilies({ name, families }: Profile, ranges: PodRange[]): Genera
   const culprit = live.find(({ cidr }) => !families?.includes(familyOf(cidr))) ?? live[0];
   const [wanted, found] = [families?.toSorted().join(' and '), present.join(' and ')];
   if (!wanted || !culprit || wanted === found) return;
-  yield {
-    rule: 'address-families',
-    path: culprit.path,
-    message: `Profile ${name} gives pods ${wanted} addresses, but the ranges are ${found}.`,
-    hint: 'Give a range of each of those families and of no other, or choose another profile.',
-    wanted,
-    found,
-  };
+  const message = `Profile ${name} gives pods ${wanted} addresses, but the ranges are ${found}.`;
+  const hint = 'Give a range of each of those families and of no other, or choose another profile.';
+  yield { rule: 'address-families', path: culprit.path, message, hint, wanted, found };
 }
 
 /** What a profile asks beyond its plugin's rules. */

@@ -9,11 +9,8 @@ import { type Criteria, problemOf, runRules, sortOutcomes } from './engine.ts';
 import { resolveVersion } from './version.ts';
 
 export function profileMismatch(profile: Profile, wanted: Plugin, found: Plugin): Problem {
-  return {
-    rule: 'profile-mismatch',
-    message: `The profile ${profile.name} is for ${wanted.title}, but the chart is for ${found.title}.`,
-    hint: `Use a profile such as ${found.name}.`,
-  };
+  const message = `The profile ${profile.name} is for ${wanted.title}, but the chart is for ${found.title}.`;
+  return { rule: 'profile-mismatch', message, hint: `Use a profile such as ${found.name}.` };
 }
 
 /** The same rules, on the values that the objects show. A version that is given has been through `resolveVersion`. */

@@ -47,10 +47,8 @@ export async function obtainCredentials(target: Target): Promise<RequestOptions>
   } catch (error) {
     // A JSON parser quotes what it was given, which here is a credential.
     const reason = error instanceof SyntaxError ? 'its exec plugin printed no valid JSON' : messageOf(error).trim();
-    throw failure({
-      rule: 'credentials',
-      message: `No credentials could be had for context ${JSON.stringify(target.context)}: ${reason}`,
-      hint: 'Check that `kubectl get nodes` works with the same kubeconfig.',
-    });
+    const message = `No credentials could be had for context ${JSON.stringify(target.context)}: ${reason}`;
+    const hint = 'Check that `kubectl get nodes` works with the same kubeconfig.';
+    throw failure({ rule: 'credentials', message, hint });
   }
 }

@@ -69,11 +69,9 @@ export async function runHelm(
   signal.throwIfAborted();
 
   if (result.code === 'ENOENT' || result.code === 'EACCES') {
-    throw badInput({
-      rule: 'no-helm',
-      message: `Helm cannot be run: ${path} ${result.code === 'ENOENT' ? 'was not found' : 'is not executable'}.`,
-      hint: 'Install Helm 3 or 4 and put it on PATH, or name it with --helm.',
-    });
+    const message = `Helm cannot be run: ${path} ${result.code === 'ENOENT' ? 'was not found' : 'is not executable'}.`;
+    const hint = 'Install Helm 3 or 4 and put it on PATH, or name it with --helm.';
+    throw badInput({ rule: 'no-helm', message, hint });
   }
   if (!result.failed) return { stdout: result.stdout };
   const ending = result.signal ? `it was ended by ${result.signal}` : `it exited with code ${result.exitCode}`;
@@ -95,9 +93,6 @@ export async function helmVersion(helm: HelmProcess): Promise<{ major: number; t
   if (error) throw helmFailure('report its version', error);
   const [text = 'no Helm', major, minor] = /v(\d+)\.(\d+)(\.\d+)?/.exec(stdout) ?? [];
   if (major === '4' || (major === '3' && Number(minor) >= 13)) return { major: Number(major), text };
-  throw badInput({
-    rule: 'no-helm',
-    message: `${helm.path} is ${text}; cnistrap works with ${SUPPORTED_HELM}.`,
-    hint: 'Install one of those, or name it with --helm.',
-  });
+  const message = `${helm.path} is ${text}; cnistrap works with ${SUPPORTED_HELM}.`;
+  throw badInput({ rule: 'no-helm', message, hint: 'Install one of those, or name it with --helm.' });
 }

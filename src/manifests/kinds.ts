@@ -39,3 +39,6 @@ export const WORKLOAD_NAME = /^[A-Za-z]+(\/[^/\s]+){1,2}$/;
 export const RECORD: ObjectRef = { ...Kinds.configMap, namespace: 'kube-system', name: 'cnistrap-hand-over' };
 
 export const LEASE: ObjectRef = { ...Kinds.lease, namespace: 'kube-system', name: 'cnistrap' };
+
+export const CLUSTER_WIDE_KIND =
+  /^(Namespace|Node|PersistentVolume|ClusterRole(Binding)?|CustomResourceDefinition|APIService|(Priority|Storage|Runtime|Ingress|Gateway|Device)Class|CSI(Driver|Node)|(Validating|Mutating)(WebhookConfiguration|AdmissionPolicy(Binding)?)|FlowSchema|PriorityLevelConfiguration|ServiceCIDR)$/;

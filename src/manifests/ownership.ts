@@ -1,4 +1,5 @@
 import type { KubeObject, ObjectMeta, ReleaseName } from '../model/index.ts';
+import { patched } from './merge-patch.ts';
 
 export const RELEASE_ANNOTATION = 'meta.helm.sh/release-name';
 const NAMESPACE = 'meta.helm.sh/release-namespace';
@@ -10,10 +11,8 @@ export function releaseOwning({ metadata: { annotations = {} } }: KubeObject): R
 }
 
 /** The marks by which Helm knows an object as a release's own. */
-export function ownershipMarks({
-  release,
-  namespace,
-}: ReleaseName): Required<Pick<ObjectMeta, 'labels' | 'annotations'>> {
+export function ownershipMarks(name: ReleaseName): Required<Pick<ObjectMeta, 'labels' | 'annotations'>> {
+  const { release, namespace } = name;
   return {
     labels: { 'app.kubernetes.io/managed-by': 'Helm' },
     annotations: { [RELEASE_ANNOTATION]: release, [NAMESPACE]: namespace },
@@ -21,16 +20,7 @@ export function ownershipMarks({
 }
 
 export function withOwnership(object: KubeObject, name: ReleaseName): KubeObject {
-  const { labels, annotations } = ownershipMarks(name);
-  const { metadata } = object;
-  return {
-    ...object,
-    metadata: {
-      ...metadata,
-      labels: { ...metadata.labels, ...labels },
-      annotations: { ...metadata.annotations, ...annotations },
-    },
-  };
+  return patched(object, { metadata: ownershipMarks(name) });
 }
 
 export function isKept({ metadata }: KubeObject): boolean {

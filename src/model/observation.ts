@@ -1,4 +1,4 @@
-import type { Problem, Severity } from './findings.ts';
+import type { Problem } from './findings.ts';
 import type { Condition, KubeObject } from './objects.ts';
 import type { PodSpec } from './pods.ts';
 import type { Release } from './release.ts';
@@ -73,7 +73,6 @@ export interface LogSource {
 }
 
 export interface Cause extends Problem {
-  severity: Severity;
   depth: 'node' | 'admission' | 'scheduling' | 'start' | 'crash' | 'operator' | 'release' | 'effect' | 'symptom';
   /** Where the container's last words can be had. */
   logs?: LogSource;

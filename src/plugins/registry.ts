@@ -19,11 +19,9 @@ export const genericPlugin: Plugin = generic;
 export function pluginNamed(name: string): Plugin {
   const plugin = plugins.find((each) => each.name === name);
   if (plugin) return plugin;
-  throw badInput({
-    rule: 'unknown-plugin',
-    message: `There is no plugin named ${JSON.stringify(name)}.`,
-    hint: `Use one of: ${plugins.map((each) => each.name).join(', ')}.`,
-  });
+  const message = `There is no plugin named ${JSON.stringify(name)}.`;
+  const hint = `Use one of: ${plugins.map((each) => each.name).join(', ')}.`;
+  throw badInput({ rule: 'unknown-plugin', message, hint });
 }
 
 /** The plugin of a chart that is ours or upstream's; undefined for any other chart. */

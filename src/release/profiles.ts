@@ -29,16 +29,8 @@ export function summarise(profile: Profile): ProfileSummary {
   };
 }
 
-export function describeConstraint({
-  path,
-  required,
-  forbidden,
-  oneOf,
-  minimum,
-  maximum,
-  within,
-  unless,
-}: Constraint): string {
+export function describeConstraint(constraint: Constraint): string {
+  const { path, required, forbidden, oneOf, minimum, maximum, within, unless } = constraint;
   const limits = [
     required && !oneOf && 'set',
     forbidden && 'not set',

@@ -105,16 +105,10 @@ export function checkRelease(
   const ofObjects = mismatch
     ? { findings: [mismatch], notChecked: [] }
     : checkRendered({ plugin, profile, facts, version: chosen.version, chart }, objects);
-  const others = [
-    ...rendered.findings,
-    ...(targets.length === 0 ? [{ rule: 'no-targets', message, hint } as const] : []),
-  ];
+  const untargeted: Problem[] = targets.length === 0 ? [{ rule: 'no-targets', message, hint }] : [];
+  const notChecked = ofObjects.notChecked.filter(({ flag }) => flag);
   return {
-    ...joinVerdicts<Problem>(
-      { findings: others },
-      { ...ofObjects, notChecked: ofObjects.notChecked.filter(({ flag }) => flag) },
-      ofBootstrap,
-    ),
+    ...joinVerdicts<Problem>(rendered, { findings: untargeted }, { ...ofObjects, notChecked }, ofBootstrap),
     graph,
   };
 }

@@ -23,11 +23,9 @@ export interface Wanted extends Partial<ReleaseName> {
 }
 
 export function notInstalled(): Error {
-  return refusal({
-    rule: 'not-installed',
-    message: 'No Helm release of a network plugin was found in this cluster.',
-    hint: 'Run `cnistrap install`; or `cnistrap adopt` if it was applied with kubectl; or name it with --release.',
-  });
+  const message = 'No Helm release of a network plugin was found in this cluster.';
+  const hint = 'Run `cnistrap install`; or `cnistrap adopt` if it was applied with kubectl; or name it with --release.';
+  return refusal({ rule: 'not-installed', message, hint });
 }
 
 /** The profile that a release runs under; one without opinions if cnistrap did not install it. */

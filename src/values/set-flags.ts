@@ -131,13 +131,9 @@ export function spellKey(path: readonly PathStep[]): string {
 }
 
 function clash(flag: string, path: readonly PathStep[], wanted: string): CnistrapError {
-  return badInput({
-    rule: 'set-syntax',
-    message: `${flag} treats ${formatPath(path)} as ${wanted}, but an earlier value made it something else.`,
-    hint: 'Correct the key, or remove the earlier value.',
-    path: formatPath(path),
-    origin: flag,
-  });
+  const message = `${flag} treats ${formatPath(path)} as ${wanted}, but an earlier value made it something else.`;
+  const hint = 'Correct the key, or remove the earlier value.';
+  return badInput({ rule: 'set-syntax', message, hint, path: formatPath(path), origin: flag });
 }
 
 function put(container: Values | unknown[], step: PathStep, value: unknown): void {

@@ -1,4 +1,11 @@
-import type { Cluster, Runtime } from '../model/index.ts';
+import type { Cluster, ProfileSource, Runtime } from '../model/index.ts';
+
+/** What a command that talks to a cluster works with. */
+export interface Session {
+  cluster: Cluster;
+  runtime: Runtime;
+  profiles: ProfileSource;
+}
 
 const MOST_AT_ONCE = 16;
 

@@ -5,11 +5,11 @@ import { rolloutOf } from '../kube/rollout.ts';
 import { Kinds } from '../manifests/kinds.ts';
 import { idOf, refIn } from '../manifests/objects.ts';
 import { replicasOf } from '../manifests/workloads.ts';
-import type { Cluster, HandOver, KubeObject, ObjectRef, ProfileSource, Runtime } from '../model/index.ts';
+import type { HandOver, KubeObject, ObjectRef } from '../model/index.ts';
 import { isOperator } from '../patch/roles.ts';
 import { timestamp } from '../release/record.ts';
 import { profileOf, type Wanted } from '../release/running.ts';
-import { connect, pollUntil } from './api.ts';
+import { connect, pollUntil, type Session } from './api.ts';
 import { withLease } from './release/lease.ts';
 import { writeRecord } from './release/record.ts';
 import { requireRunning } from './release/running.ts';
@@ -25,7 +25,7 @@ export interface PauseResult {
   handOver: HandOver;
 }
 
-async function findOperator(wanted: Wanted, cluster: Cluster, profiles: ProfileSource): Promise<Operator> {
+async function findOperator(wanted: Wanted, { cluster, profiles }: Session): Promise<Operator> {
   const running = await requireRunning(cluster, wanted);
   const { plugin, record, objects, namespace } = running;
   const profile = profileOf(running, profiles.builtIn);
@@ -33,12 +33,9 @@ async function findOperator(wanted: Wanted, cluster: Cluster, profiles: ProfileS
   const ref = operator && refIn(namespace, operator);
   const live = ref && (await cluster.get(ref));
   if (!ref || !live) {
+    const message = `Release ${running.release} has no running operator that manages its agents.`;
     const hint = 'Helm is in charge of its agents, and changes nothing until it is run.';
-    throw refusal({
-      rule: 'no-operator',
-      message: `Release ${running.release} has no running operator that manages its agents.`,
-      hint,
-    });
+    throw refusal({ rule: 'no-operator', message, hint });
   }
   if (record) return { ref, live, record };
   const hint = 'Run `cnistrap install` once: it keeps the release as it is and writes the record.';
@@ -48,27 +45,21 @@ async function findOperator(wanted: Wanted, cluster: Cluster, profiles: ProfileS
 /** Looks first without the lease, so that a refusal writes nothing. */
 async function changeOperator(
   wanted: Wanted,
-  cluster: Cluster,
-  profiles: ProfileSource,
-  runtime: Runtime,
+  session: Session,
   change: (operator: Operator) => Promise<HandOver>,
 ): Promise<Operator> {
-  await connect(cluster, runtime);
-  await findOperator(wanted, cluster, profiles);
-  return withLease(cluster, runtime, async () => {
-    const operator = await findOperator(wanted, cluster, profiles);
+  await connect(session.cluster, session.runtime);
+  await findOperator(wanted, session);
+  return withLease(session.cluster, session.runtime, async () => {
+    const operator = await findOperator(wanted, session);
     return { ...operator, record: await change(operator) };
   });
 }
 
 /** Stops the operator. The agents, and so the network, keep running. */
-export async function pause(
-  wanted: Wanted,
-  cluster: Cluster,
-  profiles: ProfileSource,
-  runtime: Runtime,
-): Promise<PauseResult> {
-  const { ref, live, record } = await changeOperator(wanted, cluster, profiles, runtime, async (operator) => {
+export async function pause(wanted: Wanted, session: Session): Promise<PauseResult> {
+  const { cluster, runtime } = session;
+  const { ref, live, record } = await changeOperator(wanted, session, async (operator) => {
     const now = timestamp(runtime);
     const paused = operator.record.paused ?? { since: now, replicas: replicasOf(operator.live) || 1 };
     const noted = operator.record.paused ? operator.record : { ...operator.record, paused, updatedAt: now };
@@ -94,13 +85,9 @@ export async function pause(
   return { operator: idOf(ref), handOver: record };
 }
 
-export async function resume(
-  wanted: Wanted,
-  cluster: Cluster,
-  profiles: ProfileSource,
-  runtime: Runtime,
-): Promise<PauseResult> {
-  const { ref, record } = await changeOperator(wanted, cluster, profiles, runtime, async (operator) => {
+export async function resume(wanted: Wanted, session: Session): Promise<PauseResult> {
+  const { cluster, runtime } = session;
+  const { ref, record } = await changeOperator(wanted, session, async (operator) => {
     const { paused, ...rest } = operator.record;
     if (replicasOf(operator.live) === 0)
       await cluster.patch(operator.ref, { spec: { replicas: paused?.replicas ?? 1 } });

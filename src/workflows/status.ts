@@ -7,10 +7,11 @@ import {
   queriesFor,
   type ReadinessTarget,
 } from '../diagnosis/readiness.ts';
-import type { Cluster, Problem, ProfileSource, RunningRelease, Runtime, StatusResult } from '../model/index.ts';
+import type { Problem, ProfileSource, RunningRelease, StatusResult } from '../model/index.ts';
 import { targetsOf } from '../patch/roles.ts';
 import { NO_OVERRIDES } from '../plugins/catalogue.ts';
 import { profileOf, type Wanted } from '../release/running.ts';
+import type { Session } from './api.ts';
 import { requireRunning } from './release/running.ts';
 import { listView, waitFor } from './wait.ts';
 
@@ -49,12 +50,7 @@ function outcomeOf(
 }
 
 /** Where the release stands, by the same measure as the wait of `install`. Writes nothing. */
-export async function status(
-  request: StatusRequest,
-  cluster: Cluster,
-  profiles: ProfileSource,
-  runtime: Runtime,
-): Promise<StatusResult> {
+export async function status(request: StatusRequest, { cluster, profiles, runtime }: Session): Promise<StatusResult> {
   const kubernetesVersion = await cluster.awaitServer();
   const running = await requireRunning(cluster, request);
   const { release, namespace, latest, stored, plugin, record } = running;

@@ -9,6 +9,7 @@ import { readDocuments } from '../manifests/stream.ts';
 import type {
   Cluster,
   Finding,
+  Helm,
   KubeObject,
   Node,
   ObjectRef,
@@ -18,8 +19,7 @@ import type {
   Runtime,
 } from '../model/index.ts';
 import type { Wanted } from '../release/running.ts';
-import { connect, pollUntil } from './api.ts';
-import type { Tools } from './prepare.ts';
+import { connect, pollUntil, type Session } from './api.ts';
 import { withLease } from './release/lease.ts';
 import { writeRecord } from './release/record.ts';
 import { rewriteRevision } from './release/revisions.ts';
@@ -92,16 +92,16 @@ async function leftovers(cluster: Cluster, { plugin, crds }: Removal, deleteCrds
 /** Removes the network in the one order that works: custom resources while their operator runs, then the release. */
 export async function uninstall(
   request: UninstallRequest,
-  cluster: Cluster,
-  tools: Pick<Tools, 'helm' | 'profiles' | 'runtime'>,
+  session: Session,
+  helm: Helm,
 ): Promise<{ removal: Removal; findings: Finding[] }> {
-  const { helm, profiles, runtime } = tools;
+  const { cluster, runtime } = session;
   const { progress } = runtime;
   await Promise.all([helm.version(), connect(cluster, runtime)]);
-  await request.confirm(await planRemoval(cluster, request, profiles, runtime));
+  await request.confirm(await planRemoval(request, session));
 
   return withLease(cluster, runtime, async () => {
-    const removal = await planRemoval(cluster, request, profiles, runtime);
+    const removal = await planRemoval(request, session);
     const { running, resources, hookJobs, plugin, crds } = removal;
     await writeRecord(cluster, removal.record);
     if (running) {

@@ -12,8 +12,9 @@ import { nameNodes } from '../kube/nodes.ts';
 import { DNS_SERVICES, findNamed } from '../kube/snapshot/parts.ts';
 import { isTrue, refOf } from '../manifests/objects.ts';
 import type { Draft, Pod, Policy, Problem, Snapshot, TrafficCheck, Verification } from '../model/index.ts';
+import type { Session } from './api.ts';
 import { readSnapshot } from './snapshot.ts';
-import { awaitProbes, type ProbeTools, removeProbeNamespace, startPod, sweep } from './verify/probes.ts';
+import { awaitProbes, removeProbeNamespace, startPod, sweep } from './verify/probes.ts';
 
 const DEFAULT_IMAGE = 'busybox:1.37';
 const DEFAULT_SAMPLE = 6;
@@ -30,7 +31,7 @@ const serves = ({ status }: Pod): boolean => status?.phase === 'Running' && Bool
 const hasFinished = ({ status }: Pod): boolean => status?.containerStatuses?.[0]?.state?.terminated !== undefined;
 
 async function probe(
-  tools: ProbeTools,
+  tools: Session,
   settings: ProbeSettings,
   nodes: string[],
   snapshot: Snapshot,
@@ -87,7 +88,7 @@ export async function verify({
   sample = DEFAULT_SAMPLE,
   policy,
   ...tools
-}: ProbeTools & VerifyOptions): Promise<Verification> {
+}: Session & VerifyOptions): Promise<Verification> {
   const snapshot = await readSnapshot(tools.cluster, '');
   const nodes = sampleNodes(snapshot.nodes, sample);
   const scope = { nodes, totalNodes: snapshot.nodes.length };

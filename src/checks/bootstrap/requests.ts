@@ -1,6 +1,6 @@
 import { PRIVILEGED } from '../../kube/pod-security.ts';
 import { type AdmissionRequest, resourceOf } from '../../kube/webhooks.ts';
-import { Kinds } from '../../manifests/kinds.ts';
+import { CLUSTER_WIDE_KIND, Kinds } from '../../manifests/kinds.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { podLabelsOf } from '../../manifests/workloads.ts';
 import type { KubeObject, Snapshot } from '../../model/index.ts';
@@ -10,8 +10,6 @@ import { phaseOf, type SimulatedWorkload, type Simulation } from './simulation.t
 export interface Write extends AdmissionRequest {
   what: string;
 }
-
-const CLUSTER_WIDE = /^(Cluster|CustomResourceDefinition$|APIService$|PriorityClass$|CSIDriver$)|WebhookConfiguration$/;
 const NAMESPACED_GROUPS = /^(v1|(apps|batch|policy|rbac\.authorization\.k8s\.io|networking\.k8s\.io)\/.*)$/;
 
 function namespaceIn(objects: readonly KubeObject[], name: string): KubeObject | undefined {
@@ -33,7 +31,7 @@ function writeOf(object: KubeObject, operation: Write['operation'], simulation: 
   // A custom resource that names no namespace is, in network plugins' charts, cluster-wide.
   const implied = NAMESPACED_GROUPS.test(apiVersion) ? simulation.namespace : undefined;
   const home =
-    kind === 'Namespace' ? metadata.name : CLUSTER_WIDE.test(kind) ? undefined : (metadata.namespace ?? implied);
+    kind === 'Namespace' ? metadata.name : CLUSTER_WIDE_KIND.test(kind) ? undefined : (metadata.namespace ?? implied);
   const around = home === undefined ? undefined : namespaceLabels(home, simulation);
   const labels = kind === 'Namespace' ? around : metadata.labels;
   return { what: idOf(object), operation, apiVersion, resource: resourceOf(object), labels, namespaceLabels: around };

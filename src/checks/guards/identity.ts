@@ -87,11 +87,7 @@ export function selectorChanges({ state }: Context): Problem[] {
     const [now, then] = [live, wanted].map((object) => dig(object, 'spec', 'selector', 'matchLabels'));
     if (ref.apiVersion !== 'apps/v1' || !now || !then || isDeepStrictEqual(now, then)) return [];
     const hint = 'Set the values, or keep the release name, that give it the labels it has now.';
-    return {
-      rule: 'selector-changed',
-      object: id,
-      message: `The selector of ${id} would change, which Kubernetes forbids.`,
-      hint,
-    };
+    const message = `The selector of ${id} would change, which Kubernetes forbids.`;
+    return { rule: 'selector-changed', object: id, message, hint };
   });
 }

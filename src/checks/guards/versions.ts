@@ -32,11 +32,8 @@ function boundariesCrossed(
 }
 
 /** A downgrade, or an upgrade across one of the plugin's boundaries. A custom chart's version is only a guess. */
-export function versionMove({
-  request,
-  state: { running, unmanaged },
-  rendered: { plugin, chosen },
-}: Context): Problem[] {
+export function versionMove({ request, state, rendered }: Context): Problem[] {
+  const [{ running, unmanaged }, { plugin, chosen }] = [state, rendered];
   const [from, to] = [running ? running.version : unmanaged?.version, chosen.version];
   if (!from || !to || (running && running.plugin !== plugin)) return [];
   const isDowngrade = !atLeast(to, from);

@@ -16,14 +16,8 @@ function isHost(host: string): boolean {
 
 function malformed(path: string, value: unknown, wanted: string, hint: string): Issue {
   const found = describeValue(value);
-  return {
-    rule: 'api-endpoint-malformed',
-    path,
-    message: `${path} takes ${wanted}, not ${found}.`,
-    hint,
-    wanted,
-    found,
-  };
+  const message = `${path} takes ${wanted}, not ${found}.`;
+  return { rule: 'api-endpoint-malformed', path, message, hint, wanted, found };
 }
 
 /** The address at which a plugin reaches the API server while service addresses do not work yet. */

@@ -45,14 +45,8 @@ export function lacking(rule: RuleName, fact: string, flag: string): NotChecked 
 export function invalidRange(path: string, text: string): Issue {
   const found = describeValue(text);
   const hint = 'Write an address and a prefix length, as in 10.244.0.0/16 or fd00:10:244::/56.';
-  return {
-    rule: 'invalid-range',
-    path,
-    message: `${found} is not an address range.`,
-    hint,
-    wanted: 'CIDR notation',
-    found,
-  };
+  const message = `${found} is not an address range.`;
+  return { rule: 'invalid-range', path, message, hint, wanted: 'CIDR notation', found };
 }
 
 function* checkSpelling(ranges: readonly PodRange[]): Generator<Issue> {
@@ -62,14 +56,8 @@ function* checkSpelling(ranges: readonly PodRange[]): Generator<Issue> {
     if (!range?.hasHostBits) continue;
     const wanted = canonical(range);
     const hint = `Write ${wanted}, or a longer prefix if a smaller range was meant.`;
-    yield {
-      rule: 'host-bits',
-      path,
-      message: `${cidr} does not start at the first address of its range.`,
-      hint,
-      wanted,
-      found: cidr,
-    };
+    const message = `${cidr} does not start at the first address of its range.`;
+    yield { rule: 'host-bits', path, message, hint, wanted, found: cidr };
   }
 }
 

@@ -116,11 +116,7 @@ export function* checkPodSettings(value: unknown, path: PathStep[] = []): Genera
   }
   for (const [steps, what] of check ? check(value as Values) : []) {
     const at = [...path, ...steps];
-    yield {
-      rule: 'pod-setting',
-      path: at,
-      message: `${formatPath(at)} ${what}.`,
-      hint: 'Correct it: Kubernetes refuses a pod with this setting.',
-    };
+    const message = `${formatPath(at)} ${what}.`;
+    yield { rule: 'pod-setting', path: at, message, hint: 'Correct it: Kubernetes refuses a pod with this setting.' };
   }
 }

@@ -33,14 +33,8 @@ function typeHint(wanted: string, value: unknown): string {
 }
 
 function wrongValue(path: Path, wanted: string, found: string, hint: string): Issue {
-  return {
-    rule: 'wrong-value',
-    path,
-    message: `${formatPath(stepsOf(path))} cannot be ${found}.`,
-    hint,
-    wanted,
-    found,
-  };
+  const message = `${formatPath(stepsOf(path))} cannot be ${found}.`;
+  return { rule: 'wrong-value', path, message, hint, wanted, found };
 }
 
 /** A value that is not among its choices, and the one that was probably meant. */
@@ -67,14 +61,8 @@ function faultOf(
       .flatMap(([each, [name]]) => (types.includes(each as JsonType) ? name : []))
       .join(' or ');
     const found = describeValue(value, path);
-    return {
-      rule: 'wrong-type',
-      path,
-      message: `${formatPath(path)} takes ${wanted}, not ${found}.`,
-      hint: typeHint(wanted, value),
-      wanted,
-      found,
-    };
+    const message = `${formatPath(path)} takes ${wanted}, not ${found}.`;
+    return { rule: 'wrong-type', path, message, hint: typeHint(wanted, value), wanted, found };
   }
   if (typeof value === 'number' && (value < (minimum ?? value) || value > (maximum ?? value))) {
     const wanted =

@@ -6,15 +6,14 @@ import { formatDiagnosis } from '../../report/text.ts';
 import { examine } from '../../workflows/diagnose.ts';
 import { writePrivate } from '../files.ts';
 import { policyOf } from '../inputs/options.ts';
+import { profileSource } from '../inputs/profiles.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';
 
 export async function runDoctor({ settings, format }: Invocation): Promise<ExitCode> {
   const { namespace, bundle, strict } = settings;
-  const profile = settings.profile
-    ? await (await import('../inputs/profiles.ts')).profileSource.load(settings.profile)
-    : undefined;
+  const profile = settings.profile ? await profileSource.load(settings.profile) : undefined;
   const verdict = await withCluster(settings, async ({ cluster, runtime }) => {
     const examined = await examine({ cluster, runtime, profile, namespace, policy: policyOf(settings) });
     if (bundle) {

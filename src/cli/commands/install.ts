@@ -37,12 +37,12 @@ async function run(mode: Request['mode'], { settings, args: [revision] }: Invoca
 
   return withCluster(
     settings,
-    ({ cluster, runtime, target }) =>
+    ({ cluster, runtime, target, profiles }) =>
       install(
         request,
         {
           wait: !settings.noWait,
-          verify: probes && ((policy) => verify({ cluster, runtime, policy, ...probes })),
+          verify: probes && ((policy) => verify({ cluster, runtime, profiles, policy, ...probes })),
           saveValues: file ? (values) => writePrivate(file, writeValues(values), '--write-values') : undefined,
           confirmAdoption: (objects) =>
             confirm(

@@ -11,9 +11,8 @@ import { uninstall } from '../../workflows/uninstall.ts';
 import { confirm } from '../confirm.ts';
 import { createHelm } from '../helm.ts';
 import { countIn, policyOf } from '../inputs/options.ts';
-import { profileSource } from '../inputs/profiles.ts';
 import { printResult } from '../results.ts';
-import { withCluster } from '../session.ts';
+import { type ProcessSession, withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
 
 const DONE = { ...PASSED, exitCode: ExitCode.done };
@@ -21,22 +20,14 @@ const DONE = { ...PASSED, exitCode: ExitCode.done };
 export async function runStatus({ settings, format }: Invocation): Promise<ExitCode> {
   const { release, namespace, wait = false } = settings;
   const request = { release, namespace, wait, maxUnreadyNodes: countIn(settings, 'maxUnreadyNodes') ?? 0 };
-  const result = await withCluster(
-    settings,
-    ({ cluster, runtime }) => status(request, cluster, profileSource, runtime),
-    { patient: wait },
-  );
+  const result = await withCluster(settings, (session) => status(request, session), { patient: wait });
   return printResult(result, format, formatStatus);
 }
 
 export async function runPause(outcome: 'paused' | 'resumed', { settings, format }: Invocation): Promise<ExitCode> {
   const { release, namespace } = settings;
   const change = outcome === 'paused' ? pause : resume;
-  const result = await withCluster(
-    settings,
-    ({ cluster, runtime }) => change({ release, namespace }, cluster, profileSource, runtime),
-    { patient: true },
-  );
+  const result = await withCluster(settings, (session) => change({ release, namespace }, session), { patient: true });
   const text =
     outcome === 'paused'
       ? 'is paused. The network keeps running, but nothing repairs it until `cnistrap resume`.'
@@ -57,22 +48,12 @@ function warning(removal: Removal, deleteCrds: boolean): string[] {
 export async function runUninstall({ settings, format }: Invocation): Promise<ExitCode> {
   const { release, namespace, deleteCrds = false, yes } = settings;
   const policy = policyOf(settings);
-  const { removal, findings } = await withCluster(
-    settings,
-    ({ cluster, runtime, target }) =>
-      uninstall(
-        {
-          release,
-          namespace,
-          deleteCrds,
-          policy,
-          confirm: (planned) => confirm(warning(planned, deleteCrds), yes, runtime),
-        },
-        cluster,
-        { helm: createHelm(settings, runtime, target), profiles: profileSource, runtime },
-      ),
-    { patient: true },
-  );
+  const remove = (session: ProcessSession): ReturnType<typeof uninstall> => {
+    const ask = (planned: Removal): Promise<void> => confirm(warning(planned, deleteCrds), yes, session.runtime);
+    const helm = createHelm(settings, session.runtime, session.target);
+    return uninstall({ release, namespace, deleteCrds, policy, confirm: ask }, session, helm);
+  };
+  const { removal, findings } = await withCluster(settings, remove, { patient: true });
   const result = {
     ...DONE,
     outcome: 'uninstalled',

@@ -93,15 +93,10 @@ export async function runShow({ args: [name = ''], settings, format }: Invocatio
   const values = profileValues(profile, version, await offlineFacts(settings));
   if (format === 'values') await print(writeValues(values));
   else if (format === 'text') await printLines(describe(profile, writeValues(withoutSecrets(values))));
-  else
-    await print(
-      withoutCredentials(
-        formatJson({
-          ...PASSED,
-          profile: { ...profile, defaults: withoutSecrets(profile.defaults), ...summarise(profile) },
-        }),
-      ),
-    );
+  else {
+    const shown = { ...profile, defaults: withoutSecrets(profile.defaults), ...summarise(profile) };
+    await print(withoutCredentials(formatJson({ ...PASSED, profile: shown })));
+  }
   return ExitCode.done;
 }
 

@@ -66,11 +66,8 @@ export async function runValidate({ args, settings, format }: Invocation): Promi
   const chart =
     sources?.chart && settings.chart !== 'bundled' && !existsSync(settings.chart ?? '') ? undefined : settings.chart;
   if (args.length === 0 && !(values ?? set ?? setString ?? setJson ?? setFile ?? profile ?? chart)) {
-    throw badInput({
-      rule: 'usage',
-      message: 'There is nothing to check.',
-      hint: 'Give a file, a folder or -, or use -f.',
-    });
+    const message = 'There is nothing to check.';
+    throw badInput({ rule: 'usage', message, hint: 'Give a file, a folder or -, or use -f.' });
   }
   const profiles = loadingOnce(profileSource);
   if (profile) await profiles.load(profile);

@@ -11,7 +11,7 @@ import { print, wantsColour } from '../terminal.ts';
 
 export async function runVerify({ settings, format }: Invocation): Promise<ExitCode> {
   const options = { ...verifyOptions(settings), policy: policyOf(settings) };
-  const verification = await withCluster(settings, ({ cluster, runtime }) => verify({ cluster, runtime, ...options }));
+  const verification = await withCluster(settings, (session) => verify({ ...session, ...options }));
   const ok = passes(verification);
   const style = { colour: wantsColour(process.stdout), toolVersion, command: 'verify' };
   if (format === 'json') await print(formatJson({ ok, ...verification }));

@@ -35,12 +35,8 @@ const NodeObject = AnyObject.extend({
 
 function unusable(file: string, reason: string): CnistrapError {
   const hint = 'Write it with `cnistrap snapshot`, or with `kubectl get nodes,namespaces,daemonsets -A -o yaml`.';
-  return badInput({
-    rule: 'snapshot-unreadable',
-    message: `${file} is not a cluster snapshot: ${reason}.`,
-    hint,
-    file,
-  });
+  const message = `${file} is not a cluster snapshot: ${reason}.`;
+  return badInput({ rule: 'snapshot-unreadable', message, hint, file });
 }
 
 function objectsIn(content: string, file: string): KubeObject[] {

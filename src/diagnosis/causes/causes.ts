@@ -46,8 +46,8 @@ export function causesOf(observation: Observation, plugins: readonly Plugin[], p
     ...pluginCauses(observation, plugins, profile),
     ...nodeCauses(observation, plugins),
   ];
-  const explained = causes.some(({ depth, severity }) => severity === 'error' && depth !== 'symptom');
-  const rank = ({ severity, depth }: Cause): number =>
+  const explained = causes.some(({ depth, severity = 'error' }) => severity === 'error' && depth !== 'symptom');
+  const rank = ({ severity = 'error', depth }: Cause): number =>
     (severity === 'error' ? 0 : DEPTHS.length) + DEPTHS.indexOf(depth);
   return causes.filter(({ depth }) => !explained || depth !== 'symptom').sort((a, b) => rank(a) - rank(b));
 }

@@ -4,7 +4,7 @@ import { fits, schedulerFor } from '../../kube/scheduling.ts';
 import { hardTaints, NETWORK_UNAVAILABLE } from '../../kube/taints.ts';
 import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
 import { podSpecOf } from '../../manifests/workloads.ts';
-import type { Cause, Node, Observation, Plugin } from '../../model/index.ts';
+import type { Cause, Node, Observation, Plugin, RuleName } from '../../model/index.ts';
 import { nodeOf } from './workload-causes.ts';
 
 const LACKS_NETWORK = /NetworkReady=false|NetworkPluginNotReady|cni/i;
@@ -26,58 +26,47 @@ function agentStates({ watched }: Observation): (node: Node) => AgentState {
   };
 }
 
-type Reading = (nodes: string) => Omit<Cause, 'evidence'>;
+/** `NODES` in the message stands for their names. */
+type Reading = [rule: RuleName, depth: Cause['depth'], message: string, hint: string];
 
 const READINGS = {
-  silent: (nodes) => ({
-    rule: 'node-unreachable',
-    depth: 'node',
-    severity: 'error',
-    message: `The kubelet has stopped reporting on ${nodes}.`,
-    hint: 'Start the kubelet, or delete the node. If this began with the install, check that the pod range covers no node or API address.',
-  }),
-  sick: (nodes) => ({
-    rule: 'node-unhealthy',
-    depth: 'node',
-    severity: 'error',
-    message: `Something other than the network keeps ${nodes} NotReady.`,
-    hint: "Read the kubelet's and the container runtime's logs there.",
-  }),
-  unserved: (nodes) => ({
-    rule: 'node-without-agent',
-    depth: 'scheduling',
-    severity: 'error',
-    message: `The agent's node selector or tolerations keep it off ${nodes}.`,
-    hint: 'Widen them in the values, or change the labels or taints of the nodes.',
-  }),
-  noConfig: (nodes) => ({
-    rule: 'cni-config-missing',
-    depth: 'operator',
-    severity: 'error',
-    message: `The agent is ready on ${nodes}, but the container runtime has loaded no CNI config.`,
-    hint: "Unless it has only just started, check that the agent's CNI folders are those that the runtime reads, then restart the agent.",
-  }),
-  deadAgent: (nodes) => ({
-    rule: 'ready-over-dead-agent',
-    depth: 'effect',
-    severity: 'error',
-    message: `The agent is down on ${nodes}, where the kubelet still reports Ready because a CNI config file exists.`,
-    hint: 'Mend the agent: new pods there may get no working network.',
-  }),
-  tainted: (nodes) => ({
-    rule: 'plugin-leftovers',
-    depth: 'operator',
-    severity: 'error',
-    message: `The agent is ready on ${nodes}, but a taint that says the network is down keeps pods away.`,
-    hint: 'If an earlier plugin left it, remove the taint, or the condition NetworkUnavailable that brings it back.',
-  }),
-  waiting: (nodes) => ({
-    rule: 'node-not-ready',
-    depth: 'symptom',
-    severity: 'error',
-    message: `There is no pod network on ${nodes}.`,
-    hint: 'Wait for the agent to start there.',
-  }),
+  silent: [
+    'node-unreachable',
+    'node',
+    'The kubelet has stopped reporting on NODES.',
+    'Start the kubelet, or delete the node. If this began with the install, check that the pod range covers no node or API address.',
+  ],
+  sick: [
+    'node-unhealthy',
+    'node',
+    'Something other than the network keeps NODES NotReady.',
+    "Read the kubelet's and the container runtime's logs there.",
+  ],
+  unserved: [
+    'node-without-agent',
+    'scheduling',
+    "The agent's node selector or tolerations keep it off NODES.",
+    'Widen them in the values, or change the labels or taints of the nodes.',
+  ],
+  noConfig: [
+    'cni-config-missing',
+    'operator',
+    'The agent is ready on NODES, but the container runtime has loaded no CNI config.',
+    "Unless it has only just started, check that the agent's CNI folders are those that the runtime reads, then restart the agent.",
+  ],
+  deadAgent: [
+    'ready-over-dead-agent',
+    'effect',
+    'The agent is down on NODES, where the kubelet still reports Ready because a CNI config file exists.',
+    'Mend the agent: new pods there may get no working network.',
+  ],
+  tainted: [
+    'plugin-leftovers',
+    'operator',
+    'The agent is ready on NODES, but a taint that says the network is down keeps pods away.',
+    'If an earlier plugin left it, remove the taint, or the condition NetworkUnavailable that brings it back.',
+  ],
+  waiting: ['node-not-ready', 'symptom', 'There is no pod network on NODES.', 'Wait for the agent to start there.'],
 } satisfies Record<string, Reading>;
 
 function readingOf(node: Node, agent: AgentState, networkTaints: string[]): Reading | undefined {
@@ -110,6 +99,7 @@ export function nodeCauses(observation: Observation, plugins: readonly Plugin[])
       `${idOf(first)} has Ready=${status}${message ? `: ${message}` : ''}`,
       ...taints.map((key) => `${idOf(first)} has the taint ${key}`),
     ];
-    return { ...reading(nameNodes(nodes)), evidence };
+    const [rule, depth, text, hint] = reading;
+    return { rule, depth, message: text.replace('NODES', nameNodes(nodes)), hint, evidence };
   });
 }

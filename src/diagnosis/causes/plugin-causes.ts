@@ -14,7 +14,6 @@ function idleOperator({ workload, pods }: ObservedWorkload, message: string): Ca
   return {
     rule: 'agent-missing',
     depth: pod ? 'release' : 'symptom',
-    severity: 'error',
     object: idOf(workload),
     message,
     hint: "Check that the operator's custom resource exists, and mend what its last lines complain of. With no plugin installed, run `cnistrap install`.",
@@ -43,7 +42,7 @@ function missingAgent({ watched, snapshot }: Observation, plugins: readonly Plug
   const message = `No network plugin's agent was found${ready ? ', although the nodes are Ready: they have a CNI config that nothing looks after' : ''}.`;
   const hint =
     'Run `cnistrap install`. For a chart of your own that is installed already, pass its --profile or --namespace.';
-  return [{ rule: 'no-network-plugin', depth: 'release', severity: 'error', message, hint }];
+  return [{ rule: 'no-network-plugin', depth: 'release', message, hint }];
 }
 
 function degraded({ statuses }: Observation, plugins: readonly Plugin[]): Cause[] {
@@ -73,7 +72,6 @@ function unmetConditions({ statuses }: Observation, profile: Profile | undefined
     return {
       rule: 'condition-unmet',
       depth: status ? 'symptom' : 'operator',
-      severity: 'error',
       object: `${kind}/${name}`,
       message: status ? `${kind}/${name} is not ${condition}.` : `${kind}/${name} does not exist.`,
       hint: status ? "Read the operator's log." : 'Run `cnistrap install` again, which creates it.',
@@ -90,7 +88,7 @@ function unfinishedReleases({ releases, now }: Observation): Cause[] {
     if (isPending(latest)) {
       const hint =
         'If no Helm is at work on it, run `cnistrap install` again: it tells how to repair the record. Do not uninstall.';
-      return [{ rule: 'release-pending', severity: 'error', ...about, message, hint }];
+      return [{ rule: 'release-pending', ...about, message, hint }];
     }
     const hint = `\`helm history ${release} -n ${namespace}\` says why. Mend that and install again; do not uninstall.`;
     return latest.status === 'failed' ? [{ rule: 'release-failed', severity: 'warning', ...about, message, hint }] : [];

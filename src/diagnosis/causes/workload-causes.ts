@@ -123,22 +123,12 @@ function absentPods(watched: ObservedWorkload, { snapshot, paused }: Context): C
   if (workload.kind === 'Deployment' && replicasOf(workload) === 0) {
     if (paused) return [];
     const hint = `Scale it up: \`kubectl -n ${workload.metadata.namespace} scale deployment ${workload.metadata.name} --replicas=1\`.`;
-    return [
-      {
-        rule: 'no-replicas',
-        depth: 'scheduling',
-        severity: 'error',
-        object,
-        message: `${object} is scaled to zero.`,
-        hint,
-      },
-    ];
+    const message = `${object} is scaled to zero.`;
+    return [{ rule: 'no-replicas', depth: 'scheduling', object, message, hint }];
   }
   if (workload.kind === 'DaemonSet' || snapshot.nodes.length === 0) return [];
   const hint = 'Check that the controller manager runs.';
-  return [
-    { rule: 'pod-not-ready', depth: 'symptom', severity: 'error', object, message: `${object} has no pods.`, hint },
-  ];
+  return [{ rule: 'pod-not-ready', depth: 'symptom', object, message: `${object} has no pods.`, hint }];
 }
 
 /** What keeps the plugin's pods from running, with all pods of a workload that share a cause in one. */

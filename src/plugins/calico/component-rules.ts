@@ -8,12 +8,8 @@ import { chartReads, has } from './versions.ts';
 const POD = ['spec', 'template', 'spec'];
 
 function refused(key: string, why: string, hint: string): Issue {
-  return {
-    rule: 'operator-refuses',
-    path: `installation.${key}`,
-    message: `The operator refuses installation.${key}: ${why}.`,
-    hint,
-  };
+  const message = `The operator refuses installation.${key}: ${why}.`;
+  return { rule: 'operator-refuses', path: `installation.${key}`, message, hint };
 }
 
 function* checkNumbers({ spec }: Setup): Generator<Issue> {
@@ -75,12 +71,8 @@ function* checkHostPaths({ spec, values, version }: Setup): Generator<Issue> {
   };
   for (const [path, folder] of Object.entries(folders)) {
     if (!folder || folder === 'None' || folder.startsWith('/')) continue;
-    yield {
-      rule: 'operator-refuses',
-      path,
-      message: `The operator refuses ${path}: it must be an absolute path, or None.`,
-      hint: 'Start it with /.',
-    };
+    const message = `The operator refuses ${path}: it must be an absolute path, or None.`;
+    yield { rule: 'operator-refuses', path, message, hint: 'Start it with /.' };
   }
   if (isTopLevel && spec.kubeletVolumePluginPath && spec.kubeletVolumePluginPath !== values.kubeletVolumePluginPath) {
     yield {

@@ -53,13 +53,8 @@ function* checkDataplane({ spec, network, version }: Setup): Generator<Issue> {
     [`${NETWORK}.hostPorts`, 'Enabled', network.hostPorts !== 'Disabled'],
   ];
   for (const [path, wanted] of vppNeeds.filter(([, , met]) => dataplane === 'VPP' && !met)) {
-    yield {
-      rule: 'dataplane',
-      path,
-      message: `The VPP dataplane needs ${path}: ${wanted}.`,
-      hint: `Set it to ${wanted}.`,
-      wanted,
-    };
+    const message = `The VPP dataplane needs ${path}: ${wanted}.`;
+    yield { rule: 'dataplane', path, message, hint: `Set it to ${wanted}.`, wanted };
   }
   const timeout = network.linuxPolicySetupTimeoutSeconds;
   const common = { rule: 'dataplane' as const, path: `${NETWORK}.linuxPolicySetupTimeoutSeconds`, hint: 'Remove it.' };

@@ -18,11 +18,8 @@ function* checkBlockSize(path: string, { cidr, blockSize }: Pool): Generator<Iss
   const wanted = `${Math.max(min, range.prefix)} to ${max}`;
   const common = { rule: 'block-size' as const, path: `${path}.blockSize`, wanted, found: String(blockSize) };
   if (blockSize < min || blockSize > max) {
-    yield {
-      ...common,
-      message: `An ${range.family} block cannot be a /${blockSize}.`,
-      hint: `Use ${wanted}, or remove it.`,
-    };
+    const message = `An ${range.family} block cannot be a /${blockSize}.`;
+    yield { ...common, message, hint: `Use ${wanted}, or remove it.` };
   } else if (range.prefix > blockSize) {
     const hint = `Use a larger range, or a blockSize of ${wanted}.`;
     yield { ...common, message: `${cidr} is smaller than one block of /${blockSize}.`, hint };
@@ -112,12 +109,8 @@ function* checkNames({ pools, version }: Setup): Generator<Issue> {
   const families = pools.map(([, { cidr }]) => familyOf(cidr));
   const getsUsualNames = pools.length <= 2 && new Set(families).size === pools.length;
   if (!getsUsualNames && !has('poolController', version)) {
-    yield {
-      rule: 'operator-refuses',
-      path: POOLS,
-      message: `The operator of ${version} takes one pool of each family.`,
-      hint: 'Make the others as IPPool objects.',
-    };
+    const message = `The operator of ${version} takes one pool of each family.`;
+    yield { rule: 'operator-refuses', path: POOLS, message, hint: 'Make the others as IPPool objects.' };
   }
   const seen = new Set<string | undefined>();
   for (const [index, [at, pool]] of pools.entries()) {
@@ -126,11 +119,8 @@ function* checkNames({ pools, version }: Setup): Generator<Issue> {
     if (name && seen.has(name))
       yield { ...common, message: `Two pools are named ${common.found}.`, hint: 'Rename one.' };
     if (name && !OBJECT_NAME.test(name)) {
-      yield {
-        ...common,
-        message: `No object can be named ${common.found}.`,
-        hint: 'Use small letters, digits, - and .',
-      };
+      const message = `No object can be named ${common.found}.`;
+      yield { ...common, message, hint: 'Use small letters, digits, - and .' };
     }
     seen.add(name);
   }

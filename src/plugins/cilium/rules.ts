@@ -137,13 +137,9 @@ function* checkFeatures({ values }: RuleInput): Generator<Issue> {
   const name = String(valueAt(values, 'cluster.name') ?? 'default');
   if (!/^([a-z\d][a-z\d-]{0,30})?[a-z\d]$/.test(name)) {
     const found = describeValue(name);
-    yield {
-      rule: 'wrong-value',
-      path: 'cluster.name',
-      message: `A cluster cannot be named ${found}.`,
-      hint: 'Use up to 32 small letters, digits and inner dashes.',
-      found,
-    };
+    const message = `A cluster cannot be named ${found}.`;
+    const hint = 'Use up to 32 small letters, digits and inner dashes.';
+    yield { rule: 'wrong-value', path: 'cluster.name', message, hint, found };
   } else if (name === 'default' && valueAt(values, 'cluster.id')) {
     yield conflict('cluster.name', 'A cluster with an id needs a name of its own.', 'Set it.');
   }

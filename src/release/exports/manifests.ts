@@ -1,13 +1,12 @@
 import type { RenderedRelease } from '../../checks/context.ts';
 import { textAt } from '../../common/data.ts';
 import { someOf } from '../../common/text.ts';
+import { CLUSTER_WIDE_KIND } from '../../manifests/kinds.ts';
 import { defines, hookEvents, idOf, isCrd, isHook, isPlaceholder } from '../../manifests/objects.ts';
 import type { KubeObject, Problem } from '../../model/index.ts';
 import { secretObjectFindings, secretPaths, secretValueFindings } from './secrets.ts';
 import { crdsChartOf, type Exported, type ExportOptions, isInstalled, namespaceFor } from './shared.ts';
 
-const CLUSTER_WIDE =
-  /^(Namespace|Node|PersistentVolume|ClusterRole(Binding)?|CustomResourceDefinition|APIService|(Priority|Storage|Runtime|Ingress|Gateway|Device)Class|CSI(Driver|Node)|(Validating|Mutating)(WebhookConfiguration|AdmissionPolicy(Binding)?)|FlowSchema|PriorityLevelConfiguration|ServiceCIDR)$/;
 const SECRETS_HINT =
   'Create the Secret by other means and have the values refer to it; or add --include-secrets, and guard the output like a key.';
 
@@ -32,7 +31,7 @@ function inOrder(objects: readonly KubeObject[]): KubeObject[] {
 function standalone(object: KubeObject, namespace: string, crds: readonly KubeObject[]): KubeObject {
   const { resourceVersion: _guard, creationTimestamp: _unset, ...metadata } = object.metadata;
   const crd = crds.find((each) => defines(each, object));
-  const isClusterWide = crd ? textAt(crd, 'spec', 'scope') === 'Cluster' : CLUSTER_WIDE.test(object.kind);
+  const isClusterWide = crd ? textAt(crd, 'spec', 'scope') === 'Cluster' : CLUSTER_WIDE_KIND.test(object.kind);
   const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) => !key.startsWith('helm.sh/hook'));
   return {
     ...object,

@@ -3,7 +3,7 @@ import { crdsChartName } from '../../checks/guards/crds.ts';
 import { PRIVILEGED } from '../../kube/pod-security.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { hookEvents } from '../../manifests/objects.ts';
-import type { KubeObject, Problem, ReleaseName, Snapshot } from '../../model/index.ts';
+import type { ChartMetadata, KubeObject, Problem, ReleaseName, Snapshot } from '../../model/index.ts';
 
 export interface ExportOptions {
   hasUserRenderer?: boolean;
@@ -23,11 +23,7 @@ export interface Exported {
 }
 
 /** The separate chart that holds the CRDs, where there is one, whether or not it was found. */
-export function crdsChartOf({
-  crdsChart,
-  chosen,
-  plugin,
-}: RenderedRelease): { name: string; version: string } | undefined {
+export function crdsChartOf({ crdsChart, chosen, plugin }: RenderedRelease): ChartMetadata | undefined {
   const name = crdsChartName(chosen, plugin);
   return crdsChart ?? (name ? { name, version: chosen.chart.version } : undefined);
 }

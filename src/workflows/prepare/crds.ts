@@ -72,9 +72,6 @@ export async function readCrds(
     : plainCrds(chart, 'templates');
   const apart = [...plainCrds(chart, 'crds'), ...templates];
   if (apart.length > 0) return { crds: distinctBy([...own, ...apart], idOf), crdsChart: chart };
-  throw refusal({
-    rule: 'crds-missing',
-    message: `The chart ${chart.name} holds no CRD.`,
-    hint: 'Check --crds-chart.',
-  });
+  const message = `The chart ${chart.name} holds no CRD.`;
+  throw refusal({ rule: 'crds-missing', message, hint: 'Check --crds-chart.' });
 }

@@ -100,13 +100,6 @@ export async function missingRights(cluster: Cluster, context: Context): Promise
   const missing = (
     await inBatches([...accesses], async ([name, access]) => ((await cluster.can(access)) ? [] : name))
   ).flat();
-  return missing.length > 0
-    ? [
-        {
-          rule: 'missing-rights',
-          message: `Missing rights: this user may not ${someOf(missing, 12)}.`,
-          hint: RIGHTS_HINT,
-        },
-      ]
-    : [];
+  const message = `Missing rights: this user may not ${someOf(missing, 12)}.`;
+  return missing.length > 0 ? [{ rule: 'missing-rights', message, hint: RIGHTS_HINT }] : [];
 }

@@ -23,7 +23,7 @@ import { isOperator } from '../../patch/roles.ts';
 import { pluginNamed } from '../../plugins/registry.ts';
 import { RECORD_FORMAT_VERSION, timestamp } from '../../release/record.ts';
 import { identityOf, profileOf, type Wanted } from '../../release/running.ts';
-import { inBatches } from '../api.ts';
+import { inBatches, type Session } from '../api.ts';
 import { readControllers } from '../prepare/live.ts';
 import { readRecord } from '../release/record.ts';
 import { findReleases } from '../release/revisions.ts';
@@ -117,12 +117,8 @@ async function lastSteps(cluster: Cluster): Promise<Removal | undefined> {
   };
 }
 
-export async function planRemoval(
-  cluster: Cluster,
-  wanted: Wanted & { policy: Policy },
-  profiles: ProfileSource,
-  runtime: Runtime,
-): Promise<Removal> {
+export async function planRemoval(wanted: Wanted & { policy: Policy }, session: Session): Promise<Removal> {
+  const { cluster, profiles, runtime } = session;
   const rest = await lastSteps(cluster);
   if (rest) return rest;
 

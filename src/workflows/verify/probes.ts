@@ -5,7 +5,8 @@ import { faultOf } from '../../diagnosis/causes/pod-faults.ts';
 import { LIFETIME_SECONDS, PROBE_LABEL } from '../../diagnosis/traffic/probes.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { refOf } from '../../manifests/objects.ts';
-import type { Cluster, KubeObject, Pod, Problem, Runtime } from '../../model/index.ts';
+import type { KubeObject, Pod, Problem, Runtime } from '../../model/index.ts';
+import type { Session } from '../api.ts';
 import { warningsIn } from '../diagnose/observe.ts';
 
 const POLL_MS = 250;
@@ -15,18 +16,13 @@ const FAULT_MS = 10_000;
 const ACCOUNT_MS = 15_000;
 const REMOVAL_MS = 15_000;
 
-export interface ProbeTools {
-  cluster: Cluster;
-  runtime: Runtime;
-}
-
 async function pause({ clock, signal }: Runtime): Promise<void> {
   await clock.sleep(POLL_MS, signal);
   signal.throwIfAborted();
 }
 
 /** Applying, unlike creating, can be repeated when an answer is lost. */
-export async function startPod({ cluster, runtime }: ProbeTools, pod: KubeObject): Promise<void> {
+export async function startPod({ cluster, runtime }: Session, pod: KubeObject): Promise<void> {
   for (const limit = runtime.clock.now() + ACCOUNT_MS; ; await pause(runtime)) {
     try {
       await cluster.apply(pod);
@@ -41,7 +37,7 @@ export async function startPod({ cluster, runtime }: ProbeTools, pod: KubeObject
 
 /** Waits for the probes of one role. Those that get stuck come back as findings. */
 export async function awaitProbes(
-  { cluster, runtime }: ProbeTools,
+  { cluster, runtime }: Session,
   { namespace, role, expected }: { namespace: string; role: string; expected: number },
   isDone: (pod: Pod) => boolean,
 ): Promise<{ done: Pod[]; findings: Problem[] }> {
@@ -77,7 +73,7 @@ export async function awaitProbes(
 }
 
 /** Removes the namespaces of runs that were killed outright. */
-export async function sweep({ cluster, runtime }: ProbeTools, namespaces: readonly KubeObject[]): Promise<void> {
+export async function sweep({ cluster, runtime }: Session, namespaces: readonly KubeObject[]): Promise<void> {
   const probes = namespaces.filter(
     ({ metadata }) => metadata.labels?.[PROBE_LABEL] && metadata.name.startsWith('cnistrap-verify-'),
   );
@@ -89,7 +85,7 @@ export async function sweep({ cluster, runtime }: ProbeTools, namespaces: readon
 
 /** Runs after a timeout or a signal too. It never throws, so that it cannot hide why the run ended. */
 export async function removeProbeNamespace(
-  { cluster, runtime: { clock, progress } }: ProbeTools,
+  { cluster, runtime: { clock, progress } }: Session,
   name: string,
 ): Promise<Problem[]> {
   const cleaner = cluster.forCleanup();

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { knownSecrets, releaseChanges } from '../../../src/release/audit/diffs.ts';
-import { hostAccessOf } from '../../../src/release/audit/footprint.ts';
+import { hostAccessOf } from '../../../src/release/audit/plan.ts';
 import { grantsIn } from '../../../src/release/audit/rbac.ts';
 import { CNI_FOLDER, configMap, hook, object, workload } from './builders.ts';
 

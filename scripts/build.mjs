@@ -1,7 +1,7 @@
 // Bundles the executables and the library entry into dist/.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { profileModules } from './embed-profiles.mjs';
@@ -35,29 +35,48 @@ const embed = {
   },
 };
 
-// The generated data has one entry a line. A run needs few of them, so each is parsed when it is asked for.
-const LAZY_ENTRIES = `(text) => {
-  const [parsed, at] = [new Map(), (key) => (typeof key === 'string' ? text.indexOf('\\n"' + key + '": ') : -1)];
-  const read = (key) => JSON.parse(text.slice(at(key) + key.length + 5, text.indexOf('\\n', at(key) + 1)).replace(/,$/, ''));
-  let keys;
-  return new Proxy({}, {
-    get: (_, key) => parsed.get(key) ?? (at(key) < 0 ? undefined : parsed.set(key, read(key)).get(key)),
-    ownKeys: () => (keys ??= Array.from(text.matchAll(/^"([^"]+)": /gm), (match) => match[1])),
-    getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
-  });
-}`;
-const lazyData = {
+/** The generated data has one entry a line. A run needs few of them, so each is parsed when it is first asked for. */
+function lazyEntries(readText) {
+  const entries = new Map();
+  let text;
+  const find = (key) => {
+    text ??= readText();
+    for (let [low, high] = [0, text.length]; low < high; ) {
+      const start = text.lastIndexOf('\n', (low + high) >> 1) + 1;
+      const [middle, end] = [text.indexOf(' ', start), text.indexOf('\n', start)];
+      const found = text.slice(start, middle);
+      if (found === key) return JSON.parse(text.slice(middle, end));
+      if (found < key) low = end + 1;
+      else high = start - 1;
+    }
+  };
+  return new Proxy({}, { get: (_, key) => entries.get(key) ?? entries.set(key, find(key)).get(key) });
+}
+
+/** With `apart`, the schemas go into files of their own, which the renderer reads only for the plugin that it meets. */
+const lazyData = (apart) => ({
   name: 'lazy-data',
   setup(bundler) {
     bundler.onLoad({ filter: /plugins.[\w-]+.data.\w+\.json$/ }, ({ path }) => {
-      const entries = `(${LAZY_ENTRIES})(${JSON.stringify(readFileSync(path, 'utf8').replaceAll('\r', ''))})`;
-      return {
-        contents: `export default ${path.endsWith('schemas.json') ? `{ definitions: ${entries} }` : entries}`,
-        loader: 'js',
-      };
+      const data = JSON.parse(readFileSync(path, 'utf8'));
+      const literal = (value) => JSON.stringify(JSON.stringify(value));
+      if (!data.definitions) {
+        const getters = Object.entries(data).map(
+          ([key, value]) => `get "${key}"(){return JSON.parse(${literal(value)})}`,
+        );
+        return { contents: `export default {${getters}}` };
+      }
+      const text = Object.entries(data.definitions)
+        .map(([key, value]) => `${key} ${JSON.stringify(value)}\n`)
+        .sort()
+        .join('');
+      const file = `${basename(dirname(dirname(path)))}.schemas`;
+      if (apart) writeFileSync(join(root, 'dist', file), text);
+      const read = apart ? `readBeside('${file}')` : JSON.stringify(text);
+      return { contents: `export default { definitions: (${lazyEntries})(() => ${read}) }` };
     });
   },
-};
+});
 
 // The Kubernetes client's kubeconfig code imports its 700 generated API modules, none of which is used.
 const dropGeneratedApi = {
@@ -70,6 +89,12 @@ const dropGeneratedApi = {
   },
 };
 
+// Only a profile file or a snapshot needs zod, which is as large as all the rest of the renderer.
+const zodApart = {
+  name: 'zod-apart',
+  setup: (bundler) => bundler.onResolve({ filter: /^zod$/ }, () => ({ path: './zod.cjs', external: true })),
+};
+
 const common = {
   absWorkingDir: root,
   bundle: true,
@@ -77,11 +102,12 @@ const common = {
   target: 'node20',
   // Its ES modules can be trimmed and merged, which its CommonJS build cannot.
   alias: { yaml: './node_modules/yaml/browser/index.js' },
-  plugins: [embed, lazyData, dropGeneratedApi],
+  plugins: [embed, lazyData(false), dropGeneratedApi],
   logLevel: 'warning',
 };
 
 rmSync(join(root, 'dist'), { recursive: true, force: true });
+mkdirSync(join(root, 'dist'));
 const [{ metafile }] = await Promise.all([
   build({
     ...common,
@@ -104,16 +130,18 @@ const [{ metafile }] = await Promise.all([
     outfile: 'dist/cnistrap-post-render.js',
     format: 'esm',
   }),
-  // One function, which the launcher calls with its `require`.
+  build({ ...common, entryPoints: ['zod'], outfile: 'dist/zod.cjs', format: 'cjs', minify: true }),
+  // One function, which the launcher calls with its `require` and a way to read files in dist/.
   build({
     ...common,
     entryPoints: ['src/cli/post-render/main.ts'],
     outfile: 'dist/renderer.js',
     format: 'cjs',
+    plugins: [embed, lazyData(true), zodApart],
     minifyWhitespace: true,
     minifySyntax: true,
     supported: { 'dynamic-import': false },
-    banner: { js: '(function(require){' },
+    banner: { js: '(function(require,readBeside){' },
     footer: { js: '})' },
   }),
 ]);

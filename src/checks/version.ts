@@ -4,6 +4,7 @@ import { isKnown } from '../patch/roles.ts';
 import {
   defaultVersion,
   isLaterMinor,
+  knownVersions,
   nearestKnown,
   spelledInFull,
   statusOf,
@@ -24,8 +25,9 @@ function* problemsOf(
   profile: Profile,
   version: string | undefined,
 ): Generator<Problem> {
-  const wanted = versionsWith(configuration, profile, 'served').join(', ') || 'none';
   const status = version && statusOf(configuration, profile, version);
+  if (status === 'served' && knownVersions(configuration).includes(version ?? '')) return;
+  const wanted = versionsWith(configuration, profile, 'served').join(', ') || 'none';
   const choose = `Give --version with one of: ${wanted}.`;
   if (!version || !status) {
     const isPreview = version !== undefined && isLaterMinor(configuration, profile, version);

@@ -58,7 +58,7 @@ function readSome(descriptor: number, buffer: Buffer, offset: number): number {
 
 /** Reads until the input ends or `most` bytes are in. Room that is never written to costs no memory. */
 function readAtMost(descriptor: number, most: number): Buffer {
-  let buffer = Buffer.allocUnsafe(Math.min(most, fstatSync(descriptor).size + FIRST_READ));
+  let buffer = Buffer.allocUnsafe(Math.min(most, (fstatSync(descriptor).size || FIRST_READ) + 1));
   let size = 0;
   for (let read = -1; read !== 0 && size < most; size += read) {
     if (size === buffer.length) {

@@ -1,6 +1,7 @@
+import { createColors } from 'picocolors';
 import { printable } from '../common/text.ts';
 import type { Progress } from '../model/index.ts';
-import { coloursFor, printAside } from './terminal.ts';
+import { printAside, wantsColour } from './terminal.ts';
 
 const CLEAR_LINE = '\r\u001b[2K';
 const PLAIN_INTERVAL_MS = 2000;
@@ -14,7 +15,7 @@ const SILENT: ClosableProgress = { say() {}, done() {}, waiting() {}, close() {}
 
 /** On a terminal, the waiting line is redrawn in place with the time spent. */
 function liveProgress(): ClosableProgress {
-  const colours = coloursFor(process.stderr);
+  const colours = createColors(wantsColour(process.stderr));
   const started = Date.now();
   let current: string | undefined;
   const draw = (): void => {

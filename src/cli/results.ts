@@ -1,4 +1,4 @@
-import { CnistrapError, type ExitCode, failure, messageOf } from '../common/errors.ts';
+import { asCnistrapError, type ExitCode } from '../common/errors.ts';
 import type { Verdict } from '../model/index.ts';
 import { formatJson } from '../report/report.ts';
 import { formatFindings } from '../report/text.ts';
@@ -15,12 +15,6 @@ export async function printResult<T extends Result>(
 ): Promise<ExitCode> {
   await print(format === 'json' ? formatJson(result) : asText(result, { colour: wantsColour(process.stdout) }));
   return result.exitCode;
-}
-
-export function asCnistrapError(error: unknown): CnistrapError {
-  if (error instanceof CnistrapError) return error;
-  const hint = 'This is a fault in cnistrap. Run again with --verbose, and report what it prints.';
-  return failure({ rule: 'internal-error', message: messageOf(error), hint }, error);
 }
 
 /** Shows why a command ended early, and gives its exit code. */

@@ -1,5 +1,4 @@
 import { writeSync } from 'node:fs';
-import { createColors } from 'picocolors';
 import { type ExitCode, failure, messageOf } from '../common/errors.ts';
 import { codeOf, waitForPipe } from './files.ts';
 
@@ -50,10 +49,6 @@ export function wantsColour(stream: { isTTY?: boolean }): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   if (NO_COLOR) return false;
   return FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY === true && TERM !== 'dumb';
-}
-
-export function coloursFor(stream: { isTTY?: boolean }): ReturnType<typeof createColors> {
-  return createColors(wantsColour(stream));
 }
 
 /** Ends the process once its output has left, even if a credential plugin or a socket is still open. */

@@ -26,3 +26,9 @@ export function mapValues<T, Result>(
 ): Record<string, Result> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 }
+
+/** A function of one argument that works each result out once. */
+export function memoized<Key, Result>(work: (key: Key) => Result): (key: Key) => Result {
+  const results = new Map<Key, Result>();
+  return (key) => (results.has(key) ? results : results.set(key, work(key))).get(key) as Result;
+}

@@ -1,4 +1,5 @@
 import type { PathStep, Values } from '../model/index.ts';
+import { memoized } from './collections.ts';
 import { dig, setKey } from './data.ts';
 
 /** A values path: spelled out as in `a.b[0].c`, or as steps where a key may hold any character. */
@@ -7,12 +8,15 @@ export type Path = string | readonly PathStep[];
 /** In a spelled path, `[*]` stands for every entry of a list. */
 export const EVERY = -1;
 
-export function stepsOf(path: Path): PathStep[] {
-  if (typeof path !== 'string') return [...path];
-  return Array.from(path.matchAll(/\[(\d+|\*)\]|(?:\\\.|[^.[])+/g), ([name, index]) => {
+const parsePath = memoized((path: string): PathStep[] =>
+  Array.from(path.matchAll(/\[(\d+|\*)\]|(?:\\\.|[^.[])+/g), ([name, index]) => {
     if (index === undefined) return name.replaceAll('\\.', '.');
     return index === '*' ? EVERY : Number(index);
-  });
+  }),
+);
+
+export function stepsOf(path: Path): PathStep[] {
+  return [...(typeof path === 'string' ? parsePath(path) : path)];
 }
 
 /** Values that hold one value, at a path of keys. */

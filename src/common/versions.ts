@@ -1,4 +1,5 @@
 import { satisfies } from 'compare-versions';
+import { memoized } from './collections.ts';
 
 /** A plugin's version, which may be a minor alone. */
 export interface Version {
@@ -15,15 +16,10 @@ export function parseVersion(text: string): Version | undefined {
   return minor ? { minor, patch: patch === undefined ? undefined : Number(patch), suffix } : undefined;
 }
 
-const ranks = new Map<string, number>();
-
-function rankOf(text: string): number {
-  if (!ranks.has(text)) {
-    const [major = 0, minor = 0, patch = 0] = (/\d+(\.\d+){0,2}/.exec(text)?.[0] ?? '').split('.').map(Number);
-    ranks.set(text, (major * 1e5 + minor) * 1e5 + patch);
-  }
-  return ranks.get(text) ?? 0;
-}
+const rankOf = memoized((text: string): number => {
+  const [major = 0, minor = 0, patch = 0] = (/\d+(\.\d+){0,2}/.exec(text)?.[0] ?? '').split('.').map(Number);
+  return (major * 1e5 + minor) * 1e5 + patch;
+});
 
 /** Orders by major, minor and patch; a missing patch counts as 0. */
 export function compareVersions(a: string, b: string): number {

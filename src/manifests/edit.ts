@@ -4,7 +4,7 @@ import { dig, setKey } from '../common/data.ts';
 import type { PathStep, Values } from '../model/index.ts';
 import { fullParse } from '../values/build.ts';
 import { YamlFault } from '../values/syntax.ts';
-import { quickParse } from './quick-parse.ts';
+import { quickParse, type Span } from './quick-parse.ts';
 import {
   addItems,
   addKey,
@@ -57,6 +57,41 @@ export function applyToValue(root: unknown, edit: Edit): void {
   setKey(parent, edit.key, 'set' in edit ? edit.set : [...earlier, ...edit.append]);
 }
 
+/** Edits of plain block style that only add lines or change a word, all in one pass. Undefined for any other. */
+function editedByLines(
+  text: string,
+  root: unknown,
+  spans: Map<unknown, Span>,
+  edits: readonly Edit[],
+): string | undefined {
+  if (!text.endsWith('\n') || text.includes('\r')) return undefined;
+  const splices: (Span & { text: string })[] = [];
+  for (const edit of edits) {
+    const parent = dig(root, ...edit.path);
+    const old = dig(parent, edit.key);
+    const span = spans.get(old === undefined || 'set' in edit ? parent : old);
+    if (!span) return undefined;
+    const margin = ' '.repeat(span.indent);
+    const lines =
+      'set' in edit
+        ? [`${edit.key}: ${blockScalar(edit.set)}`]
+        : [...(old ? [] : [`${edit.key}:`]), ...blockItems(edit.append)];
+    const added = lines.map((line) => `${margin}${line}\n`).join('');
+    const oldLine = 'set' in edit && old !== undefined ? `\n${margin}${edit.key}: ${old}\n` : '';
+    const start = oldLine ? text.indexOf(oldLine, span.start - 1) + 1 : span.end;
+    if (start === 0 || start > span.end) return undefined;
+    splices.push({
+      indent: span.indent + Number(Array.isArray(old)),
+      start,
+      end: start + Math.max(0, oldLine.length - 1),
+      text: added,
+    });
+  }
+  splices.sort((a, b) => a.start - b.start || a.end - b.end || b.indent - a.indent);
+  const pieces = splices.map((each, index) => text.slice(splices[index - 1]?.end ?? 0, each.start) + each.text);
+  return pieces.join('') + text.slice(splices.at(-1)?.end);
+}
+
 function parsed(text: string): unknown {
   return (quickParse(text) ?? fullParse(text)).value;
 }
@@ -66,10 +101,13 @@ function parsed(text: string): unknown {
  * these edits; if it does not, the answer is undefined and never a wrong manifest.
  */
 export function editDocument(text: string, edits: readonly Edit[]): string | undefined {
-  const expected = parsed(text);
+  const spans = new Map<unknown, Span>();
+  const quick = quickParse(text, spans);
+  const expected = (quick ?? fullParse(text)).value;
+  const byLines = quick && editedByLines(text, expected, spans, edits);
   for (const edit of edits) applyToValue(expected, edit);
   try {
-    const edited = edits.reduce(applyToText, text);
+    const edited = byLines ?? edits.reduce(applyToText, text);
     return isDeepStrictEqual(parsed(edited), expected) ? edited : undefined;
   } catch (error) {
     if (error instanceof YamlFault) return undefined;

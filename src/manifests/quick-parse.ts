@@ -28,6 +28,13 @@ function blockPatternsFor(indent: number): (typeof blockPatterns)[number] {
   return blockPatterns[indent];
 }
 
+/** Where a mapping or list stands: its indent, and the offsets of its first line and of the line after its last. */
+export interface Span {
+  indent: number;
+  start: number;
+  end: number;
+}
+
 /** Reads block-style YAML in one pass. Large streams are mostly indentation, which regular expressions skip fastest. */
 class BlockReader {
   /** Ends with a line break. */
@@ -36,8 +43,13 @@ class BlockReader {
   #line = 0;
   #indent = -1;
 
-  constructor(text: string) {
+  /** Where the last line that was consumed ends. */
+  #end = 0;
+  readonly #spans?: Map<unknown, Span>;
+
+  constructor(text: string, spans?: Map<unknown, Span>) {
     this.#text = text;
+    this.#spans = spans;
   }
 
   document(): unknown {
@@ -56,6 +68,7 @@ class BlockReader {
   /** Goes to the next line that is neither blank nor a comment. */
   #moveTo(offset: number): void {
     const text = this.#text;
+    this.#end = offset;
     for (this.#line = offset; this.#line < text.length; ) {
       const content = this.#endOf(SPACES, this.#line);
       this.#indent = content - this.#line;
@@ -68,10 +81,12 @@ class BlockReader {
   #mapping(indent: number, depth: number): Values {
     if (depth >= LIMITS.nesting) throw UNUSUAL;
     const mapping: Values = {};
+    const start = this.#line;
     do {
       if (!this.#simpleEntry(mapping, indent, depth + 1)) this.#entry(mapping, indent, depth + 1);
     } while (this.#indent === indent);
     if (this.#indent > indent) throw UNUSUAL;
+    this.#spans?.set(mapping, { indent, start, end: this.#end });
     return mapping;
   }
 
@@ -94,6 +109,7 @@ class BlockReader {
     if (plain !== undefined && nextIndent > indent) return false;
     if (Object.hasOwn(mapping, key)) throw UNUSUAL;
     this.#line = SIMPLE_ENTRY.lastIndex - nextIndent;
+    this.#end = this.#line;
     this.#indent = nextIndent;
     mapping[key] = plain === undefined ? this.#valueBelow(indent, depth, true) : readPlainScalar(plain);
     return true;
@@ -102,12 +118,14 @@ class BlockReader {
   #sequence(indent: number, depth: number): unknown[] {
     if (depth >= LIMITS.nesting) throw UNUSUAL;
     const items: unknown[] = [];
+    const first = this.#line;
     while (this.#indent === indent && this.#endOf(DASH, this.#line + indent) >= 0) {
       const start = this.#endOf(SPACES, this.#line + indent + 1);
       const compact = this.#endOf(KEY, start) >= 0;
       items.push(compact ? this.#mapping(start - this.#line, depth + 1) : this.#value(start, indent, depth + 1, false));
     }
     if (this.#indent > indent) throw UNUSUAL;
+    this.#spans?.set(items, { indent, start: first, end: this.#end });
     return items;
   }
 
@@ -187,11 +205,11 @@ class BlockReader {
  * Reads the plain block style that charts are written in, many times faster than the full parser, so that every
  * document of a large stream can be checked. Anything else, and any mistake, gives undefined: it never guesses.
  */
-export function quickParse(text: string): { value: unknown } | undefined {
+export function quickParse(text: string, spans?: Map<unknown, Span>): { value: unknown } | undefined {
   const unix = text.includes('\r') ? text.replaceAll('\r\n', '\n') : text;
   if (UNUSUAL_CHARACTER.test(unix)) return undefined;
   try {
-    return { value: new BlockReader(unix.endsWith('\n') ? unix : `${unix}\n`).document() };
+    return { value: new BlockReader(unix.endsWith('\n') ? unix : `${unix}\n`, spans).document() };
   } catch (error) {
     // A very long scalar can exhaust the stack of a regular expression.
     if (error === UNUSUAL || error instanceof RangeError) return undefined;

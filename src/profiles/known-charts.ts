@@ -1,3 +1,4 @@
+import { memoized } from '../common/collections.ts';
 import { valuesWith } from '../common/paths.ts';
 import type { ChartFacts, Configuration, GeneratedData, Schema, Values } from '../model/index.ts';
 import { mergeInto } from '../values/layers.ts';
@@ -10,7 +11,15 @@ export interface ChartKeys {
   defaults: Values;
 }
 
-const built = new Map<Configuration, Map<string, ChartKeys>>();
+const factsIn = memoized((data: GeneratedData) =>
+  memoized((version: string): ChartFacts => {
+    const { images = {}, schema = {} } = data.releases[nearestKnown({ data }, version)] ?? {};
+    return { images, schema: dereferenced(schema, data.definitions) };
+  }),
+);
+const keysIn = memoized((configuration: Configuration) =>
+  memoized((version: string) => chartKeys(configuration, generatedFacts(configuration.data, version))),
+);
 
 /** The compiler infers wider types from a JSON file than a schema has. */
 export function generatedData(releases: object, { definitions }: { definitions: object }): GeneratedData {
@@ -19,8 +28,7 @@ export function generatedData(releases: object, { definitions }: { definitions: 
 
 /** What the chart of this version, or of the nearest known one, states. */
 export function generatedFacts(data: GeneratedData, version: string): ChartFacts {
-  const { images = {}, schema = {} } = data.releases[nearestKnown({ data }, version)] ?? {};
-  return { images, schema: dereferenced(schema, data.definitions) };
+  return factsIn(data)(version);
 }
 
 export function chartKeys({ refine, defaultsUsed }: Configuration, { images, schema }: ChartFacts): ChartKeys {
@@ -34,8 +42,5 @@ export function chartKeys({ refine, defaultsUsed }: Configuration, { images, sch
 
 /** `chartKeys` from the generated data. */
 export function knownChart(configuration: Configuration, version: string): ChartKeys {
-  const byVersion = built.get(configuration) ?? new Map<string, ChartKeys>();
-  const keys = byVersion.get(version) ?? chartKeys(configuration, generatedFacts(configuration.data, version));
-  built.set(configuration, byVersion.set(version, keys));
-  return keys;
+  return keysIn(configuration)(version);
 }

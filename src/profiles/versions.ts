@@ -1,13 +1,16 @@
+import { memoized } from '../common/collections.ts';
 import { atLeast, compareVersions, meetsVersion, minorOf, parseVersion } from '../common/versions.ts';
-import type { Configuration, Minor, Profile, VersionStatus } from '../model/index.ts';
+import type { Configuration, GeneratedData, Minor, Profile, VersionStatus } from '../model/index.ts';
 
 export const STATUSES: VersionStatus[] = ['served', 'deprecated', 'preview'];
 
 type WithData = Pick<Configuration, 'data'>;
 
+const versionsIn = memoized((data: GeneratedData) => Object.keys(data.releases));
+
 /** Oldest first. */
 export function knownVersions({ data }: WithData): string[] {
-  return Object.keys(data.releases);
+  return versionsIn(data);
 }
 
 /** The known version whose keys and rules stand in for this one: itself, or the newest before it. */
@@ -79,6 +82,7 @@ export function spelledInFull(configuration: Configuration, text: string): strin
 
 /** The plugin's own default, else the newest served version, else the newest deprecated one; never a preview. */
 export function defaultVersion(configuration: Configuration, profile: Profile): string | undefined {
+  if (!profile.versions && configuration.defaultVersion) return configuration.defaultVersion;
   const listed = Object.values(profile.versions ?? {}).flatMap((entries) =>
     entries.map((each) => spelledInFull(configuration, each.replace(/\+$/, ''))),
   );

@@ -1,23 +1,24 @@
-import { mapValues } from '../common/collections.ts';
+import { mapValues, memoized } from '../common/collections.ts';
 import { dig } from '../common/data.ts';
 import { type Path, stepsOf } from '../common/paths.ts';
 import type { PathStep, Schema, Values } from '../model/index.ts';
 
+function lazily(keys: string[], schemaOf: (key: string) => Schema): Record<string, Schema> {
+  const [properties, once] = [{}, memoized(schemaOf)];
+  for (const key of keys) Object.defineProperty(properties, key, { enumerable: true, get: () => once(key) });
+  return properties;
+}
+
 /** A schema whose references are followed when they are first needed: most values reach a hundredth of it. */
 export function dereferenced(schema: Schema, definitions: Record<string, Schema>): Schema {
   const follow = (child: Schema): Schema => dereferenced(child, definitions);
-  const { properties, items, ...rest } = schema.$ref
-    ? (definitions[schema.$ref.split('/').at(-1) ?? ''] ?? {})
-    : schema;
-  let followed: Schema['properties'];
+  const target = schema.$ref ? (definitions[schema.$ref.split('/').at(-1) ?? ''] ?? {}) : schema;
+  const { properties, items, additionalProperties: others } = target;
   return {
-    ...rest,
+    ...target,
     items: items && follow(items),
-    additionalProperties: rest.additionalProperties && follow(rest.additionalProperties),
-    get properties() {
-      followed ??= properties && mapValues(properties, follow);
-      return followed;
-    },
+    additionalProperties: others && follow(others),
+    properties: properties && lazily(Object.keys(properties), (key) => follow(properties[key] ?? {})),
   };
 }
 
@@ -44,19 +45,18 @@ export function keysOf(schema: Schema | undefined): string[] {
 export function refined(
   schema: Schema,
   additions: Record<string, Schema>,
-  extraKeys: Record<string, Schema> = {},
+  extraKeys: Schema['properties'] = {},
 ): Schema {
-  const refine = (parent: Schema, [step, ...rest]: PathStep[], addition: Schema): Schema => {
-    if (step === undefined) return { ...parent, ...addition, ...(parent.enum && { enum: parent.enum }) };
-    const child = parent.properties?.[step];
-    return child ? { ...parent, properties: { ...parent.properties, [step]: refine(child, rest, addition) } } : parent;
+  const refine = (own: Schema, path: string, extra: Schema['properties'] = {}): Schema => {
+    const merged = { ...own, ...(dig(additions, path) as Schema), ...(own.enum && { enum: own.enum }) };
+    const prefix = path && `${path}.`;
+    if (path && !Object.keys(additions).some((each) => each.startsWith(prefix))) return merged;
+    const child = (key: string): Schema =>
+      refine((dig(extra, key) ?? dig(own.properties, key)) as Schema, prefix + key);
+    return { ...merged, properties: lazily([...new Set([...keysOf(own), ...Object.keys(extra)])], child) };
   };
   const global: Schema = { ...schema.properties?.global, type: 'object', additionalProperties: undefined };
-  const root = { ...schema, properties: { ...schema.properties, global, ...extraKeys } };
-  return Object.entries(additions).reduce<Schema>(
-    (all, [path, addition]) => refine(all, stepsOf(path), addition),
-    root,
-  );
+  return refine(schema, '', { global, ...extraKeys });
 }
 
 /** Draft 7, for Helm and for editors. A key may always be null, and only a list's entries must be complete. */

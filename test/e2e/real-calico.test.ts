@@ -76,32 +76,33 @@ async function watchRouteSwap(lab, { node, ip }) {
   };
 }
 
-describe.runIf(needsImages(...OLD, ...NEW) && oldChart && newChart && crdsChart && needsFullRun())(
-  'real Calico',
-  () => {
-    test('install with no argument brings the network up from the bundled chart', slow, async () => {
-      const { lab, refusals, connectedPods } = await realLab(NEW);
-      const run = onLab(lab, 4);
-      expect(await run(['install'], { env: { CNISTRAP_TIMEOUT: '10m' } })).toMatchObject(READY);
-      await connectedPods();
-      expect(await refusals()).toEqual([]);
-      expect((await run(['install'])).report).toMatchObject({ outcome: 'ready', changed: false });
-      expect(
-        await run(['plan', '--reuse-values', '--set', 'installation.calicoNetwork.ipPools[0].cidr=10.244.0.0/17']),
-      ).toMatchObject({ rules: ['pool-removed'] });
-    });
+describe.runIf(needsImages(...NEW) && newChart && crdsChart && needsFullRun())('real Calico', () => {
+  test('install with no argument brings the network up from the bundled chart', slow, async () => {
+    const { lab, refusals, connectedPods } = await realLab(NEW);
+    const run = onLab(lab, 4);
+    expect(await run(['install'], { env: { CNISTRAP_TIMEOUT: '10m' } })).toMatchObject(READY);
+    await connectedPods();
+    expect(await refusals()).toEqual([]);
+    expect((await run(['install'])).report).toMatchObject({ outcome: 'ready', changed: false });
+    expect(
+      await run(['plan', '--reuse-values', '--set', 'installation.calicoNetwork.ipPools[0].cidr=10.244.0.0/17']),
+    ).toMatchObject({ rules: ['pool-removed'] });
+  });
 
-    test('uninstall takes it down in order, and keeps the pools', slow, async () => {
-      const { lab, values } = await realLab(NEW);
-      const run = onLab(lab, 3);
-      expect(await run(['install', values, ...PATIENT])).toMatchObject(READY);
-      expect(await run(['uninstall', '--yes', ...PATIENT])).toMatchObject({ why: '', exitCode: 0 });
-      expect(await history(lab)).toEqual([]);
-      expect((await lab.get('installations')).items).toEqual([]);
-      expect((await lab.get('ippools.crd.projectcalico.org')).items).toHaveLength(2);
-    });
+  test('uninstall takes it down in order, and keeps the pools', slow, async () => {
+    const { lab, values } = await realLab(NEW);
+    const run = onLab(lab, 3);
+    expect(await run(['install', values, ...PATIENT])).toMatchObject(READY);
+    expect(await run(['uninstall', '--yes', ...PATIENT])).toMatchObject({ why: '', exitCode: 0 });
+    expect(await history(lab)).toEqual([]);
+    expect((await lab.get('installations')).items).toEqual([]);
+    expect((await lab.get('ippools.crd.projectcalico.org')).items).toHaveLength(2);
+  });
 
-    test('upstream v3.31 installs, upgrades to v3.32 and moves to the bundled chart', slow, async () => {
+  test.runIf(needsImages(...OLD) && oldChart)(
+    'upstream v3.31 installs, upgrades to v3.32 and moves to the bundled chart',
+    slow,
+    async () => {
       const { lab, refusals, connectedPods, values } = await realLab([...OLD, ...NEW]);
       const run = onLab(lab, 4);
       expect(await run(['install', '--chart', oldChart, values, ...PATIENT])).toMatchObject(READY);
@@ -127,34 +128,34 @@ describe.runIf(needsImages(...OLD, ...NEW) && oldChart && newChart && crdsChart 
       });
       expect.soft(pings.received).toBe(pings.sent);
       expect(await uidsOf(lab, STATE)).toMatchObject(uids);
-    });
+    },
+  );
 
-    test('upstream v3.32, applied with kubectl, is adopted and then upgraded under Helm 3', slow, async () => {
-      const { lab, connectedPods, values } = await realLab(NEW);
-      const run = onLab(lab, 3);
-      const apply = async (...args) =>
-        lab.run('kubectl', ['apply', '--server-side', '-f', '-'], {
-          input: await lab.helm(3, 'template', 'calico', ...args, '-n', 'tigera-operator', '--no-hooks'),
-          reject: true,
-        });
-      await lab.kubectl('create', 'namespace', 'tigera-operator');
-      await apply(crdsChart);
-      await lab.kubectl('wait', '--for=condition=Established', 'crds', '--all', '--timeout=120s');
-      await apply(newChart, values);
-      await eventually(async () => (await lab.readyNodes()).length === 2, { timeout: 400_000 });
-      const pods = await connectedPods();
-      const uids = await uidsOf(lab, STATE);
-
-      const pings = await lab.pingDuring(...pods, async () => {
-        expect(await run(['install'])).toMatchObject({ rules: expect.arrayContaining(['release-conflict']) });
-        expect(await run(['adopt', '--chart', newChart, '--yes', ...PATIENT])).toMatchObject(READY);
-        expect(await run(['upgrade', '--reuse-values', '--set', 'podLabels.a=b', ...PATIENT])).toMatchObject(READY);
+  test('upstream v3.32, applied with kubectl, is adopted and then upgraded under Helm 3', slow, async () => {
+    const { lab, connectedPods, values } = await realLab(NEW);
+    const run = onLab(lab, 3);
+    const apply = async (...args) =>
+      lab.run('kubectl', ['apply', '--server-side', '-f', '-'], {
+        input: await lab.helm(3, 'template', 'calico', ...args, '-n', 'tigera-operator', '--no-hooks'),
+        reject: true,
       });
-      expect.soft(pings.received).toBe(pings.sent);
-      expect(await uidsOf(lab, STATE)).toMatchObject(uids);
+    await lab.kubectl('create', 'namespace', 'tigera-operator');
+    await apply(crdsChart);
+    await lab.kubectl('wait', '--for=condition=Established', 'crds', '--all', '--timeout=120s');
+    await apply(newChart, values);
+    await eventually(async () => (await lab.readyNodes()).length === 2, { timeout: 400_000 });
+    const pods = await connectedPods();
+    const uids = await uidsOf(lab, STATE);
+
+    const pings = await lab.pingDuring(...pods, async () => {
+      expect(await run(['install'])).toMatchObject({ rules: expect.arrayContaining(['release-conflict']) });
+      expect(await run(['adopt', '--chart', newChart, '--yes', ...PATIENT])).toMatchObject(READY);
+      expect(await run(['upgrade', '--reuse-values', '--set', 'podLabels.a=b', ...PATIENT])).toMatchObject(READY);
     });
-  },
-);
+    expect.soft(pings.received).toBe(pings.sent);
+    expect(await uidsOf(lab, STATE)).toMatchObject(uids);
+  });
+});
 
 describe.runIf(needsImages(...NEW, ...NEXT) && newChart && nextChart && needsFullRun())('real Calico v3.33', () => {
   async function expectPlannedImages(lab, run) {

@@ -1,8 +1,8 @@
 import { toolVersion } from 'cnistrap:version';
 import { existsSync } from 'node:fs';
+import { memoized } from '../../common/collections.ts';
 import { badInput, ExitCode } from '../../common/errors.ts';
 import { count, printable } from '../../common/text.ts';
-import type { Profile, ProfileSource } from '../../model/index.ts';
 import { formatReport } from '../../report/formats.ts';
 import { countFindings } from '../../report/text.ts';
 import type { ValuesLayer } from '../../values/layers.ts';
@@ -37,16 +37,6 @@ function setsOf(paths: string[], settings: Settings): ValuesSet[] {
   return valuesFilesIn(paths).map((path) => setOf(nameOf(path), [path]));
 }
 
-function loadingOnce(source: ProfileSource): ProfileSource {
-  const loaded = new Map<string, Promise<Profile>>();
-  const load = (name: string): Promise<Profile> => {
-    const profile = loaded.get(name) ?? source.load(name);
-    loaded.set(name, profile);
-    return profile;
-  };
-  return { ...source, load };
-}
-
 function summaryOf({ ok, checked, findings }: Validation): string {
   const [only] = checked;
   const failed = checked.filter((each) => !each.ok).length;
@@ -69,7 +59,7 @@ export async function runValidate({ args, settings, format }: Invocation): Promi
     const message = 'There is nothing to check.';
     throw badInput({ rule: 'usage', message, hint: 'Give a file, a folder or -, or use -f.' });
   }
-  const profiles = loadingOnce(profileSource);
+  const profiles = { ...profileSource, load: memoized(profileSource.load) };
   if (profile) await profiles.load(profile);
   policyOf(settings);
   const facts = await offlineFacts(settings);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { memoized } from '../../common/collections.ts';
 import { mappingsAt, parseJson } from '../../common/data.ts';
 import { badInput, type CnistrapError } from '../../common/errors.ts';
 import { LIMITS } from '../../common/limits.ts';
@@ -59,11 +60,10 @@ export function readSnapshotFile(path: string): Snapshot {
   return snapshotFromList(objects, path);
 }
 
-const snapshots = new Map<string | undefined, Snapshot>();
+const readOnce = memoized(readSnapshotFile);
 
 /** The snapshot of `--cluster`, read once as it may be a pipe. Without one, a cluster of which nothing could be read. */
 export function offlineCluster({ cluster }: Settings): { snapshot: Snapshot; facts: ClusterFacts } {
-  const snapshot = snapshots.get(cluster) ?? (cluster ? readSnapshotFile(cluster) : snapshotOf([], '', PART_NAMES));
-  snapshots.set(cluster, snapshot);
+  const snapshot = cluster ? readOnce(cluster) : snapshotOf([], '', PART_NAMES);
   return { snapshot, facts: factsOf(snapshot) };
 }

@@ -13,9 +13,7 @@ if (process.argv.includes('--help') || process.argv.includes('-h')) {
   process.argv.splice(2, 0, 'post-render');
   void import(beside('cnistrap.js').href);
 } else {
-  const source = readFileSync(beside('renderer.js'), 'utf8');
-  new Script(source, {
-    filename: 'renderer.js',
-    cachedData: readFileSync(beside('renderer.cache')),
-  }).runInThisContext()(load);
+  const read = (name: string): string => readFileSync(beside(name), 'utf8');
+  const cachedData = readFileSync(beside('renderer.cache'));
+  new Script(read('renderer.js'), { filename: 'renderer.js', cachedData }).runInThisContext()(load, read);
 }

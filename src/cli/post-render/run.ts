@@ -1,18 +1,15 @@
-import { writeFileSync } from 'node:fs';
-import { isatty } from 'node:tty';
-import { badInput, ExitCode } from '../../common/errors.ts';
+import { fstatSync, writeFileSync } from 'node:fs';
+import { asCnistrapError, badInput, ExitCode } from '../../common/errors.ts';
 import { LIMITS } from '../../common/limits.ts';
 import { withLineFeeds } from '../../common/text.ts';
 import type { RenderJob, Verdict } from '../../model/index.ts';
 import { patchStream, readStream } from '../../patch/stream.ts';
 import { plugins } from '../../plugins/registry.ts';
 import { type PostRenderResult, postRender } from '../../release/post-render.ts';
-import { formatFindings } from '../../report/text.ts';
 import { readBytes, readText, STDIN, textOf } from '../files.ts';
 import { offlineFacts } from '../inputs/facts.ts';
 import { namedChoices, policyOf, targetNames } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
-import { asCnistrapError } from '../results.ts';
 import type { Settings } from '../settings/table.ts';
 import { printAside, printNow } from '../terminal.ts';
 import { reachPastHelm4 } from './reach-person.ts';
@@ -57,8 +54,10 @@ async function render(stream: string, settings: Settings): Promise<PostRenderRes
   return postRender(await throughUserRenderer(stream, command), options);
 }
 
-function report({ findings }: Verdict, refused: boolean, { reportFile, job, quiet }: Settings): void {
-  const text = formatFindings({ findings, notChecked: [] }, { colour: false });
+async function report({ findings }: Verdict, refused: boolean, { reportFile, job, quiet }: Settings): Promise<void> {
+  // Most runs have nothing to say, and loading the formatter opens stdout as a stream.
+  const reports = findings.length > 0 ? await import('../../report/text.ts') : undefined;
+  const text = reports?.formatFindings({ findings, notChecked: [] }, { colour: false }) ?? '';
   if (refused || !quiet) printAside(text);
   // `install` reads the report file and speaks for itself.
   if (refused && !job) reachPastHelm4(text);
@@ -74,7 +73,7 @@ export async function runPostRender(resolve: () => Promise<Settings>): Promise<E
   let settings: Settings = {};
   try {
     settings = await resolve();
-    if (isatty(0)) {
+    if (fstatSync(0).isCharacterDevice() && (await import('node:tty')).isatty(0)) {
       const hint = 'Use it as `helm install --post-renderer`, or pipe in what `helm template` prints.';
       throw badInput({ rule: 'empty-input', message: 'The post-renderer reads manifests on stdin.', hint });
     }
@@ -82,13 +81,13 @@ export async function runPostRender(resolve: () => Promise<Settings>): Promise<E
     const { texts, ...verdict } = await (settings.job
       ? renderForInstall(stream, settings.job)
       : render(stream, settings));
-    report(verdict, texts === undefined, settings);
+    await report(verdict, texts === undefined, settings);
     if (texts === undefined) return ExitCode.refused;
     for (const text of [mark, ...texts]) printNow(text);
     return ExitCode.done;
   } catch (thrown) {
     const { finding, exitCode } = asCnistrapError(thrown);
-    report({ findings: [finding], notChecked: [] }, true, settings);
+    await report({ findings: [finding], notChecked: [] }, true, settings);
     return exitCode;
   }
 }

@@ -109,20 +109,9 @@ async function selectTarget(
     chosen?: ChosenChart,
   ): Awaited<ReturnType<typeof selectTarget>> => {
     const { version, findings } = resolveVersion(pluginNamed(profile.plugin), profile, requested);
-    const target = {
-      profile,
-      profileReason,
-      chosen,
-      version,
-      ...chooseName(request, state, plugin, { profile, chosen }),
-    };
-    return {
-      findings,
-      notChecked: [],
-      plugin,
-      target,
-      policy: withRemembered(withWaivers(request.policy, profile.waivers), state, version),
-    };
+    const name = chooseName(request, state, plugin, { profile, chosen });
+    const policy = withRemembered(withWaivers(request.policy, profile.waivers), state, version);
+    return { findings, notChecked: [], plugin, policy, target: { profile, profileReason, chosen, version, ...name } };
   };
   // A version that is refused anyway is not fetched. What a range stands for, only the repository can say.
   const early = select(wanted);
@@ -177,12 +166,8 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
     ? (await ajv()).checkAgainstOwnSchema(chart, values.merged)
     : [];
   const ofValues = joinVerdicts<Problem>(ofVersion, checkValues(criteria, values.layers, ofSchema));
-  if (!helmVersion)
-    ofValues.notChecked.push({
-      rule: 'render-failed',
-      reason: 'there is no Helm to render the chart with',
-      flag: '--helm',
-    });
+  const reason = 'there is no Helm to render the chart with';
+  if (!helmVersion) ofValues.notChecked.push({ rule: 'render-failed', reason, flag: '--helm' });
   if (!rendering || isRefused(ofValues, policy)) return conclude(ofValues);
 
   const { manifests, crds: ofSubcharts } = await rendering;

@@ -33,13 +33,8 @@ function settingChange(before: NetworkSetting, after: NetworkSetting): Problem[]
 
 /** What the plugin knows that a running network cannot survive. */
 export function networkState(context: Context): Problem[] {
-  const {
-    state: {
-      live: { entries, pluginState },
-      facts,
-    },
-    rendered: { plugin, values, version },
-  } = context;
+  const [{ facts }, { entries, pluginState }] = [context.state, context.state.live];
+  const { plugin, values, version } = context.rendered;
   const live = entries.flatMap((entry) => entry.live ?? []);
   const after = entries.flatMap((entry) => predicted(entry) ?? []);
   const transition: Transition = {

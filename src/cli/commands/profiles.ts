@@ -50,6 +50,7 @@ function describe(profile: Profile, values: string): string[] {
   const section = (title: string, lines: string[] = []): string[] =>
     lines.length > 0 ? ['', `${title}:`, ...lines.map((line) => `  ${line}`)] : [];
   const { chart, crdsChart, repo, release, namespace, operator, agent, targets, ready, families, facts } = profile;
+  const source = { chart, crdsChart, repo, release, namespace };
   const linesOf = (part: Record<string, unknown>): string[] =>
     writeValues(part)
       .trimEnd()
@@ -60,20 +61,7 @@ function describe(profile: Profile, values: string): string[] {
     `${profile.name}: ${profile.description}`,
     `Plugin: ${profile.plugin}${profile.policyOnly ? ' (policy only)' : ''}`,
     `Versions: ${versionsIn(summary)}${summary.defaultVersion ? ` (default: ${summary.defaultVersion})` : ''}`,
-    ...section(
-      'Chart',
-      linesOf({
-        chart,
-        crdsChart,
-        repo,
-        release,
-        namespace,
-        operator,
-        agent,
-        targets: listed(targets),
-        ready: listed(ready),
-      }),
-    ),
+    ...section('Chart', linesOf({ ...source, operator, agent, targets: listed(targets), ready: listed(ready) })),
     ...section('Default values', values === '{}\n' ? [] : values.trimEnd().split('\n')),
     ...section('Assumed of the cluster', linesOf({ ...facts })),
     ...section('Limits', [

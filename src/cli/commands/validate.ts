@@ -66,12 +66,8 @@ export async function runValidate({ args, settings, format }: Invocation): Promi
   const run = (withChart?: ValidateOptions['withChart']): Promise<Validation> =>
     validate(setsOf(args, settings), { profiles, facts, noProfileDefaults, withChart });
   const result = await (chart ? (await import('../inputs/chart-check.ts')).withChartCheck(settings, run) : run());
-  if (settings.chart && !chart)
-    result.notChecked.push({
-      rule: 'chart-schema',
-      reason: `the chart of ${sources?.chart} was not fetched`,
-      flag: '--chart',
-    });
+  const reason = `the chart of ${sources?.chart} was not fetched`;
+  if (settings.chart && !chart) result.notChecked.push({ rule: 'chart-schema', reason, flag: '--chart' });
 
   const subjects = result.checked.map(({ name }) => name);
   const report = formatReport(format, result, {

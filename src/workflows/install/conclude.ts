@@ -89,13 +89,8 @@ async function awaitNetwork(
 
   if (ending === 'no-nodes') return AWAITING_NODES;
   if (ending === 'rejected') {
-    return {
-      outcome: 'failed',
-      exitCode: ExitCode.stuck,
-      state: 'rejected',
-      ...applyPolicy({ findings: fatal && [fatal] }, policy),
-      components,
-    };
+    const verdict = applyPolicy({ findings: fatal && [fatal] }, policy);
+    return { outcome: 'failed', exitCode: ExitCode.stuck, state: 'rejected', ...verdict, components };
   }
   if (ending === 'stopped') {
     const { finding, exitCode } = runtime.signal.reason as CnistrapError;

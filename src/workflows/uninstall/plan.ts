@@ -105,16 +105,8 @@ async function lastSteps(cluster: Cluster): Promise<Removal | undefined> {
   const { release, namespace } = record;
   if ((await findReleases(cluster, namespace)).some((each) => isSameRelease(each, record))) return undefined;
   const plugin = pluginNamed(record.plugin);
-  return {
-    release,
-    namespace,
-    plugin,
-    record,
-    resources: [],
-    hookJobs: [],
-    pods: 0,
-    crds: await crdsOf(cluster, plugin, record.crds ?? []),
-  };
+  const crds = await crdsOf(cluster, plugin, record.crds ?? []);
+  return { release, namespace, plugin, record, resources: [], hookJobs: [], pods: 0, crds };
 }
 
 export async function planRemoval(wanted: Wanted & { policy: Policy }, session: Session): Promise<Removal> {

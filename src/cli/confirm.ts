@@ -16,11 +16,16 @@ export async function confirm(
     const message = 'This needs a confirmation, and there is no terminal to ask on.';
     throw refusal({ rule: 'not-confirmed', message, hint: 'Add --yes to go ahead.' });
   }
+  await ask('Go ahead?', signal);
+}
+
+/** Returns only if the person at the terminal says yes. */
+export async function ask(question: string, signal?: AbortSignal): Promise<void> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
   const ended = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question('Go ahead? [y/N] ', { signal }), ended]).catch(() => '');
+  const answer = await Promise.race([terminal.question(`${question} [y/N] `, { signal }), ended]).catch(() => '');
   terminal.close();
-  signal.throwIfAborted();
+  signal?.throwIfAborted();
   if (!/^y(es)?$/i.test(answer.trim()))
     throw refusal({ rule: 'not-confirmed', message: 'Not confirmed.', hint: 'Nothing was changed.' });
 }

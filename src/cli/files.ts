@@ -103,7 +103,7 @@ export function readText(path: string, limit: number): string {
 function replaceFile(file: string, content: string | Uint8Array): void {
   const draft = `${file}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, content, { mode: 0o600, flag: 'wx' });
+    writeFileSync(draft, content, { mode: 0o600, flag: 'wx', flush: true });
     renameSync(draft, file);
   } catch (error) {
     // A file that is mounted by itself, or lies in a closed folder, can only be written in place.

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { kubeconfigFor, type Target } from '../cluster/kubeconfig.ts';
 import { badInput } from '../common/errors.ts';
 import { HelmClient } from '../helm/client.ts';
@@ -37,4 +37,15 @@ const isSingleExecutable = /\$bunfs|~BUN/.test(process.argv[1] ?? '');
 export function rendererCommand(): string[] {
   if (isSingleExecutable) return [process.execPath, 'post-render'];
   return [process.execPath, join(dirname(realpathSync(process.argv[1] ?? '')), 'cnistrap-post-render.js')];
+}
+
+/** The words that run this cnistrap in a shell: its name, where PATH leads here. */
+export function ownCommand(): string[] {
+  const file = realpathSync(isSingleExecutable ? process.execPath : (process.argv[1] ?? ''));
+  const onPath = (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, 'cnistrap'))
+    .find(existsSync);
+  if (onPath && realpathSync(onPath) === file) return ['cnistrap'];
+  return isSingleExecutable ? [file] : [process.execPath, file];
 }

@@ -1,5 +1,10 @@
+import { resolve } from 'node:path';
 import { ClusterClient } from '../cluster/client.ts';
 import { findTarget, type Target } from '../cluster/kubeconfig.ts';
+import { dig } from '../common/data.ts';
+import { CnistrapError } from '../common/errors.ts';
+import type { Finding } from '../model/index.ts';
+import { inContext } from '../report/commands.ts';
 import type { Session } from '../workflows/api.ts';
 import { profileSource } from './inputs/profiles.ts';
 import { type ProcessRuntime, withRuntime } from './runtime.ts';
@@ -19,7 +24,7 @@ export function withCluster<T>(
   work: (session: ProcessSession) => Promise<T>,
   { patient = false }: { patient?: boolean } = {},
 ): Promise<T> {
-  return withRuntime(settings, (runtime) => {
+  return withRuntime(settings, async (runtime) => {
     const target = findTarget(settings.kubeconfig, settings.kubeContext);
     const cluster = new ClusterClient(target, {
       signal: runtime.signal,
@@ -28,6 +33,23 @@ export function withCluster<T>(
         runtime.apiFault = reason;
       },
     });
-    return work({ cluster, runtime, target, profiles: profileSource });
+    // A hint is pasted later, when the current context may be another.
+    const connection = connectionFlags({
+      ...settings,
+      kubeContext: settings.kubeContext ?? (target.contexts > 1 ? target.context : undefined),
+    });
+    const result = await work({ cluster, runtime, target, profiles: profileSource }).catch((error: unknown) => {
+      if (error instanceof CnistrapError) Object.assign(error.finding, ...inContext([error.finding], connection));
+      throw error;
+    });
+    const findings = dig(result, 'findings') as Finding[] | undefined;
+    return findings ? { ...result, findings: inContext(findings, connection) } : result;
   });
+}
+
+export function connectionFlags({ kubeconfig, kubeContext }: Settings): string[] {
+  return [
+    ...(kubeconfig ? [`--kubeconfig=${resolve(kubeconfig)}`] : []),
+    ...(kubeContext ? [`--kube-context=${kubeContext}`] : []),
+  ];
 }

@@ -1,5 +1,6 @@
 import { parseJson, textAt } from '../common/data.ts';
 import { ApiError, type CnistrapError, failure, messageOf, RIGHTS_HINT } from '../common/errors.ts';
+import type { ResourceType } from '../model/index.ts';
 import type { Answer, Call } from './exchange.ts';
 
 export function reasonIn({ status, text }: Answer): string {
@@ -39,4 +40,9 @@ export function isCertificateFault(error: unknown): boolean {
 export function faultIn(error: unknown): string {
   // A host with several addresses fails with an AggregateError, whose own message is empty.
   return messageOf(error instanceof AggregateError ? error.errors[0] : error);
+}
+
+export function notServed({ kind, apiVersion }: ResourceType): ApiError {
+  const message = `The cluster does not serve ${kind} in ${apiVersion}.`;
+  return new ApiError(404, { rule: 'api-refused', message, hint: 'Install its CRD first.' });
 }

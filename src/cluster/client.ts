@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
-import { ApiError, absentIfNotFound, ignoring } from '../common/errors.ts';
+import { absentIfNotFound, ignoring } from '../common/errors.ts';
 import { Kinds } from '../manifests/kinds.ts';
 import { refOf } from '../manifests/objects.ts';
 import type {
   Access,
   Cluster,
+  DeleteOptions,
   Informer,
   KubeObject,
   ObjectRef,
@@ -13,7 +14,7 @@ import type {
   ServedResource,
   Values,
 } from '../model/index.ts';
-import { unreachable } from './api-errors.ts';
+import { notServed, unreachable } from './api-errors.ts';
 import { Discovery, pathOf, readCapabilities } from './discovery.ts';
 import type { Call } from './exchange.ts';
 import type { Target } from './kubeconfig.ts';
@@ -62,8 +63,7 @@ export class ClusterClient implements Cluster {
   async #write<T>(target: ResourceType & { namespace?: string; name?: string }, call: Omit<Call, 'path'>): Promise<T> {
     const path = await this.#locate(target);
     if (path) return this.#json<T>({ ...call, path });
-    const message = `The cluster does not serve ${target.kind} in ${target.apiVersion}.`;
-    throw new ApiError(404, { rule: 'api-refused', message, hint: 'Install its CRD first.' });
+    throw notServed(target);
   }
 
   async awaitServer(onWaiting?: (reason: string) => void): Promise<string> {
@@ -101,8 +101,11 @@ export class ClusterClient implements Cluster {
 
   async list<T extends KubeObject>(query: Query<T>): Promise<T[]> {
     const path = await this.#locate(query);
-    if (!path) return [];
-    return (await listAll(this.#transport, path, query, this.#patience).catch(absentIfNotFound))?.items ?? [];
+    const listing = path
+      ? await listAll(this.#transport, path, query, this.#patience).catch(absentIfNotFound)
+      : undefined;
+    if (!listing && query.mustBeServed) throw notServed(query);
+    return listing?.items ?? [];
   }
 
   watch<T extends KubeObject>(query: Query<T>, onChange: () => void, signal: AbortSignal): Informer<T> {
@@ -140,9 +143,8 @@ export class ClusterClient implements Cluster {
     return this.#write(ref, { method: 'PATCH', contentType: 'application/merge-patch+json', body: patch });
   }
 
-  async delete(ref: ObjectRef, options: { gracePeriodSeconds?: number; resourceVersion?: string } = {}): Promise<void> {
-    const { gracePeriodSeconds, resourceVersion } = options;
-    const body = { propagationPolicy: 'Background', gracePeriodSeconds, preconditions: { resourceVersion } };
+  async delete(ref: ObjectRef, { resourceVersion, ...options }: DeleteOptions = {}): Promise<void> {
+    const body = { propagationPolicy: 'Background', ...options, preconditions: { resourceVersion } };
     await this.#write(ref, { method: 'DELETE', body }).catch(absentIfNotFound);
   }
 }

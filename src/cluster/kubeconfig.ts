@@ -17,6 +17,8 @@ export interface Target {
   user: Values;
   /** The files that it came from; none inside a pod. */
   files: string[];
+  /** How many contexts they hold. */
+  contexts: number;
 }
 
 function readKubeconfig(file: string): Values {
@@ -57,6 +59,7 @@ function inClusterTarget(): Target | undefined {
     cluster: { server, 'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt` },
     user: { tokenFile: `${SERVICE_ACCOUNT}/token` },
     files: [],
+    contexts: 0,
   };
 }
 
@@ -99,7 +102,13 @@ export function findTarget(kubeconfig: string | undefined, wantedContext: string
     const message = `Context ${JSON.stringify(name)} names no cluster with an https:// server address.`;
     throw badInput({ rule: 'kubeconfig', message, hint: `Mend the cluster's entry in ${files.join(' or ')}.` });
   }
-  return { context: name, cluster: { ...cluster, server }, user: entry('user', context.user) ?? {}, files };
+  return {
+    context: name,
+    cluster: { ...cluster, server },
+    user: entry('user', context.user) ?? {},
+    files,
+    contexts: contexts.length,
+  };
 }
 
 /** A kubeconfig that holds this target alone. */

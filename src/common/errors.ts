@@ -10,6 +10,8 @@ export const ExitCode = {
   failed: 3,
   /** The cluster was changed, and running again will not help. */
   stuck: 4,
+  /** With `plan --detailed-exitcode`: a run would change something, or the cluster has drifted. */
+  differs: 5,
   interrupted: 130,
   terminated: 143,
 } as const;

@@ -21,8 +21,17 @@ const FLAG = new RegExp(`(--[\\w-]{0,30}(?:${SECRET_WORD})[ \\t])[^\\s-]\\S*`, '
 const KEY_MATERIAL =
   /-----BEGIN [A-Z ]+-----[\s\S]*?(?:-----END [A-Z ]+-----|$(?![\s\S]))|\beyJ[\w-]{8,}(?:\.[\w-]+){0,2}|^[A-Za-z\d+/]{60,}={0,2}$/gm;
 
+const SECRET_PARAMETER = new RegExp(`([?&][\\w.-]{0,30}(?:${SECRET_WORD}|signature|\\bsig|\\bkey)=)[^\\s&#"']+`, 'gi');
+
+/** For the address of a chart or repository, whose query has no other use than to let its holder in. */
+export function shownUrls(text: string): string {
+  return withoutCredentials(text).replace(/\b[a-z]+:\/\/[^\s"'?]+\?[^\s"']+/gi, (url) =>
+    url.replace(/=[^&]*/g, `=${HIDDEN}`),
+  );
+}
+
 export function withoutCredentials(text: string): string {
-  return text.replace(/(\b[a-z][a-z\d+.-]*:\/\/)[^\s/]*@/gi, '$1***@');
+  return text.replace(/(\b[a-z][a-z\d+.-]*:\/\/)[^\s/]*@/gi, '$1***@').replace(SECRET_PARAMETER, `$1${HIDDEN}`);
 }
 
 /** Sure by its key's name or by its form: enough to refuse an export for. */

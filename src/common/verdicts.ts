@@ -1,4 +1,5 @@
-import type { Finding, Verdict } from '../model/index.ts';
+import type { Finding, NotChecked, RuleName, Verdict } from '../model/index.ts';
+import { someOf } from './text.ts';
 
 export function blocks(finding: Finding, strict = false): boolean {
   if (finding.waived !== undefined) return false;
@@ -14,4 +15,8 @@ export function joinVerdicts<Each = Finding>(...verdicts: Partial<Verdict<Each>>
     findings: verdicts.flatMap((verdict) => verdict.findings ?? []),
     notChecked: verdicts.flatMap((verdict) => verdict.notChecked ?? []),
   };
+}
+
+export function notReadable(rule: RuleName, unread: readonly string[]): NotChecked[] {
+  return unread.length > 0 ? [{ rule, reason: `this user may not read ${someOf(unread, 8)}` }] : [];
 }

@@ -1,12 +1,10 @@
 import { distinctBy } from '../common/collections.ts';
 import { count, someOf } from '../common/text.ts';
 import { agentsBehind, rolloutOf } from '../kube/rollout.ts';
-import { selectsNode } from '../kube/selectors.ts';
+import { coverageOf } from '../kube/scheduling.ts';
 import { slimNode } from '../kube/snapshot/reduce.ts';
-import { daemonTolerations, hardTaints, untolerated } from '../kube/taints.ts';
 import { Kinds } from '../manifests/kinds.ts';
 import { conditionOf, idOf, isTrue, refIn, refOf } from '../manifests/objects.ts';
-import { podSpecOf } from '../manifests/workloads.ts';
 import type {
   Assessment,
   ChartVersion,
@@ -19,6 +17,7 @@ import type {
   Profile,
   Query,
   ReadyCondition,
+  ResourceType,
   View,
 } from '../model/index.ts';
 import { isAgent, isOperator } from '../patch/roles.ts';
@@ -83,10 +82,14 @@ function findAgents(goal: ReadinessTarget, view: View): { agents: KubeObject[]; 
 function readReports(goal: ReadinessTarget, view: View, agents: readonly KubeObject[]): Assessment {
   const { plugin, profile, objects, chart, maxUnreadyNodes, paused } = goal;
   const agentsExcused = agents.map(agentsBehind).some((behind) => behind > 0 && behind <= maxUnreadyNodes);
-  const { components = [], fatal } = plugin.readiness?.assess({ view, objects, chart, agentsExcused }) ?? {};
-  const conditions = profile.ready.map((each) => conditionComponent(each, liveCopy(goal, view, each), maxUnreadyNodes));
+  const isRead = ({ kind }: ResourceType): boolean => !view.unread?.includes(kind);
+  const readiness = plugin.readiness?.queries.every(isRead) ? plugin.readiness : undefined;
+  const { components = [], ...verdict } = readiness?.assess({ view, objects, chart, agentsExcused }) ?? {};
+  const conditions = profile.ready
+    .filter(isRead)
+    .map((each) => conditionComponent(each, liveCopy(goal, view, each), maxUnreadyNodes));
   const reports = [...conditions, ...components];
-  if (!paused) return { components: reports, fatal };
+  if (!paused) return { components: reports, ...verdict };
   return { components: reports.map((each) => (each.stage === 'network' ? { ...each, optional: true } : each)) };
 }
 
@@ -98,14 +101,14 @@ export function assess(goal: ReadinessTarget, view: View): NetworkStatus {
   const components = [
     ...targetComponents(goal, view),
     ...ofAgents,
-    nodesComponent(nodes, goal.maxUnreadyNodes),
+    ...(view.unread?.includes(Kinds.node.kind) ? [] : [nodesComponent(nodes, goal.maxUnreadyNodes)]),
     ...reports.components,
   ].sort((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
 
   // An error that was reported before the operator has rolled out may be the last version's.
   const controllersReady = components.every(({ stage, ready }) => stage !== 'controllers' || ready);
   const ready = components.every((component) => component.ready || component.optional);
-  return { components, nodes, ready, fatal: controllersReady ? reports.fatal : undefined };
+  return { ...reports, components, nodes, ready, fatal: controllersReady ? reports.fatal : undefined };
 }
 
 /** The stages of a bootstrap, in the order in which they finish. */
@@ -150,14 +153,7 @@ export interface NodeCount {
 }
 
 function countNodes(nodes: readonly Node[], agents: readonly KubeObject[]): NodeCount {
-  const runsOn = agents.map((agent) => {
-    const spec = podSpecOf(agent) ?? {};
-    const tolerations = [...(spec.tolerations ?? []), ...daemonTolerations(spec.hostNetwork === true)];
-    // A node that is kept from its agent only by being NotReady is exactly what is being waited for.
-    const lasting = (node: Node): boolean =>
-      untolerated(hardTaints(node), tolerations).some(({ key }) => !key.startsWith('node.kubernetes.io/'));
-    return (node: Node): boolean => selectsNode(spec, node) && !lasting(node);
-  });
+  const runsOn = agents.map(coverageOf);
   const served = agents.length === 0 ? nodes : nodes.filter((node) => runsOn.some((fits) => fits(node)));
   const unready = served.filter((node) => !isTrue(node, 'Ready') || isTrue(node, 'NetworkUnavailable'));
   return { total: nodes.length, served: served.length, unready: unready.map(({ metadata }) => metadata.name).sort() };

@@ -15,7 +15,7 @@ import type {
 import { withAnnotations, writeChart } from './chart-files.ts';
 import { fetchChart } from './fetch.ts';
 import { PLUGIN_NAME, writePlugin } from './plugin.ts';
-import { type HelmProcess, helmFailure, helmVersion, runHelm, shortened } from './process.ts';
+import { type HelmProcess, helmFailure, helmVersion, type RunOptions, runHelm, shortened } from './process.ts';
 
 // Helm prints what crds/ holds before the first template.
 const FIRST_TEMPLATE = /^---\n# Source: [^/\n]+(\/charts\/[^/\n]+)*\/templates\//m;
@@ -116,7 +116,7 @@ export class HelmClient implements Helm {
         ...(major >= 4 ? ['--server-side=false'] : []),
         ...args,
       ],
-      { input: values.text, env },
+      { input: values.text, env, signal: request.signal },
     );
     if (!error) return;
     const ours = existsSync(reportFile) ? readFileSync(reportFile, 'utf8') : '';
@@ -146,10 +146,7 @@ export class HelmClient implements Helm {
     return { args: flagsFor([PLUGIN_NAME]), env: { HELM_PLUGINS: plugins } };
   }
 
-  async #inCluster(
-    args: string[],
-    options: { input?: string; env?: NodeJS.ProcessEnv } = {},
-  ): Promise<string | undefined> {
+  async #inCluster(args: string[], options: RunOptions = {}): Promise<string | undefined> {
     const { cluster, deadline, inScratch } = this.#setup;
     if (!cluster) throw new Error('Helm was given no cluster.');
     const generated = (folder: string): string => {
@@ -160,6 +157,6 @@ export class HelmClient implements Helm {
     // Longer than ours, so that it is our timeout, with its diagnosis, that ends the run.
     const seconds = Math.ceil((deadline - Date.now()) / 1000) + 10;
     const flags = [`--kube-context=${cluster.context}`, `--timeout=${seconds}s`];
-    return (await runHelm(this.#setup, [...args, ...flags], { ...options, env })).error;
+    return (await runHelm(this.#setup, [...args, ...flags], { ...options, env, writes: true })).error;
   }
 }

@@ -1,6 +1,7 @@
+import { type ChildProcess, spawn } from 'node:child_process';
 import { execa } from 'execa';
 import { badInput, failure } from '../common/errors.ts';
-import { withoutCredentials } from '../common/secrets.ts';
+import { shownUrls } from '../common/secrets.ts';
 import { shellCommand } from '../common/text.ts';
 
 // After a signal Helm marks its release as failed, which takes it a moment.
@@ -35,7 +36,7 @@ function reasonIn(stderr: string): string {
     .slice(Math.max(start, 0))
     .replace(/^Error: /, '')
     .replace(/\s*(Use --debug flag to render out invalid YAML|goroutine \d+ ).*/s, '');
-  return withoutCredentials(reason).trim();
+  return shownUrls(reason).trim();
 }
 
 export function shortened(reason: string): string {
@@ -43,13 +44,31 @@ export function shortened(reason: string): string {
   return line.length > MOST_MESSAGE_CHARACTERS ? `${line.slice(0, MOST_MESSAGE_CHARACTERS)}…` : line;
 }
 
-export async function runHelm(
-  { path, signal, onCommand }: HelmProcess,
-  args: string[],
-  { input, env = {} }: { input?: string; env?: NodeJS.ProcessEnv } = {},
-): Promise<HelmResult> {
+export interface RunOptions {
+  input?: string;
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  /** It changes the cluster, and so must not outlive the run that holds the Lease. */
+  writes?: boolean;
+}
+
+/** A shell that kills Helm if its stdin closes without a word, as it does when this process is killed outright. */
+function killWithUs(helm: ChildProcess): void {
+  // Windows ends a process's children with it.
+  if (process.platform === 'win32') return;
+  const watchdog = spawn('/bin/sh', ['-c', `read -r _ || kill -KILL ${helm.pid}`], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
+  for (const emitter of [watchdog, watchdog.stdin]) emitter.on('error', () => {});
+  helm.once('exit', () => watchdog.stdin.end('\n'));
+}
+
+export async function runHelm(helm: HelmProcess, args: string[], options: RunOptions = {}): Promise<HelmResult> {
+  const [{ path, onCommand }, { input, env = {}, writes }] = [helm, options];
+  const signal = options.signal ? AbortSignal.any([helm.signal, options.signal]) : helm.signal;
   signal.throwIfAborted();
-  onCommand?.(withoutCredentials(shellCommand([path, ...args])));
+  onCommand?.(shownUrls(shellCommand([path, ...args])));
   const subprocess = execa(path, args, {
     input: input ?? '',
     env: environmentWith(env),
@@ -59,6 +78,7 @@ export async function runHelm(
     cancelSignal: signal,
     forceKillAfterDelay: STOP_MS,
   });
+  if (writes && subprocess.pid) killWithUs(subprocess);
   // A child of Helm that outlives it would otherwise hold these open, and the run with them.
   subprocess.once('exit', () => {
     if (!signal.aborted) return;

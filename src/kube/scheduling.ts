@@ -1,8 +1,9 @@
 import { mappingsAt } from '../common/data.ts';
-import type { Node, PodSpec, Taint, Toleration } from '../model/index.ts';
+import { podSpecOf } from '../manifests/workloads.ts';
+import type { KubeObject, Node, PodSpec, Taint, Toleration } from '../model/index.ts';
 import { firstClash, type HostPort, hostPortsOf } from './host-ports.ts';
 import { selectsNode } from './selectors.ts';
-import { daemonTolerations, NOT_READY, UNREACHABLE, untolerated } from './taints.ts';
+import { daemonTolerations, hardTaints, NOT_READY, UNREACHABLE, untolerated } from './taints.ts';
 
 export interface Listener {
   owner: string;
@@ -45,4 +46,13 @@ export function schedulerFor(
 
 export function fits({ unselected, taints, clash }: Objections): boolean {
   return !unselected && taints.length === 0 && !clash;
+}
+
+/** Whether a DaemonSet is meant to run on a node. Being NotReady is what its agent is there to end, so that does not count. */
+export function coverageOf(daemonSet: KubeObject): (node: Node) => boolean {
+  const spec = podSpecOf(daemonSet) ?? {};
+  const tolerations = effectiveTolerations('DaemonSet', spec);
+  const isKeptOff = (node: Node): boolean =>
+    untolerated(hardTaints(node), tolerations).some(({ key }) => !key.startsWith('node.kubernetes.io/'));
+  return (node) => selectsNode(spec, node) && !isKeptOff(node);
 }

@@ -1,6 +1,6 @@
 import { dig, isMapping, listAt, mappingsAt, textAt } from '../common/data.ts';
 import { groupOf, idOf } from '../manifests/objects.ts';
-import type { KubeObject, ResourceType, Values } from '../model/index.ts';
+import type { KubeObject, Values } from '../model/index.ts';
 import { matchesSelector } from './selectors.ts';
 import { type Named, serviceOfWebhook } from './snapshot/parts.ts';
 
@@ -42,13 +42,6 @@ export function failClosedWebhooks(configurations: readonly KubeObject[]): Webho
           webhook,
         })),
     );
-}
-
-/** The plural that Kubernetes and nearly every CRD make of a kind. */
-export function resourceOf({ kind }: ResourceType): string {
-  const name = kind.toLowerCase();
-  if (name === 'endpoints') return name;
-  return name.endsWith('s') ? `${name}es` : `${name.replace(/(?<![aeiou])y$/, 'ie')}s`;
 }
 
 function coversResource(pattern: unknown, resource: string): boolean {

@@ -19,6 +19,7 @@ export const Kinds = {
   replicaSet: type('apps/v1', 'ReplicaSet'),
   secret: type('v1', 'Secret'),
   service: type('v1', 'Service'),
+  serviceAccount: type('v1', 'ServiceAccount'),
   serviceCidr: type('networking.k8s.io/v1', 'ServiceCIDR'),
   validatingWebhook: type('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration'),
 } as const;

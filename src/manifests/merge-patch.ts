@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { dig, isMapping, setKey } from '../common/data.ts';
+import { quantityOf } from '../common/quantity.ts';
 import type { PathStep, Values } from '../model/index.ts';
 
 /** The JSON merge patch from one mapping to another, which is what Helm sends for a custom resource. */
@@ -34,8 +35,9 @@ export function leavesOf(value: unknown, path: PathStep[] = []): { path: PathSte
 export function extendsValue(actual: unknown, wanted: unknown): boolean {
   if (wanted === null || wanted === undefined || wanted === '') return true;
   if (isMapping(wanted)) return Object.entries(wanted).every(([key, child]) => extendsValue(dig(actual, key), child));
-  // The server leaves out what is empty, zero or false, and spells quantities as text.
-  if (!Array.isArray(wanted)) return String(actual) === String(wanted) || (actual === undefined && !wanted);
+  // The server leaves out what is empty, zero or false, and spells quantities in its own way.
+  const isSame = String(actual) === String(wanted) || quantityOf(actual) === quantityOf(wanted);
+  if (!Array.isArray(wanted)) return isSame || (actual === undefined && !wanted);
   const items = Array.isArray(actual) ? actual : [];
   return items.length === wanted.length && wanted.every((item, index) => extendsValue(items[index], item));
 }

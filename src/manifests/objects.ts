@@ -1,5 +1,5 @@
 import { dig, mappingsAt, textAt } from '../common/data.ts';
-import type { Condition, KubeObject, ObjectRef, ResourceType } from '../model/index.ts';
+import type { Condition, KubeObject, ObjectRef, ResourceType, Values } from '../model/index.ts';
 
 export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   return { apiVersion, kind, name: metadata.name, namespace: metadata.namespace };
@@ -71,4 +71,21 @@ export function isPlaceholder(crd: KubeObject): boolean {
     (each) => !dig(each, 'schema', 'openAPIV3Schema', 'properties'),
   );
   return crd.metadata.annotations?.['cnistrap/placeholder'] === 'true' && schemaless;
+}
+
+/** The name of the CRD that would define a kind. */
+export function crdNameOf(type: ResourceType): string {
+  return `${resourceOf(type)}.${groupOf(type)}`;
+}
+
+export function contentOf(object: KubeObject | undefined): Values {
+  const { apiVersion: _version, kind: _kind, metadata: _metadata, status: _status, ...content }: Values = object ?? {};
+  return content;
+}
+
+/** The plural that Kubernetes and nearly every CRD make of a kind. */
+export function resourceOf({ kind }: ResourceType): string {
+  const name = kind.toLowerCase();
+  if (name === 'endpoints') return name;
+  return name.endsWith('s') ? `${name}es` : `${name.replace(/(?<![aeiou])y$/, 'ie')}s`;
 }

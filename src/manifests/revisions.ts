@@ -48,6 +48,7 @@ export function revisionIn(secret: KubeObject): Revision {
     writtenAt: Number(labels.modifiedAt) * 1000 || Date.parse(creationTimestamp),
     labels,
     secret: refOf(secret),
+    uid: secret.metadata.uid,
   };
 }
 
@@ -59,4 +60,9 @@ export function currentRevision({ revisions, latest }: Release): Revision {
 /** Helm stores a release's chart, but not the charts inside it. */
 export function isWhole({ chart, manifest = '' }: StoredRelease): boolean {
   return !chart.metadata.dependencies?.length && !/^# Source: [^/\n]+\/charts\//m.test(manifest);
+}
+
+/** Whether cnistrap made this revision or one before it. */
+export function descendsFromOurs({ labels }: Revision): boolean {
+  return 'cnistrap/revision' in labels;
 }

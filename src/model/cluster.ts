@@ -8,6 +8,10 @@ export interface Query<T extends KubeObject = KubeObject> extends ResourceType {
   fieldSelector?: string;
   /** Fetches each object's metadata alone. */
   metadataOnly?: boolean;
+  /** Skipped unless a CRD defines the kind: an API server of the same group may be down. */
+  onlyWithCrd?: boolean;
+  /** A kind that is not served is an error, and not an empty list. */
+  mustBeServed?: boolean;
   /** Shrinks each object as it arrives, so that a long list is never held whole. */
   slim?(object: T): T;
 }
@@ -24,6 +28,13 @@ export interface Access {
   group: string;
   resource: string;
   namespace?: string;
+}
+
+export interface DeleteOptions {
+  gracePeriodSeconds?: number;
+  resourceVersion?: string;
+  /** `Orphan` leaves what the object owns. */
+  propagationPolicy?: 'Background' | 'Orphan';
 }
 
 export interface ServedResource {
@@ -56,7 +67,7 @@ export interface Cluster {
   /** A JSON merge patch. With `metadata.resourceVersion` it fails (409) if the object has changed. */
   patch<T extends KubeObject = KubeObject>(ref: ObjectRef, patch: Values): Promise<T>;
   /** Succeeds when the object is already gone. */
-  delete(ref: ObjectRef, options?: { gracePeriodSeconds?: number; resourceVersion?: string }): Promise<void>;
+  delete(ref: ObjectRef, options?: DeleteOptions): Promise<void>;
   /** The same server with a short deadline of its own, for cleaning up after a timeout or a signal. */
   forCleanup(deadlineMs?: number): Cluster;
 }

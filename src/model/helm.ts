@@ -60,6 +60,8 @@ export interface DeployRequest extends ReleaseName {
   /** Added to the chart's own, which is how they get into Helm's record of this revision. */
   annotations: Record<string, string>;
   description: string;
+  /** Stops Helm. */
+  signal: AbortSignal;
 }
 
 /** Helm 3 or 4. */

@@ -3,7 +3,7 @@ import type { Component } from './readiness.ts';
 import type { HandOver } from './record.ts';
 
 /** What each means is said in common/errors.ts. */
-export type ExitStatus = 0 | 1 | 2 | 3 | 4 | 130 | 143;
+export type ExitStatus = 0 | 1 | 2 | 3 | 4 | 5 | 130 | 143;
 
 /** `installed` is for `--no-wait`: Helm has finished, and nothing more is known. */
 export type Outcome = 'ready' | 'awaiting-nodes' | 'installed' | 'refused' | 'failed' | 'timed-out';
@@ -25,7 +25,8 @@ export interface StatusResult extends Verdict {
   ok: boolean;
   outcome: 'ready' | 'not-ready' | 'awaiting-nodes' | 'paused' | 'timed-out';
   exitCode: ExitStatus;
-  release: { name: string; namespace: string; revision: number; status: string; chart: string; chartVersion: string };
+  /** Absent for a plugin that was not installed with Helm, or whose release this user may not read. */
+  release?: { name: string; namespace: string; revision: number; status: string; chart: string; chartVersion: string };
   plugin: string;
   profile: string;
   version?: string;

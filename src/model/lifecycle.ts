@@ -1,6 +1,7 @@
 import type { Query } from './cluster.ts';
 import type { Problem } from './findings.ts';
 import type { KubeObject, ObjectRef } from './objects.ts';
+import type { ChartIdentity } from './record.ts';
 import type { ClusterFacts } from './snapshot.ts';
 import type { Values } from './values.ts';
 
@@ -9,8 +10,12 @@ export interface ChartOrigins {
   upstream?: { repo: string; name: string };
   /** Our own chart's folder name under charts/. */
   bundled?: string;
-  /** The upstream chart that holds this version's CRDs, where they ship apart. */
-  crdsChart?(version: string): string | undefined;
+  /** The upstream chart that holds this version's CRDs, where they ship apart, for a cluster with these CRDs. */
+  crdsChart?(version: string, clusterCrds?: readonly string[]): string | undefined;
+  /** Upstream's charts of CRDs, which `--crds-chart` can name without saying where they are. */
+  crdsCharts?: string[];
+  /** Offline manifests as upstream's chart renders them once it can look up these CRDs. */
+  withLookups?(manifests: string, crds: readonly string[]): string;
 }
 
 export interface ConfigAddition {
@@ -58,6 +63,17 @@ export interface Transition {
   established: boolean;
 }
 
+export interface CrdMove {
+  /** The names of the cluster's CRDs, and of those that come with the chart. */
+  existing: readonly string[];
+  coming: readonly string[];
+  objects: readonly KubeObject[];
+  chart: ChartIdentity;
+  version?: string;
+  /** Empty when they are not known. */
+  apiVersions: readonly string[];
+}
+
 /** How a plugin is installed, changed and removed. */
 export interface Lifecycle {
   release?: string;
@@ -81,6 +97,8 @@ export interface Lifecycle {
   settings?(objects: readonly KubeObject[], transition: Transition): NetworkSetting[];
   /** Refusals beyond a changed setting. */
   guard?(transition: Transition): Problem[];
+  /** Refusals of the CRDs that a run would write, beside those that the cluster has. */
+  guardCrds?(move: CrdMove): Problem[];
   /** The field manager under which the running plugin writes to the release's objects. */
   manager?: string;
   /** The value with which the bundled chart's own guard is lifted for one run, and the guards that call for it. */

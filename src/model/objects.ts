@@ -20,7 +20,7 @@ export interface ObjectMeta {
   annotations?: Record<string, string>;
   finalizers?: string[];
   ownerReferences?: (ResourceType & { name: string; uid?: string; controller?: boolean })[];
-  managedFields?: { manager?: string; subresource?: string; fieldsV1?: unknown }[];
+  managedFields?: { manager?: string; subresource?: string; time?: string; fieldsV1?: unknown }[];
 }
 
 export interface KubeObject extends ResourceType {

@@ -20,6 +20,8 @@ export interface Component {
 export interface View {
   all<T extends KubeObject = KubeObject>(type: ResourceType): T[];
   find(type: ResourceType, name: string, namespace?: string): KubeObject | undefined;
+  /** The kinds that this user may not list. */
+  unread?: string[];
 }
 
 export interface ChartVersion {
@@ -41,6 +43,8 @@ export interface Assessment {
   components: Component[];
   /** An error that no amount of waiting will mend. */
   fatal?: Problem;
+  /** That error does not keep the operator from removing the network. */
+  canTearDown?: boolean;
 }
 
 /** What a plugin requires beyond its workloads having rolled out and its nodes being Ready. */

@@ -30,6 +30,9 @@ export interface HandOver extends ReleaseName {
   formatVersion: 1;
   /** `installing` from the first write until the network is seen to work; `rejected` when the operator refused it. */
   state: 'installing' | 'rejected' | 'awaiting-nodes' | 'handed-over' | 'uninstalling';
+  /** The revision that it describes, and during an uninstall the uid of that revision's Secret. */
+  revision?: number;
+  revisionUid?: string;
   plugin: string;
   profile: string;
   /** A team's own profile, less its default values, so that later commands need no file. */
@@ -43,6 +46,8 @@ export interface HandOver extends ReleaseName {
   /** The user's own post-renderer ran before ours. */
   userRenderer?: boolean;
   taken: DetectedValue[];
+  /** The paths of the values that no person gave: the profile's defaults, and those in `taken`. */
+  defaulted?: string[];
   /** The nodes' own taints that targets were made to tolerate, by target. */
   taints: Record<string, Taint[]>;
   /** The waivers that the release needed, and the version that was accepted as a preview. Later runs go by them. */

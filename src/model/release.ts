@@ -14,6 +14,7 @@ export interface Revision extends ReleaseName {
   writtenAt: number;
   labels: Record<string, string>;
   secret: ObjectRef;
+  uid?: string;
 }
 
 export interface Release extends ReleaseName {
@@ -48,9 +49,14 @@ export interface StoredRelease {
 /** What a cluster says of who installed what. */
 export interface Inventory {
   releases: Release[];
+  /** As stored, which may be stale; absent when it is damaged. */
   record?: HandOver;
   /** Deployments and DaemonSets, metadata only. */
   workloads: KubeObject[];
+  /** The names of the cluster's CRDs. */
+  crds: string[];
+  /** The kinds that this user may not list. */
+  unread: string[];
 }
 
 /** The CNI plugin's Helm release. */
@@ -62,7 +68,10 @@ export interface RunningRelease extends Release {
   current: Revision;
   stored: StoredRelease;
   objects: KubeObject[];
+  /** As far as the cluster bears it out. */
   record?: HandOver;
+  /** cnistrap made it, and neither a record nor a revision says with which profile and flags. */
+  isRecordLost?: boolean;
 }
 
 export interface ChosenChart {
@@ -97,10 +106,29 @@ export interface ReleaseObject {
    * changed it): what it is taken to hold. Helm would not send the difference, so cnistrap does.
    */
   assumed?: Values;
+  drift?: Drift[];
+}
+
+/** A step into an object: a key, or the entry of that name in a list. */
+export type FieldStep = string | { name: string };
+
+/** A field that is not in the cluster as the release has it. */
+export interface Drift {
+  path: FieldStep[];
+  /** The field manager that wrote it, where that is known. */
+  by?: string;
+  /** No person set it: this failed revision did, and Helm does not know. */
+  leftBy?: number;
 }
 
 export interface LiveObjects {
   entries: ReleaseObject[];
+  /** The agents that an operator made, whole. */
+  agents: KubeObject[];
+  /** The service accounts that the chart's pods name, and that neither it nor the cluster has. */
+  missingAccounts: string[];
+  /** Kinds and objects that exist, or may, and could not be read. */
+  unread: string[];
   /** What the plugin keeps outside its release. */
   pluginState: KubeObject[];
   /** The cluster's copies of the chart's CRDs, without their schemas. */

@@ -5,7 +5,7 @@ import type { Inventory, KubeObject, Plugin, Profile, RunningRelease } from '../
 interface PluginAndProfile {
   plugin: Plugin;
   /** What it names outranks what the plugin recognises. */
-  profile: Profile;
+  profile: Pick<Profile, 'operator' | 'agent'>;
 }
 
 export function isOperator({ plugin, profile }: PluginAndProfile, workload: KubeObject): boolean {
@@ -56,7 +56,7 @@ export function pluginOfManifests(objects: readonly KubeObject[], plugins: reado
 }
 
 /** The live workloads of some plugins, whoever made them. */
-export function workloadsOf({ workloads }: Inventory, plugins: readonly Plugin[]): KubeObject[] {
+export function workloadsOf({ workloads }: Pick<Inventory, 'workloads'>, plugins: readonly Plugin[]): KubeObject[] {
   return workloads.filter((each) => plugins.some(({ recognition }) => recognition.isBootstrapWorkload(each)));
 }
 

@@ -105,7 +105,9 @@ export function patchStream(
     const obstacles = patchObstacles(target);
     findings.push(...obstacles);
     if (obstacles.length > 0 || (leaveHooks && isHook(target))) continue;
-    const given = options.extraTaints?.[idOf(target)] ?? [];
+    const given = Object.entries(options.extraTaints ?? {}).flatMap(([name, taints]) =>
+      isNamedBy(target, name) ? taints : [],
+    );
     const real = nodeTaintsFor(podSpecOf(target) ?? {}, target.kind === 'DaemonSet', [...usual, ...given], nodes);
     const extra = distinctTaints([...given, ...real]);
     if (extra.length > 0) extraTaints[idOf(target)] = extra;

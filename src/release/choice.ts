@@ -22,6 +22,7 @@ import { defaultPlugin, genericPlugin, pluginNamed, pluginOfChart } from '../plu
 import { builtInProfile } from '../profiles/names.ts';
 import { defaultVersion, spelledInFull, statusOf, supportedRange } from '../profiles/versions.ts';
 import { mergeLayers } from '../values/layers.ts';
+import { ownRelease } from './record.ts';
 import { identityOf, pluginOfProfile, profileOf, type Wanted } from './running.ts';
 
 const KEYWORDS = ['upstream', 'bundled'];
@@ -48,9 +49,11 @@ function pluginAskedFor({ profile }: Request, named: ChosenChart | undefined): P
 }
 
 /** The release to look for. A bare `install` means the default plugin, and not whichever one runs. */
-export function wantedBy(request: Request, named: ChosenChart | undefined, { record }: Inventory): Wanted {
+export function wantedBy(request: Request, named: ChosenChart | undefined, inventory: Inventory): Wanted {
   return {
-    plugin: pluginAskedFor(request, named) ?? (request.mode === 'install' && !record ? defaultPlugin : undefined),
+    plugin:
+      pluginAskedFor(request, named) ??
+      (request.mode === 'install' && !ownRelease(inventory) ? defaultPlugin : undefined),
     release: request.release ?? request.profile?.release ?? named?.chart.name,
     namespace: request.namespace,
   };

@@ -1,12 +1,12 @@
 import type { Context, RenderedRelease } from '../checks/context.ts';
-import { changesRelease } from '../checks/guards/writes.ts';
+import { changesRelease, nextRevision } from '../checks/guards/writes.ts';
 import { groupBy } from '../common/collections.ts';
-import { shellCommand } from '../common/text.ts';
 import { idOf } from '../manifests/objects.ts';
 import { describeRelease, isSameRelease, releaseOwning } from '../manifests/ownership.ts';
 import type { HandOver, Ownership, ReleaseName, ReleaseObject, Runtime, Verdict } from '../model/index.ts';
 import { isOperator } from '../patch/roles.ts';
-import { overridesUsed, RECORD_FORMAT_VERSION, timestamp } from './record.ts';
+import { overridesUsed, timestamp } from './record.ts';
+import { RECORD_FORMAT_VERSION } from './record-format.ts';
 
 function ownersOf(rendered: RenderedRelease): Ownership[] {
   const { plugin, targets, crds } = rendered;
@@ -24,12 +24,14 @@ function ownersOf(rendered: RenderedRelease): Ownership[] {
 }
 
 /** The record for what this run installs, in the state that an earlier run left it in. */
-export function recordFor({ request, state, rendered, findings }: Context & Verdict, runtime: Runtime): HandOver {
+export function recordFor(context: Context & Verdict, runtime: Runtime): HandOver {
+  const { request, state, rendered, findings } = context;
   const { profile, release, namespace, chosen } = rendered;
   const earlier = state.running?.record;
   return {
     formatVersion: RECORD_FORMAT_VERSION,
-    state: earlier?.state ?? 'installing',
+    state: earlier && earlier.state !== 'uninstalling' ? earlier.state : 'installing',
+    revision: changesRelease(context) ? nextRevision(context) : (earlier?.revision ?? state.running?.current.number),
     release,
     namespace,
     plugin: rendered.plugin.name,
@@ -43,34 +45,16 @@ export function recordFor({ request, state, rendered, findings }: Context & Verd
     targets: rendered.namedTargets,
     userRenderer: request.userRenderer ? true : undefined,
     taken: rendered.values.taken,
+    defaulted: rendered.values.defaulted,
     taints: rendered.extraTaints,
     ...overridesUsed(findings, rendered, request.policy),
-    owners: chosen.kept && earlier ? earlier.owners : ownersOf(rendered),
+    owners: chosen.kept && earlier?.owners.length ? earlier.owners : ownersOf(rendered),
     paused: earlier?.paused,
     // A network that ran before cnistrap came is taken to have worked.
     provenAt: earlier ? earlier.provenAt : state.facts.installed ? timestamp(runtime) : undefined,
     toolVersion: runtime.toolVersion,
     updatedAt: timestamp(runtime),
   };
-}
-
-/** A plain Helm upgrade that keeps the values that cnistrap chose, and its patch. */
-export function helmUpgradeCommand(record: HandOver, { helmMajor, chosen }: RenderedRelease): string {
-  const { release, namespace, chart, customProfile, profile, targets } = record;
-  const rendererArgs = [
-    `--profile=${customProfile?.file ?? profile}`,
-    ...targets.map((target) => `--target=${target}`),
-  ];
-  return shellCommand([
-    ...['helm', 'upgrade', release, chart.ref ?? chosen.chart.local ?? 'CHART', '--namespace', namespace],
-    ...(chart.repo ? ['--repo', chart.repo] : []),
-    ...(chart.ref ? ['--version', chart.version] : []),
-    '--reset-then-reuse-values',
-    ...(helmMajor >= 4
-      ? ['--server-side=false', '--post-renderer', 'cnistrap']
-      : ['--post-renderer', 'cnistrap-post-render']),
-    ...rendererArgs.map((arg) => `--post-renderer-args=${arg}`),
-  ]);
 }
 
 export interface Adoption {

@@ -4,11 +4,11 @@ import { type RequestedVersion, resolveVersion } from '../checks/version.ts';
 import { joinVerdicts, passes } from '../common/verdicts.ts';
 import type { ClusterFacts, Plugin, Policy, Problem, Profile, Verdict } from '../model/index.ts';
 import { isKnown } from '../patch/roles.ts';
-import { type Patched, patchStream, readStream } from '../patch/stream.ts';
+import { type Patched, type PatchOptions, patchStream, readStream } from '../patch/stream.ts';
 import { genericPlugin, pluginNamed, plugins } from '../plugins/registry.ts';
 import { builtInProfile } from '../profiles/names.ts';
 
-export interface PostRenderOptions {
+export interface PostRenderOptions extends Pick<PatchOptions, 'extraTaints' | 'noKubeProxy'> {
   /** The recognised plugin's own when absent. */
   profile?: Profile;
   builtIn: readonly Profile[];
@@ -46,6 +46,7 @@ export function judgesOf(
 export function postRender(stream: string, options: PostRenderOptions): PostRenderResult {
   const { facts, policy, version: requested } = options;
   const patched = patchStream(readStream(stream, { slim: true }), plugins, {
+    ...options,
     targets: [...(options.profile?.targets ?? []), ...options.targets],
   });
   const { plugin, profile, mismatch } = judgesOf(patched, options.profile, options.builtIn);

@@ -1,41 +1,48 @@
 import type { ClusterState } from '../checks/context.ts';
 import { covers, withWaivers } from '../checks/policy.ts';
 import { distinctValues } from '../common/collections.ts';
-import { dig, parseJson, textAt } from '../common/data.ts';
+import { dig, parseJson, pick, textAt } from '../common/data.ts';
 import { refusal } from '../common/errors.ts';
 import { minorOf } from '../common/versions.ts';
 import { RECORD } from '../manifests/kinds.ts';
 import { idOf } from '../manifests/objects.ts';
-import type { Finding, HandOver, KubeObject, Policy, ReleaseTarget, Runtime } from '../model/index.ts';
-import { versionOfChart } from './running.ts';
+import { isSameRelease } from '../manifests/ownership.ts';
+import { descendsFromOurs, MOVED_FROM } from '../manifests/revisions.ts';
+import type {
+  Finding,
+  HandOver,
+  Inventory,
+  KubeObject,
+  Policy,
+  Release,
+  ReleaseTarget,
+  RunningRelease,
+  Runtime,
+  StoredRelease,
+} from '../model/index.ts';
+import { genericPlugin, plugins } from '../plugins/registry.ts';
+import { RECORD_FORMAT_VERSION, Recipe, RecordFile } from './record-format.ts';
+import { identityOf, versionOfChart } from './running.ts';
 
 export const RECORD_KEY = 'record.json';
 
-export function recordIn(configMap: KubeObject): HandOver {
+/** Undefined for a damaged record, which the release itself then stands in for. */
+export function recordIn(configMap: KubeObject): HandOver | undefined {
   const record = parseJson(textAt(configMap, 'data', RECORD_KEY) ?? '');
   const version = dig(record, 'formatVersion');
-  const whole = ['release', 'namespace', 'plugin', 'profile'].every((field) => textAt(record, field));
-  if (version === RECORD_FORMAT_VERSION && whole) return record as HandOver;
-  const newer = typeof version === 'number' && version > RECORD_FORMAT_VERSION;
-  throw refusal({
-    rule: 'record-unreadable',
-    object: idOf(RECORD),
-    message: newer
-      ? `The hand-over record has format version ${version}, from a newer cnistrap.`
-      : 'The hand-over record is damaged.',
-    hint: newer
-      ? 'Use that cnistrap.'
-      : 'Delete the ConfigMap and run `cnistrap install`, which writes it again from the release.',
-  });
+  if (typeof version !== 'number' || version <= RECORD_FORMAT_VERSION) {
+    const isWhole = RecordFile.safeParse(record).success && plugins.some(({ name }) => name === dig(record, 'plugin'));
+    return isWhole ? (record as HandOver) : undefined;
+  }
+  const message = `The hand-over record has format version ${version}, from a newer cnistrap.`;
+  throw refusal({ rule: 'record-unreadable', object: idOf(RECORD), message, hint: 'Use that cnistrap.' });
 }
 
 export function timestamp({ clock }: Runtime): string {
   return new Date(clock.now()).toISOString();
 }
 
-export const RECORD_FORMAT_VERSION = 1;
-
-const OVERRIDES = 'cnistrap/overrides';
+const RECIPE = 'cnistrap/record';
 
 type Overrides = Pick<HandOver, 'waivers' | 'preview'>;
 
@@ -54,9 +61,9 @@ export function overridesUsed(
   return { waivers: waivers.length > 0 ? waivers : undefined, preview: isPreview ? version : undefined };
 }
 
-/** What a revision's chart carries of the record, so that a rollback finds it. */
-export function revisionAnnotations({ waivers, preview }: HandOver): Record<string, string> {
-  return { [OVERRIDES]: JSON.stringify({ waivers, preview }) };
+/** What a revision's chart carries of the record, from which it can be rebuilt. */
+export function revisionAnnotations(record: HandOver): Record<string, string> {
+  return { [RECIPE]: JSON.stringify(pick(record, ...Object.keys(Recipe.shape))) };
 }
 
 /** A policy with what the release remembers. What excused one minor version does not excuse the next. */
@@ -65,12 +72,78 @@ export function withRemembered(
   { running, rollback }: ClusterState,
   version: string | undefined,
 ): Policy {
-  const held = (rollback ?? running)?.stored.chart.metadata;
-  const remembered = [parseJson(held?.annotations?.[OVERRIDES] ?? ''), running?.record] as (Overrides | undefined)[];
-  const isSameMinor = minorOf(version) === minorOf((held && versionOfChart(held)) ?? version);
+  const held = (rollback ?? running)?.stored;
+  const remembered = [held && recipeIn(held), running?.record];
+  const isSameMinor = minorOf(version) === minorOf((held && versionOfChart(held.chart.metadata)) ?? version);
   const waivers = remembered
     .flatMap((each) => each?.waivers ?? [])
     .filter(({ rule }) => isSameMinor || !rule.startsWith('version-'));
   const wasPreview = remembered.some((each) => each?.preview && minorOf(each.preview) === minorOf(version));
   return { ...withWaivers(policy, waivers), allowPreview: policy.allowPreview || wasPreview };
+}
+
+export function recipeIn({ chart }: StoredRelease): Partial<HandOver> | undefined {
+  const recipe = parseJson(chart.metadata.annotations?.[RECIPE] ?? '');
+  return Recipe.safeParse(recipe).success ? (recipe as Partial<HandOver>) : undefined;
+}
+
+/** A record of no more than any Helm release shows. */
+export function bareRecord({ release, namespace, plugin, stored, latest, version }: RunningRelease): HandOver {
+  const updatedAt = new Date(latest.writtenAt).toISOString();
+  const chart = identityOf(stored.chart.metadata);
+  const profile = chart.origin === 'custom' ? genericPlugin.name : plugin.name;
+  const unknown = { targets: [], taken: [], taints: {}, owners: [], toolVersion: 'unknown' };
+  return {
+    formatVersion: RECORD_FORMAT_VERSION,
+    state: 'installing',
+    release,
+    namespace,
+    plugin: plugin.name,
+    profile,
+    version,
+    chart,
+    ...unknown,
+    provenAt: updatedAt,
+    updatedAt,
+  };
+}
+
+/** Whether a stored record is about this release, and not about an earlier one that had its name or its place. */
+export function describes(record: HandOver, release: Release): boolean {
+  const { revisions, latest } = release;
+  // After a move to another name the record is the last thing to follow.
+  if (!isSameRelease(record, release))
+    return record.namespace === release.namespace && latest.labels[MOVED_FROM] === record.release;
+  if (record.state !== 'uninstalling') return record.state === 'installing' || descendsFromOurs(latest);
+  return revisions.some(({ uid, writtenAt }) =>
+    record.revisionUid ? uid === record.revisionUid : writtenAt <= Date.parse(record.updatedAt),
+  );
+}
+
+/** The record as far as the release bears it out. `recipe` is that of the newest revision in the cluster that has one. */
+export function reconciled(
+  running: RunningRelease,
+  stored: HandOver | undefined,
+  recipe: Partial<HandOver> | undefined,
+): HandOver | undefined {
+  const record = stored && stored.plugin === running.plugin.name && describes(stored, running) ? stored : undefined;
+  if (!recipe || (record && record.revision === recipe.revision)) return record;
+  const progress = pick(record, 'state', 'revisionUid', 'paused', 'unsynced', 'crds', 'updatedAt');
+  const isProven = !record || record.provenAt;
+  return {
+    ...bareRecord(running),
+    ...recipe,
+    ...progress,
+    ...(!isProven && { provenAt: undefined }),
+    ...pick(record, 'provenAt'),
+  };
+}
+
+/** The release that cnistrap installed as this cluster's network, whether or not the record is still there. */
+export function ownRelease({ releases, record }: Inventory): Release | undefined {
+  const installed = releases.filter(({ latest }) => latest.status !== 'uninstalled');
+  return (
+    installed.find((each) => isSameRelease(record, each) && record && describes(record, each)) ??
+    installed.find(({ latest }) => descendsFromOurs(latest))
+  );
 }

@@ -1,6 +1,7 @@
 import { badInput, refusal } from '../common/errors.ts';
-import { withoutCredentials } from '../common/secrets.ts';
+import { shownUrls } from '../common/secrets.ts';
 import { parseVersion } from '../common/versions.ts';
+import type { ReadinessTarget } from '../diagnosis/readiness.ts';
 import { isWhole, noteOn } from '../manifests/revisions.ts';
 import type {
   ChartFiles,
@@ -13,6 +14,7 @@ import type {
   RunningRelease,
   StoredRelease,
 } from '../model/index.ts';
+import { targetsOf } from '../patch/roles.ts';
 import { genericPlugin, pluginNamed, pluginOfChart } from '../plugins/registry.ts';
 import { builtInProfile } from '../profiles/names.ts';
 import { writeValues } from '../values/write.ts';
@@ -64,7 +66,7 @@ export function versionOfChart(chart: ChartMetadata): string | undefined {
 export function identityOf(chart: ChartMetadata, { ref, repo }: { ref?: string; repo?: string } = {}): ChartIdentity {
   const known = pluginOfChart(chart);
   const origin = known ? (known.bundled ? 'bundled' : 'upstream') : 'custom';
-  const [safeRef, safeRepo] = [ref, repo].map((each) => each && withoutCredentials(each));
+  const [safeRef, safeRepo] = [ref, repo].map((each) => each && shownUrls(each));
   return { name: chart.name, version: chart.version, origin, ref: safeRef, repo: safeRepo };
 }
 
@@ -85,4 +87,21 @@ export function storedChartFiles(stored: StoredRelease): ChartFiles {
     ['values.yaml', Buffer.from(writeValues(values ?? {}))],
     ...encoded.map(({ name, data }) => [name, Buffer.from(data ?? '', 'base64')] as const),
   ]);
+}
+
+export function goalOfRelease(
+  running: RunningRelease,
+  builtIn: readonly Profile[],
+  maxUnreadyNodes: number,
+): ReadinessTarget {
+  const profile = profileOf(running, builtIn);
+  const chart = { version: running.version, defaults: running.stored.chart.values ?? {} };
+  return {
+    ...running,
+    profile,
+    chart,
+    targets: targetsOf(running, profile),
+    maxUnreadyNodes,
+    paused: running.record?.paused !== undefined,
+  };
 }

@@ -1,8 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ClusterState, Request } from '../checks/context.ts';
 import type { Criteria } from '../checks/engine.ts';
+import { dig } from '../common/data.ts';
+import { formatPath, valuesWith } from '../common/paths.ts';
 import { redact, secretTexts } from '../common/secrets.ts';
 import { leavesOf } from '../manifests/merge-patch.ts';
-import type { HelmValues, Plugin, Values } from '../model/index.ts';
+import { noteOn } from '../manifests/revisions.ts';
+import type { HelmValues, PathStep, Plugin, Profile, RunningRelease, Values } from '../model/index.ts';
 import { type ChosenValues, integerFlags, layerOf, mergeLayers, type ValuesLayer } from '../values/layers.ts';
 import { spellKey } from '../values/set-flags.ts';
 import { writeValues } from '../values/write.ts';
@@ -27,6 +31,19 @@ function existingValues(state: ClusterState, plugin: Plugin): ValuesLayer | unde
   return layerOf(`revision ${revision.number} of release ${running.release}`, Object.fromEntries(values));
 }
 
+/** The running values that no person gave. Where the record does not say, those that a default explains. */
+function defaultedIn({ record, stored, current }: RunningRelease, profile: Profile): string[] {
+  if (record?.defaulted && noteOn(current)) return record.defaulted;
+  const detected = (record?.taken ?? []).map(({ path, value }) => layerOf(path, valuesWith(path, value)));
+  const defaults = mergeLayers([layerOf(profile.name, profile.defaults), ...detected]);
+  // A team's profile may have been edited since, and a profile that was changed takes its defaults with it.
+  const mayDiffer = record?.customProfile !== undefined || profile.name !== record?.profile;
+  const isDefault = (path: PathStep[], value: unknown): boolean =>
+    isDeepStrictEqual(dig(defaults, ...path), value) ||
+    (mayDiffer && noteOn(current) !== undefined && dig(profile.defaults, ...path) !== undefined);
+  return leavesOf(stored.config ?? {}).flatMap(({ path, value }) => (isDefault(path, value) ? formatPath(path) : []));
+}
+
 /** The whole set of values that Helm is given, on every run. */
 export function chooseValues(request: Request, state: ClusterState, plugin: Plugin, criteria: Criteria): ChosenValues {
   const { record } = state.running ?? {};
@@ -37,17 +54,27 @@ export function chooseValues(request: Request, state: ClusterState, plugin: Plug
   const earlier = existing && (record?.taken ?? []);
   // A release that is kept as it is must not pick up a newer cnistrap's defaults.
   const isNewProfile = request.profile !== undefined && request.profile.name !== record?.profile;
+  const userLayers = [...(reused ? [reused] : []), ...request.layers];
   const { layers, taken } = defaultLayers(criteria, {
-    userLayers: [...(reused ? [reused] : []), ...request.layers],
+    userLayers,
     noProfileDefaults: request.noProfileDefaults || (reused !== undefined && !isNewProfile),
     earlier,
   });
   const merged = mergeLayers(layers);
   const flags = reused ? largeIntegers(merged) : integerFlags(layers);
+  const defaultedBefore = state.running ? defaultedIn(state.running, criteria.profile) : [];
+  const [given, own] = [mergeLayers(userLayers), mergeLayers(request.layers)];
+  const isDefaulted = (path: PathStep[]): boolean =>
+    dig(given, ...path) === undefined ||
+    (dig(own, ...path) === undefined && defaultedBefore.includes(formatPath(path)));
+  const defaulted = leavesOf(merged).flatMap(({ path }) => (isDefaulted(path) ? formatPath(path) : []));
   return {
     layers,
     merged,
     flags,
+    given,
+    defaulted,
+    defaultedBefore,
     chartDefaults: criteria.chart?.defaults ?? {},
     taken: earlier ?? taken,
     reusedFrom: reused?.origin,

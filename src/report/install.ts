@@ -1,4 +1,4 @@
-import { printable } from '../common/text.ts';
+import { printable, shellCommand } from '../common/text.ts';
 import type { HandOver, InstallResult } from '../model/index.ts';
 import { formatFindings, table } from './text.ts';
 
@@ -15,28 +15,29 @@ export function ownerLines({ owners }: HandOver): string[] {
   return ['', 'Who owns what:', ...owners.map(({ owner, owns }) => printable(`  ${owner} owns ${owns}.`))];
 }
 
-function nextSteps({ outcome, handOver, helmUpgrade }: InstallResult): string[] {
-  const steps = [
-    outcome === 'ready'
-      ? ['cnistrap verify', 'prove that traffic flows']
-      : ['cnistrap status --wait', 'wait for the network'],
-    handOver?.paused
-      ? ['cnistrap resume', 'start the paused operator']
-      : ['cnistrap upgrade', 'change values or version, under the guards'],
+function nextSteps({ outcome, handOver, helmUpgrade }: InstallResult, connection: string[]): string[] {
+  const step = (words: string, purpose: string): string[] => [
+    shellCommand(['cnistrap', ...words.split(' '), ...connection]),
+    purpose,
   ];
-  const warning = 'A plain `helm upgrade` has to keep the values that were chosen here, or the network can be lost:';
-  const bundled =
-    handOver?.chart.origin === 'bundled' ? `: charts/${handOver.chart.name} in cnistrap's source or package` : '';
-  const placeholder = helmUpgrade?.includes(' CHART ')
-    ? [printable(`  CHART is the chart's folder or archive${bundled}.`)]
-    : [];
-  return ['', 'Next:', ...table(steps), '', warning, `  ${printable(helmUpgrade ?? '')}`, ...placeholder];
+  const steps = [
+    outcome === 'ready' ? step('verify', 'prove that traffic flows') : step('status --wait', 'wait for the network'),
+    handOver?.paused
+      ? step('resume', 'start the paused operator')
+      : step('upgrade', 'change values or version, under the guards'),
+  ];
+  const warning =
+    'A plain `helm upgrade` has no guards, and has to keep the values and the patch. This one changes nothing:';
+  return ['', 'Next:', ...table(steps), ...(helmUpgrade ? ['', warning, `  ${printable(helmUpgrade)}`] : [])];
 }
 
-export function formatInstall(result: InstallResult, options: { colour: boolean }): string {
+export function formatInstall(result: InstallResult, options: { colour: boolean }, connection: string[] = []): string {
   const { ok, outcome, handOver, findings } = result;
   // What could not be checked matters in `plan`, before the install; here the outcome speaks for it.
   const problems = formatFindings({ findings, notChecked: [] }, options);
-  const lines = [HEADLINES[outcome], ...(ok && handOver ? [...ownerLines(handOver), ...nextSteps(result)] : [])];
+  const lines = [
+    HEADLINES[outcome],
+    ...(ok && handOver ? [...ownerLines(handOver), ...nextSteps(result, connection)] : []),
+  ];
   return `${problems ? `${problems.trimEnd()}\n\n` : ''}${lines.join('\n')}\n`;
 }

@@ -39,7 +39,7 @@ function auditSections({ patch, changes, crds, images, hostAccess, rbac }: Audit
   ];
 }
 
-function heading({ action, release, namespace, chart, profile, profileReason, taken }: Plan): Section {
+export function planHeading({ action, release, namespace, chart, profile, profileReason, taken }: Plan): Section {
   return [
     `Plan: ${action === 'none' ? 'keep' : action} release ${release} in namespace ${namespace}`,
     [
@@ -50,13 +50,14 @@ function heading({ action, release, namespace, chart, profile, profileReason, ta
   ];
 }
 
-function conclusion({ ok, action, findings }: Plan): string {
-  const outcome = !ok
-    ? 'The install would be refused'
-    : action === 'none'
-      ? 'There is nothing to change'
-      : `The ${action} can finish`;
-  return `${outcome}: ${countFindings(findings)}. Nothing was written.`;
+export function planConclusion({ ok, action, findings, notChecked }: Plan): string {
+  const drifted = findings.some(({ rule }) => rule === 'drift');
+  const unchanged = drifted
+    ? 'The release would not change, but the cluster has drifted from it'
+    : 'There is nothing to change';
+  const outcome = !ok ? 'The install would be refused' : action === 'none' ? unchanged : `The ${action} can finish`;
+  const skipped = notChecked.length > 0 ? `, ${new Set(notChecked.map(({ rule }) => rule)).size} not checked` : '';
+  return `${outcome}: ${countFindings(findings)}${skipped}. Nothing was written.`;
 }
 
 /** The audit first and the verdict last, where a terminal leaves it in view. */
@@ -65,7 +66,7 @@ export function formatPlan(plan: Plan, { colour }: { colour: boolean }): string 
   const paint = (line: string): string =>
     /^ {2}\+/.test(line) ? colours.green(line) : /^ {2}-/.test(line) ? colours.red(line) : line;
   const sections: Section[] = [
-    heading(plan),
+    planHeading(plan),
     ...(plan.audit ? auditSections(plan.audit) : []),
     ['Workloads', plan.graph ? describeWorkloads(plan.graph) : []],
   ];
@@ -75,5 +76,5 @@ export function formatPlan(plan: Plan, { colour }: { colour: boolean }): string 
       ([title, lines]) =>
         `${colours.bold(printable(title))}\n${lines.map((line) => `  ${paint(printable(line))}\n`).join('')}`,
     );
-  return [...blocks, formatFindings(plan, { colour }), `${conclusion(plan)}\n`].filter(Boolean).join('\n');
+  return [...blocks, formatFindings(plan, { colour }), `${planConclusion(plan)}\n`].filter(Boolean).join('\n');
 }

@@ -1,13 +1,19 @@
-import type { StatusResult } from '../model/index.ts';
+import { blocks } from '../common/verdicts.ts';
+import type { Finding, StatusResult } from '../model/index.ts';
 import { ownerLines } from './install.ts';
 import { formatFindings, table } from './text.ts';
 
 export function formatStatus(status: StatusResult, options: { colour: boolean }): string {
-  const { release, handOver, components, outcome } = status;
+  const { release, handOver, components, outcome, notChecked } = status;
   const pause = handOver?.paused ? `; operator paused since ${handOver.paused.since}` : '';
   const summary = [
-    ['Release', `${release.name} in namespace ${release.namespace}, revision ${release.revision}, ${release.status}`],
-    ['Chart', `${release.chart} ${release.chartVersion}`],
+    [
+      'Release',
+      release
+        ? `${release.name} in namespace ${release.namespace}, revision ${release.revision}, ${release.status}`
+        : 'none in view',
+    ],
+    ...(release ? [['Chart', `${release.chart} ${release.chartVersion}`]] : []),
     ['Plugin', `${status.plugin}${status.version ? ` ${status.version}` : ''}, profile ${status.profile}`],
     ['Kubernetes', status.kubernetesVersion],
     ['Hand-over', handOver ? `${handOver.state}, by cnistrap ${handOver.toolVersion}${pause}` : 'no record'],
@@ -18,8 +24,13 @@ export function formatStatus(status: StatusResult, options: { colour: boolean })
     state,
   ]);
   // A finding about a component would repeat its row.
-  const unlisted = status.findings.filter(({ rule }) => rule !== 'optional-not-ready' && rule !== 'not-ready');
-  const problems = formatFindings({ findings: unlisted, notChecked: [] }, options).trimEnd();
+  const isListed = ({ message }: Finding): boolean =>
+    components.some(({ object, state }) => message === `${object}: ${state}`);
+  const problems = formatFindings(
+    { findings: status.findings.filter((each) => !isListed(each)), notChecked },
+    options,
+  ).trimEnd();
+  const next = status.findings.find((each) => isListed(each) && blocks(each))?.hint;
   const lines = [
     `Network: ${outcome}`,
     ...table(summary),
@@ -27,10 +38,5 @@ export function formatStatus(status: StatusResult, options: { colour: boolean })
     ...table(rows),
     ...(handOver?.owners.length ? ownerLines(handOver) : []),
   ];
-  const isUnfinished = release.status !== 'deployed' || handOver?.state === 'uninstalling';
-  const next = isUnfinished
-    ? 'Run the command that was interrupted again; `cnistrap doctor` says more.'
-    : '`cnistrap doctor` explains why.';
-  const hint = outcome === 'not-ready' ? ['', next] : [];
-  return `${[...lines, ...(problems ? ['', problems] : []), ...hint].join('\n')}\n`;
+  return `${[...lines, ...[problems, outcome === 'not-ready' && next].flatMap((text) => (text ? ['', text] : []))].join('\n')}\n`;
 }

@@ -7,7 +7,7 @@ type Colours = ReturnType<typeof createColors>;
 const SEVERITY_COLOURS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
 
 /** `file:line:column`, or as much of it as is known. */
-function placeOf({ file, line, column }: Finding): string | undefined {
+export function placeOf({ file, line, column }: Finding): string | undefined {
   return file && [file, line, column].filter((part) => part !== undefined).join(':');
 }
 

@@ -101,6 +101,11 @@ export interface ChosenValues {
   /** Lowest first. */
   layers: ValuesLayer[];
   merged: Values;
+  /** The part of `merged` that a person gave, in this run or in one whose values are reused. */
+  given: Values;
+  /** The paths of the rest, for this run and for the running release. */
+  defaulted: string[];
+  defaultedBefore: string[];
   chartDefaults: Values;
   taken: DetectedValue[];
   /** Where the values that lie under the user's came from, if from the cluster. */

@@ -1,13 +1,26 @@
+import { UNINSTALL_HINT } from '../checks/guards/identity.ts';
 import { applyPolicy } from '../checks/policy.ts';
-import { CnistrapError, ExitCode, hasStatus } from '../common/errors.ts';
+import { CnistrapError, hasStatus } from '../common/errors.ts';
 import { redact, redactAll } from '../common/secrets.ts';
+import { joinVerdicts } from '../common/verdicts.ts';
 import { causesOf, explain } from '../diagnosis/causes/causes.ts';
 import { idOf } from '../manifests/objects.ts';
-import type { Cluster, HandOver, Observation, Plugin, Policy, Profile, Runtime, Verdict } from '../model/index.ts';
+import type {
+  Cluster,
+  HandOver,
+  Observation,
+  Plugin,
+  Policy,
+  Problem,
+  Profile,
+  Runtime,
+  Verdict,
+} from '../model/index.ts';
 import { plugins } from '../plugins/registry.ts';
 import { readLog, secretsOf } from './diagnose/logs.ts';
 import { type DiagnosisScope, observe } from './diagnose/observe.ts';
-import { readRecord } from './release/record.ts';
+import { readDrift } from './prepare/live.ts';
+import { findRunning, takeInventory } from './release/running.ts';
 
 const SEARCHED_LINES = 40;
 
@@ -22,17 +35,16 @@ export interface DiagnoseRequest {
   namespace?: string;
 }
 
-/** A diagnosis must not depend on a record that is damaged or out of reach. */
-function recordIfReadable(cluster: Cluster): Promise<HandOver | undefined> {
-  return readRecord(cluster).catch((error: unknown) => {
-    if (hasStatus(error, 403) || (error instanceof CnistrapError && error.exitCode === ExitCode.refused))
+/** A diagnosis must not depend on a release or record that is damaged or out of reach. */
+function ifReadable<T>(reading: Promise<T>): Promise<T | undefined> {
+  return reading.catch((error: unknown) => {
+    if (hasStatus(error, 403) || (error instanceof CnistrapError && /^re\w+-unreadable$/.test(error.finding.rule)))
       return undefined;
     throw error;
   });
 }
 
-async function scopeFor(request: DiagnoseRequest): Promise<DiagnosisScope> {
-  const record = await recordIfReadable(request.cluster);
+function scopeFor(request: DiagnoseRequest, record: HandOver | undefined): DiagnosisScope {
   const profile = request.profile ?? record?.customProfile;
   const known = {
     namespace: request.namespace ?? record?.namespace ?? request.profile?.namespace,
@@ -40,7 +52,7 @@ async function scopeFor(request: DiagnoseRequest): Promise<DiagnosisScope> {
     targets: [record?.targets ?? [], profile?.targets ?? [], profile?.operator ?? []].flat(),
     agent: profile?.agent,
   };
-  return { known, profile, paused: record?.paused !== undefined };
+  return { known, profile, paused: record?.paused !== undefined, isUninstalling: record?.state === 'uninstalling' };
 }
 
 /** The diagnosis together with all that it was made from. */
@@ -48,7 +60,9 @@ export async function examine(
   request: DiagnoseRequest,
 ): Promise<{ verdict: Verdict; observation: Observation; secrets: string[] }> {
   const { cluster, runtime, plugin } = request;
-  const lead = await scopeFor(request);
+  const inventory = await ifReadable(takeInventory(cluster));
+  const running = inventory && (await ifReadable(findRunning(cluster, inventory, {})));
+  const lead = { ...scopeFor(request, running ? running.record : inventory?.record), inventory };
   const { observation, notChecked } = await observe(cluster, lead, runtime.clock.now());
   const causes = causesOf(observation, plugins, lead.profile);
 
@@ -66,7 +80,18 @@ export async function examine(
     const evidence = redactAll(cause.evidence ?? [], secrets);
     return explain({ ...cause, evidence }, redact(log ?? '', secrets), plugin ? [plugin, ...plugins] : plugins);
   });
-  return { verdict: applyPolicy({ findings, notChecked }, request.policy), observation, secrets };
+  const uninstall: Problem[] = lead.isUninstalling
+    ? [{ rule: 'uninstall-unfinished', message: 'An uninstall was begun, and has not finished.', hint: UNINSTALL_HINT }]
+    : [];
+  const drift = running ? await readDrift(cluster, running) : {};
+  return {
+    verdict: applyPolicy(
+      joinVerdicts<Problem>({ findings: uninstall }, { findings, notChecked }, drift),
+      request.policy,
+    ),
+    observation,
+    secrets,
+  };
 }
 
 /** Why a cluster's network is stuck, root causes first. Writes nothing. */

@@ -1,8 +1,8 @@
 import type { Context, Request } from '../checks/context.ts';
 import { changesRelease, hasWrites } from '../checks/guards/writes.ts';
 import { CnistrapError, ExitCode, hasStatus } from '../common/errors.ts';
-import { joinVerdicts } from '../common/verdicts.ts';
-import type { Cluster, InstallResult, Inventory, Values, Verdict } from '../model/index.ts';
+import { blocks, joinVerdicts } from '../common/verdicts.ts';
+import type { Cluster, Finding, InstallResult, Inventory, Values, Verdict } from '../model/index.ts';
 import { type Adoption, adoptionOf, announcement } from '../release/hand-over.ts';
 import { connect } from './api.ts';
 import { conclude, type Ending } from './install/conclude.ts';
@@ -15,6 +15,8 @@ export interface InstallOptions extends Ending {
   /** Shown what `adopt` will do; throws to stop it. */
   confirmAdoption(objects: Adoption[]): Promise<void>;
   saveValues?(values: Values): void;
+  /** Told the warnings before the first write. */
+  warn(findings: Finding[]): void;
 }
 
 /** Changes when another run writes a revision or the record. */
@@ -22,9 +24,10 @@ function stateOf({ releases, record }: Inventory): string {
   return JSON.stringify([releases.map(({ latest }) => [latest.secret, latest.status]), record?.updatedAt]);
 }
 
-async function present(context: Context, options: InstallOptions, { runtime }: Tools): Promise<void> {
+async function present(context: Context & Verdict, options: InstallOptions, { runtime }: Tools): Promise<void> {
   const { request, state, rendered } = context;
   for (const line of announcement(context)) runtime.progress.say(line);
+  if (hasWrites(context)) options.warn(context.findings.filter((each) => blocks(each, true)));
   if (request.mode === 'adopt' && changesRelease(context))
     await options.confirmAdoption(adoptionOf(rendered, state.live.entries));
   options.saveValues?.(rendered.values.merged);

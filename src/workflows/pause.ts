@@ -3,11 +3,11 @@ import { refusal } from '../common/errors.ts';
 import { count } from '../common/text.ts';
 import { rolloutOf } from '../kube/rollout.ts';
 import { Kinds } from '../manifests/kinds.ts';
-import { idOf, refIn } from '../manifests/objects.ts';
+import { idOf, refIn, refOf } from '../manifests/objects.ts';
 import { replicasOf } from '../manifests/workloads.ts';
-import type { HandOver, KubeObject, ObjectRef } from '../model/index.ts';
+import type { Cluster, HandOver, KubeObject, ObjectRef, Runtime } from '../model/index.ts';
 import { isOperator } from '../patch/roles.ts';
-import { timestamp } from '../release/record.ts';
+import { bareRecord, timestamp } from '../release/record.ts';
 import { profileOf, type Wanted } from '../release/running.ts';
 import { connect, pollUntil, type Session } from './api.ts';
 import { withLease } from './release/lease.ts';
@@ -38,6 +38,7 @@ async function findOperator(wanted: Wanted, { cluster, profiles }: Session): Pro
     throw refusal({ rule: 'no-operator', message, hint });
   }
   if (record) return { ref, live, record };
+  if (replicasOf(live) === 0) return { ref, live, record: bareRecord(running) };
   const hint = 'Run `cnistrap install` once: it keeps the release as it is and writes the record.';
   throw refusal({ rule: 'not-installed', message: 'There is no hand-over record in which to note a pause.', hint });
 }
@@ -56,32 +57,35 @@ async function changeOperator(
   });
 }
 
+/** Scales an operator to zero, and waits until its pods are gone. */
+export async function stopOperator(cluster: Cluster, operator: KubeObject, runtime: Runtime): Promise<void> {
+  const ref = refOf(operator);
+  await cluster.patch(ref, { spec: { replicas: 0 } });
+  const labels = Object.entries(dig(operator, 'spec', 'selector', 'matchLabels') ?? {});
+  const labelSelector = labels.map((pair) => pair.join('=')).join(',');
+  const isItsPod = ({ metadata }: KubeObject): unknown =>
+    metadata.ownerReferences?.some(({ name }) => name.startsWith(ref.name));
+  await pollUntil(runtime, async () => {
+    const pods = (
+      await cluster.list({ ...Kinds.pod, namespace: ref.namespace, labelSelector, metadataOnly: true })
+    ).filter(isItsPod);
+    return pods.length > 0 ? `for ${count(pods.length, 'operator pod')} to stop` : undefined;
+  });
+}
+
 /** Stops the operator. The agents, and so the network, keep running. */
 export async function pause(wanted: Wanted, session: Session): Promise<PauseResult> {
   const { cluster, runtime } = session;
-  const { ref, live, record } = await changeOperator(wanted, session, async (operator) => {
+  const { ref, record } = await changeOperator(wanted, session, async (operator) => {
     const now = timestamp(runtime);
     const paused = operator.record.paused ?? { since: now, replicas: replicasOf(operator.live) || 1 };
     const noted = operator.record.paused ? operator.record : { ...operator.record, paused, updatedAt: now };
     // The note comes first, so that an operator is never found stopped with no word of why.
     await writeRecord(cluster, noted);
-    await cluster.patch(operator.ref, { spec: { replicas: 0 } });
+    await stopOperator(cluster, operator.live, runtime);
     return noted;
   });
 
-  const labels = Object.entries(dig(live, 'spec', 'selector', 'matchLabels') ?? {});
-  const query = {
-    ...Kinds.pod,
-    namespace: ref.namespace,
-    labelSelector: labels.map((pair) => pair.join('=')).join(','),
-    metadataOnly: true,
-  };
-  await pollUntil(runtime, async () => {
-    const pods = (await cluster.list(query)).filter(({ metadata }) =>
-      metadata.ownerReferences?.some(({ name }) => name.startsWith(ref.name)),
-    );
-    return pods.length > 0 ? `for ${count(pods.length, 'operator pod')} to stop` : undefined;
-  });
   return { operator: idOf(ref), handOver: record };
 }
 

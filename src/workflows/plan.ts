@@ -15,7 +15,7 @@ export async function plan(asked: Request, source: ClusterSource, tools: Tools):
     ok: passes({ findings, notChecked }, request.policy.strict),
     findings,
     notChecked: [...notChecked, ...unknown],
-    action: !state.running ? 'install' : context && !hasWrites(context) ? 'none' : 'upgrade',
+    action: !state.running && !state.unmanaged ? 'install' : context && !hasWrites(context) ? 'none' : 'upgrade',
     release,
     namespace,
     profile: profile.name,

@@ -1,5 +1,8 @@
 import type { ClusterState, Context, RenderedRelease, Request } from '../checks/context.ts';
-import { runGuards } from '../checks/guards/run.ts';
+import { driftFindings } from '../checks/drift.ts';
+import { otherPlugin } from '../checks/guards/identity.ts';
+import { guardsOfPlan, runGuards } from '../checks/guards/run.ts';
+import { hasWrites, repairsDrift } from '../checks/guards/writes.ts';
 import { applyPolicy, isRefused, withWaivers } from '../checks/policy.ts';
 import { joinChecks } from '../checks/rendered.ts';
 import { chartAtHand } from '../checks/schemas/derive.ts';
@@ -28,6 +31,7 @@ import type {
   Snapshot,
   Verdict,
 } from '../model/index.ts';
+import { isKnown } from '../patch/roles.ts';
 import { pluginNamed } from '../plugins/registry.ts';
 import {
   type ChartChoice,
@@ -60,7 +64,7 @@ export interface Tools {
 
 /** A live cluster, or a snapshot of one. `helmMajor` is of the Helm that will install, where that is not this machine's. */
 export type ClusterSource =
-  { cluster: Cluster; kubernetesVersion: string } | { snapshot: Snapshot; helmMajor?: number };
+  { cluster: Cluster; kubernetesVersion: string; isDryRun?: boolean } | { snapshot: Snapshot; helmMajor?: number };
 
 /** `rendered` is absent when the version or the values were refused, or there is no Helm to render with. */
 export type Prepared = Verdict &
@@ -144,7 +148,10 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
   if (!chosen || isRefused(ofVersion, policy)) return conclude(ofVersion);
 
   const judge = pluginNamed(profile.plugin);
-  const { crds, crdsChart } = await readCrds(request, { ...target, chosen }, judge, tools);
+  // Another plugin's values and rules would only bury this.
+  const isOther = isKnown(judge) && state.running && isKnown(state.running.plugin) && state.running.plugin !== judge;
+  if (isOther) return conclude({ findings: otherPlugin(state, judge, chosen), notChecked: [] });
+  const { crds, crdsChart } = await readCrds({ request, state }, { ...target, chosen }, judge, tools);
   const chart = chartAtHand(judge, chosen, crds);
   const criteria = { plugin: judge, profile, version, facts: state.facts, chart };
   const values = chooseValues(request, state, plugin, criteria);
@@ -175,11 +182,12 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
     [...readObjects(ofSubcharts, `the CRDs of ${chosen.chart.name}`).filter(isCrd), ...crds],
     idOf,
   );
+  const crdNames = [...state.inventory.crds, ...allCrds.map(({ metadata }) => metadata.name)];
   const helmMajor = ('snapshot' in source && source.helmMajor) || helmVersion.major;
   const rendered = renderedRelease(
     { request, state },
     { ...target, chosen, values, crds: allCrds, crdsChart, helmMajor },
-    manifests,
+    (chosen.identity.origin === 'upstream' && judge.lifecycle.charts.withLookups?.(manifests, crdNames)) || manifests,
     tools.runRenderer,
   );
   const { graph, ...ofRelease } = checkRelease({ request, state, rendered }, chart, tools.profiles.builtIn);
@@ -194,10 +202,14 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
   );
   if ('cluster' in source && !usesDeadApi) {
     state.live = await readLiveObjects(source.cluster, state, rendered, tools.runtime);
-    draft.findings.push(
-      ...(await missingRights(source.cluster, { request, state, rendered })),
-      ...runGuards({ request, state, rendered }),
-    );
+    const context = { request, state, rendered };
+    const rights = hasWrites(context) ? await missingRights(source.cluster, context) : [];
+    const guarded = source.isDryRun
+      ? guardsOfPlan(context, rights)
+      : { findings: rights.length > 0 ? rights : runGuards(context) };
+    const drift =
+      repairsDrift(context) || state.running?.record?.state === 'uninstalling' ? [] : driftFindings(state.live.entries);
+    return { ...conclude(joinVerdicts(draft, guarded, { findings: drift })), rendered, graph };
   }
   return { ...conclude(draft), rendered, graph };
 }

@@ -25,12 +25,12 @@ function podsWorthListing(nodes: number): Partial<Query> {
   };
 }
 
-/** What the checks need to know of a cluster. Only the nodes are essential: any other part may be refused. */
+/** What the checks need to know of a cluster. Any part may be refused. */
 export async function readSnapshot(cluster: Cluster, kubernetesVersion: string): Promise<Snapshot> {
   const refused = new Set<SnapshotPart>();
   const skip = (part: SnapshotPart, error: unknown): [] => {
     // An old server answers 400 to a field selector that it does not know.
-    if (part === 'nodes' || !hasStatus(error, 400, 403)) throw error;
+    if (!hasStatus(error, 400, 403)) throw error;
     refused.add(part);
     return [];
   };

@@ -1,5 +1,7 @@
+import { UNINSTALL_HINT } from '../checks/guards/identity.ts';
 import { applyPolicy } from '../checks/policy.ts';
 import { type CnistrapError, ExitCode } from '../common/errors.ts';
+import { joinVerdicts, notReadable, passes } from '../common/verdicts.ts';
 import {
   assess,
   componentFindings,
@@ -7,12 +9,19 @@ import {
   queriesFor,
   type ReadinessTarget,
 } from '../diagnosis/readiness.ts';
-import type { Problem, ProfileSource, RunningRelease, StatusResult } from '../model/index.ts';
-import { targetsOf } from '../patch/roles.ts';
+import { Kinds } from '../manifests/kinds.ts';
+import { refOf } from '../manifests/objects.ts';
+import { isSameRelease, releaseOwning } from '../manifests/ownership.ts';
+import type { Inventory, KubeObject, Problem, RunningRelease, StatusResult } from '../model/index.ts';
+import { targetsAmong, workloadsOf } from '../patch/roles.ts';
 import { NO_OVERRIDES } from '../plugins/catalogue.ts';
-import { profileOf, type Wanted } from '../release/running.ts';
-import type { Session } from './api.ts';
-import { requireRunning } from './release/running.ts';
+import { pluginNamed, plugins } from '../plugins/registry.ts';
+import { builtInProfile } from '../profiles/names.ts';
+import { goalOfRelease, notInstalled, type Wanted } from '../release/running.ts';
+import { inBatches, type Session } from './api.ts';
+import { readDrift } from './prepare/live.ts';
+import { readState } from './prepare/survey.ts';
+import { namedRunning, takeInventory } from './release/running.ts';
 import { listView, waitFor } from './wait.ts';
 
 export interface StatusRequest extends Wanted {
@@ -20,24 +29,52 @@ export interface StatusRequest extends Wanted {
   maxUnreadyNodes: number;
 }
 
-function goalOf(running: RunningRelease, { builtIn }: ProfileSource, maxUnreadyNodes: number): ReadinessTarget {
-  const profile = profileOf(running, builtIn);
-  const chart = { version: running.version, defaults: running.stored.chart.values ?? {} };
-  return {
-    ...running,
-    profile,
-    chart,
-    targets: targetsOf(running, profile),
-    maxUnreadyNodes,
-    paused: running.record?.paused !== undefined,
-  };
+function releaseFindings({ latest, record }: RunningRelease): Problem[] {
+  const isUninstalling = record?.state === 'uninstalling' || latest.status === 'uninstalling';
+  if (latest.status === 'deployed' && !isUninstalling) return [];
+  const message = `Revision ${latest.number} of the release is ${isUninstalling ? 'being uninstalled' : latest.status}.`;
+  return [
+    {
+      rule: 'not-ready',
+      message,
+      hint: isUninstalling
+        ? UNINSTALL_HINT
+        : 'Run `cnistrap install`, which deploys the last revision that worked, or repeat the command that failed.',
+    },
+  ];
 }
 
-function releaseFindings({ latest, record }: RunningRelease): Problem[] {
-  if (latest.status === 'deployed' && record?.state !== 'uninstalling') return [];
-  const state = record?.state === 'uninstalling' ? 'being uninstalled' : latest.status;
-  const hint = 'Run the command that was interrupted again; `cnistrap doctor` says more.';
-  return [{ rule: 'not-ready', message: `Revision ${latest.number} of the release is ${state}.`, hint }];
+/** For a plugin that no release in view accounts for, the live objects stand in for the release's. */
+async function goalWithoutRelease(
+  { cluster, profiles }: Session,
+  inventory: Inventory,
+  maxUnreadyNodes: number,
+): Promise<ReadinessTarget> {
+  const record = inventory.unread.includes(Kinds.secret.kind) ? inventory.record : undefined;
+  const plugin = record
+    ? pluginNamed(record.plugin)
+    : plugins.find((each) => workloadsOf(inventory, [each]).length > 0);
+  if (!plugin) throw notInstalled();
+  const profile = record?.customProfile ?? builtInProfile(record?.profile ?? plugin.name, profiles.builtIn);
+  const isMeant = (workload: KubeObject): boolean =>
+    plugin.recognition.isBootstrapWorkload(workload) ||
+    (record !== undefined && isSameRelease(releaseOwning(workload), record));
+  const workloads = (await inBatches(inventory.workloads.filter(isMeant), (each) => cluster.get(refOf(each)))).flatMap(
+    (each) => each ?? [],
+  );
+  const objects = [...workloads, ...(await readState(cluster, plugin))];
+  const targets = targetsAmong(workloads, plugin, [...profile.targets, ...(record?.targets ?? [])]);
+  const namespace = record?.namespace ?? workloads[0]?.metadata.namespace ?? '';
+  return {
+    plugin,
+    profile,
+    namespace,
+    objects,
+    targets,
+    chart: { defaults: {} },
+    maxUnreadyNodes,
+    paused: record?.paused !== undefined,
+  };
 }
 
 function outcomeOf(
@@ -49,42 +86,61 @@ function outcomeOf(
   return network?.nodes.total === 0 ? 'awaiting-nodes' : 'not-ready';
 }
 
-/** Where the release stands, by the same measure as the wait of `install`. Writes nothing. */
-export async function status(request: StatusRequest, { cluster, profiles, runtime }: Session): Promise<StatusResult> {
-  const kubernetesVersion = await cluster.awaitServer();
-  const running = await requireRunning(cluster, request);
-  const { release, namespace, latest, stored, plugin, record } = running;
-  const goal = goalOf(running, profiles, request.maxUnreadyNodes);
+function releaseOf({ release, namespace, latest, stored }: RunningRelease): StatusResult['release'] {
+  const { name: chart, version: chartVersion } = stored.chart.metadata;
+  return { name: release, namespace, revision: latest.number, status: latest.status, chart, chartVersion };
+}
 
-  const unsettled = record?.state === 'installing' && latest.number > 1;
-  const settleMs = unsettled ? (plugin.readiness?.settleMs ?? 0) : 0;
-  const { ending, network } = request.wait
-    ? await waitFor({ ...goal, awaitsNodes: true }, settleMs, cluster, runtime)
-    : { ending: undefined, network: assess(goal, await listView(cluster, queriesFor(goal))) };
+/** Where the release stands, by the same measure as the wait of `install`. Writes nothing. */
+export async function status(request: StatusRequest, session: Session): Promise<StatusResult> {
+  const { cluster, profiles, runtime } = session;
+  const [kubernetesVersion, inventory] = [await cluster.awaitServer(), await takeInventory(cluster)];
+  const running = await namedRunning(cluster, inventory, request);
+  const goal = running
+    ? goalOfRelease(running, profiles.builtIn, request.maxUnreadyNodes)
+    : await goalWithoutRelease(session, inventory, request.maxUnreadyNodes);
+  const unsettled = running?.record?.state === 'installing' && running.latest.number > 1;
+  const view = request.wait ? undefined : await listView(cluster, queriesFor(goal));
+  const { ending, network } = view
+    ? { ending: undefined, network: assess(goal, view) }
+    : await waitFor(
+        { ...goal, awaitsNodes: true },
+        unsettled ? (goal.plugin.readiness?.settleMs ?? 0) : 0,
+        cluster,
+        runtime,
+      );
 
   const stop = ending === 'stopped' ? (runtime.signal.reason as CnistrapError) : undefined;
+  const reason = inventory.unread.includes(Kinds.secret.kind)
+    ? "this user may not read Helm's Secrets"
+    : 'no Helm release holds the plugin';
+  const drift =
+    running && !stop
+      ? await readDrift(cluster, running)
+      : { notChecked: running ? [] : [{ rule: 'drift', reason } as const] };
   const problems = [
     ...(network?.fatal ? [network.fatal] : []),
-    ...releaseFindings(running),
+    ...(running ? releaseFindings(running) : []),
     ...componentFindings(network),
   ];
-  const findings = [...(stop ? [stop.finding] : []), ...applyPolicy({ findings: problems }, NO_OVERRIDES).findings];
-  const ok = !findings.some(({ severity }) => severity === 'error');
-
-  const { name: chart, version: chartVersion } = stored.chart.metadata;
+  const own = { findings: problems, notChecked: notReadable('not-ready', view?.unread ?? []) };
+  const verdict = joinVerdicts(
+    { findings: stop && [stop.finding] },
+    applyPolicy(joinVerdicts<Problem>(own, drift), NO_OVERRIDES),
+  );
+  const ok = passes(verdict);
   return {
     ok,
     outcome: stop?.exitCode === ExitCode.failed ? 'timed-out' : outcomeOf(ok, goal, network),
     exitCode: stop?.exitCode ?? (ok ? ExitCode.done : ExitCode.refused),
-    findings,
-    notChecked: [],
-    release: { name: release, namespace, revision: latest.number, status: latest.status, chart, chartVersion },
-    plugin: plugin.name,
+    ...verdict,
+    release: running && releaseOf(running),
+    plugin: goal.plugin.name,
     profile: goal.profile.name,
-    version: running.version,
+    version: running?.version,
     kubernetesVersion,
     components: network?.components ?? [],
     nodes: network?.nodes,
-    handOver: record,
+    handOver: running?.record,
   };
 }

@@ -47,7 +47,7 @@ async function deleteAndAwait(cluster: Cluster, refs: readonly ObjectRef[], runt
       rule: 'finalizers-remain',
       message: `${error.message} ${count(left.length, 'object')} could not be deleted yet.`,
       evidence: left.map(held),
-      hint: "See in the operator's log why it holds on, then run uninstall again. No finalizer was removed.",
+      hint: "No finalizer was removed. If the operator's log shows that it is still at work, run `cnistrap uninstall` again. To keep the network instead, run `cnistrap install --allow uninstall-unfinished`.",
     });
   });
 }

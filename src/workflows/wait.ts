@@ -1,5 +1,8 @@
+import { absentIfForbidden } from '../common/errors.ts';
 import { assess, type NetworkStatus, queriesFor, type ReadinessTarget, STAGES } from '../diagnosis/readiness.ts';
+import { Kinds } from '../manifests/kinds.ts';
 import type { Cluster, KubeObject, Progress, Query, ResourceType, Runtime, Stage, View } from '../model/index.ts';
+import { askable } from './release/running.ts';
 
 // Events arrive in bursts, and judging thousands of nodes for each one would fall behind.
 const BATCH_MS = 100;
@@ -53,7 +56,10 @@ export async function waitFor(
   let change = new AbortController();
   const wake = (): void => change.abort();
   signal.addEventListener('abort', wake);
-  const informers = queriesFor(goal).map((query) => ({ query, informer: cluster.watch(query, wake, watching.signal) }));
+  const informers = (await askable(cluster, queriesFor(goal))).map((query) => ({
+    query,
+    informer: cluster.watch(query, wake, watching.signal),
+  }));
   const view = viewOf(informers.map(({ query, informer }) => ({ query, items: () => informer.items() })));
 
   const announced = new Set<Stage>();
@@ -100,7 +106,12 @@ export function viewOf(sources: readonly { query: Query; items(): KubeObject[] }
 }
 
 /** The cluster as it is now, from one paged list for each query. */
-export async function listView(cluster: Cluster, queries: readonly Query[]): Promise<View> {
-  const lists = await Promise.all(queries.map((query) => cluster.list(query)));
-  return viewOf(queries.map((query, index) => ({ query, items: () => lists[index] ?? [] })));
+export async function listView(cluster: Cluster, wanted: readonly Query[]): Promise<View> {
+  const queries = await askable(cluster, wanted);
+  const isOptional = ({ kind }: Query): boolean => kind !== Kinds.daemonSet.kind && kind !== Kinds.deployment.kind;
+  const lists = await Promise.all(
+    queries.map((query) => cluster.list(query).catch(isOptional(query) ? absentIfForbidden : undefined)),
+  );
+  const unread = queries.flatMap(({ kind }, index) => (lists[index] ? [] : kind));
+  return { ...viewOf(queries.map((query, index) => ({ query, items: () => lists[index] ?? [] }))), unread };
 }

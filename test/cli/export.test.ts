@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -333,4 +334,15 @@ test.each([
   ['flux', '--values-secret=Not_A_Name'],
 ])('export %s %s is wrong usage', async (host, flag) => {
   expect(await cnistrap(['export', host, flag], { env: env() })).toMatchObject({ exitCode: 2, stdout: '' });
+});
+
+test('L10: --output-file is written whole, and a refusal leaves it as it was', async () => {
+  const file = join(folderWith({ 'network.yaml': 'earlier' }), 'network.yaml');
+  const exported = (range) =>
+    cnistrap(['export', 'manifests', '--pod-cidr', range, '--service-cidr', '10.96.0.0/12', '--output-file', file], {
+      env: env(),
+    });
+  expect([(await exported('10.96.0.0/16')).exitCode, readFileSync(file, 'utf8')]).toEqual([1, 'earlier']);
+  expect(await exported('10.244.0.0/16')).toMatchObject({ exitCode: 0, stdout: '' });
+  expect(readFileSync(file, 'utf8')).toContain('kind: Installation');
 });

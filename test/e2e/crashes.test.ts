@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { startLab } from '../lab/index.ts';
 import { cnistrapPath } from '../support/cnistrap.ts';
-import { startFaultProxy } from '../support/fault-proxy.ts';
+import { killAfter, startFaultProxy } from '../support/fault-proxy.ts';
 import { eventually, fullRun, helmMajors, helmPath, labnetProfile, tempFolder } from '../support/index.ts';
 import { history, LEASE_PATH, onLab, remove, uidsOf, wipe } from '../support/on-lab.ts';
 
@@ -24,19 +24,9 @@ afterAll(() => {
   return lab?.stop();
 });
 
-/** Runs cnistrap and kills it, and its Helm, right after the first write that `isLast` picks. False if none was picked. */
-async function killAfter(isLast, args, helm) {
-  const env = { KUBECONFIG: proxy.kubeconfig, TMPDIR: lab.folder };
-  const subprocess = lab.run(cnistrapPath, args, { helm, env, detached: true });
-  let killed = false;
-  proxy.intercept = (call) => {
-    const renewsLease = call.method === 'PATCH' && call.url.includes('/leases/');
-    if (killed && call.isWrite) return call.response.destroy();
-    if (!call.isWrite || renewsLease || !isLast(call)) return false;
-    killed = true;
-    call.after = () => process.kill(-subprocess.pid, 'SIGKILL');
-  };
-  const { exitCode, stderr } = await subprocess;
+/** False if the command finished without a write that `isLast` picks. */
+async function killed(isLast, args, helm) {
+  const { killed, exitCode, stderr } = await killAfter(lab, proxy, isLast, args, helm);
   if (!killed) expect(exitCode, stderr).toBe(0);
   return killed;
 }
@@ -47,7 +37,7 @@ async function killAtEveryStep({ helm, args, before, after, stride = 1 }) {
   for (; ; step += stride) {
     await before();
     let writes = 0;
-    if (!(await killAfter(() => ++writes === step, args, helm))) return step;
+    if (!(await killed(() => ++writes === step, args, helm))) return step;
     // The wait for a dead run's lease has its own test.
     await remove(lab, LEASE_PATH);
     await after(await onLab(lab, helm)(args), step);
@@ -146,7 +136,7 @@ describe.each(helmMajors)('under Helm %i', (helm) => {
 });
 
 test("a dead run's lease expires by itself, and its pending release is repaired", async () => {
-  await killAfter(({ url }) => url.includes('/secrets'), INSTALL, 3);
+  await killed(({ url }) => url.includes('/secrets'), INSTALL, 3);
   expect(await history(lab)).toEqual(['labnet 1 pending-install']);
   expect((await lab.api.request('GET', LEASE_PATH)).spec.leaseDurationSeconds).toBeLessThanOrEqual(30);
 

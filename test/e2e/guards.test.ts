@@ -3,29 +3,13 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { startLab } from '../lab/index.ts';
-import { AGENT_TEMPLATE, writeChartFolder } from '../support/charts.ts';
+import { AGENT_TEMPLATE, crdOf, writeChartFolder } from '../support/charts.ts';
 import { fullRun, helmMajors, labnetProfile, tempFolder } from '../support/index.ts';
 import { history, onLab, uidsOf, wipe } from '../support/on-lab.ts';
 
 const AGENT = '/apis/apps/v1/namespaces/kube-system/daemonsets/agent';
 
-function crd(group, kind, version = 'v1') {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  const spec = {
-    group,
-    scope: 'Namespaced',
-    names: { kind, plural },
-    versions: [{ name: version, served: true, storage: true, schema }],
-  };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
-    spec,
-  };
-}
-const ROUTE_CRD = JSON.stringify(crd('own.example', 'Route'));
+const ROUTE_CRD = JSON.stringify(crdOf('own.example', 'Route'));
 const ROUTE =
   '{apiVersion: own.example/v1, kind: Route, metadata: {name: main}, spec: {note: {{ .Values.note | default "none" }} }}';
 
@@ -95,7 +79,11 @@ describe.each(fullRun ? helmMajors : [4])('under Helm %i', (helm) => {
     await installed({ 'templates/crds/route.yaml': ROUTE_CRD, 'templates/route.yaml': ROUTE });
     await expectRefusal(['upgrade', '--chart', chartWith({}, '2.0.0')], 'crd-removed', 'routes.own.example');
     await expectRefusal(
-      ['upgrade', '--chart', chartWith({ 'templates/crd.yaml': JSON.stringify(crd('own.example', 'Route', 'v2')) })],
+      [
+        'upgrade',
+        '--chart',
+        chartWith({ 'templates/crd.yaml': JSON.stringify(crdOf('own.example', 'Route', { version: 'v2' })) }),
+      ],
       'crd-version-dropped',
       'v1',
     );
@@ -135,7 +123,7 @@ describe.each(fullRun ? helmMajors : [4])('under Helm %i', (helm) => {
 
   test('a release that k3s manages is refused', async () => {
     await installed();
-    await lab.apply(crd('helm.cattle.io', 'HelmChart'));
+    await lab.apply(crdOf('helm.cattle.io', 'HelmChart'));
     await lab.kubectl('wait', '--for=condition=Established', 'crd/helmcharts.helm.cattle.io');
     await lab.apply({
       apiVersion: 'helm.cattle.io/v1',

@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { startLab } from '../lab/index.ts';
 import { valuesFlag } from '../support/calico-chart.ts';
 import { eventually, needsFullRun, needsImages, upstreamChart } from '../support/index.ts';
-import { history, onLab, uidsOf } from '../support/on-lab.ts';
+import { hintedCommands, history, onLab, uidsOf } from '../support/on-lab.ts';
 
 const COMPONENTS = ['node', 'cni', 'typha', 'kube-controllers', 'apiserver', 'pod2daemon-flexvol'];
 const imagesOf = (version, operator) => [
@@ -28,8 +28,8 @@ const NEXT = [
 ];
 const nextChart = upstreamChart('tigera-operator-v3.33.0');
 
-async function realLab(images) {
-  const lab = await startLab({ images, kubeadmConfig: true });
+async function realLab(images, options) {
+  const lab = await startLab({ images, kubeadmConfig: true, ...options });
   onTestFinished(() => lab.stop());
   const refusals = async () => {
     const log = await lab.kubectl('logs', '--namespace=tigera-operator', 'deployment/tigera-operator');
@@ -87,6 +87,52 @@ describe.runIf(needsImages(...NEW) && newChart && crdsChart && needsFullRun())('
     expect(
       await run(['plan', '--reuse-values', '--set', 'installation.calicoNetwork.ipPools[0].cidr=10.244.0.0/17']),
     ).toMatchObject({ rules: ['pool-removed'] });
+  });
+
+  test('L1: a forgotten values file does not reset the pool, and the operator causes no drift', slow, async () => {
+    const { lab } = await realLab(NEW);
+    const run = onLab(lab, 3);
+    const ipPools = [
+      { cidr: '10.244.0.0/16', encapsulation: 'VXLAN', natOutgoing: 'Disabled', nodeSelector: 'has(kubernetes.io/os)' },
+    ];
+    expect(await run(['install', ...PATIENT])).toMatchObject(READY);
+    expect(
+      await run(['upgrade', valuesFlag(lab.folder, { installation: { calicoNetwork: { ipPools } } }), '--no-wait']),
+    ).toMatchObject({ why: '', exitCode: 0 });
+    expect(await run(['upgrade', '--set', 'goldmane.enabled=true'])).toMatchObject({
+      exitCode: 1,
+      rules: ['values-dropped'],
+    });
+    expect((await lab.get('installation', 'default')).spec.calicoNetwork.ipPools).toMatchObject(ipPools);
+    expect((await run(['plan'])).report.findings.filter(({ rule }) => rule === 'drift')).toEqual([]);
+  });
+
+  test('L5: an Installation that the operator cannot apply or delete is left through the hints', slow, async () => {
+    const { lab, connectedPods, values } = await realLab(NEW);
+    const run = onLab(lab, 4);
+    expect(await run(['install', values, ...PATIENT])).toMatchObject(READY);
+    const pods = await connectedPods();
+    const surge = [
+      '--set',
+      'installation.nodeUpdateStrategy.rollingUpdate.maxSurge=1',
+      '--waive',
+      'pod-setting=to reach the operator',
+    ];
+    expect(await run(['upgrade', '--reuse-values', ...surge, ...PATIENT])).toMatchObject({
+      exitCode: 4,
+      rules: ['operator-rejected'],
+    });
+    const refused = await run(['uninstall', '--yes']);
+    expect(refused).toMatchObject({ exitCode: 1, rules: ['operator-rejected'] });
+
+    // As plain Helm's uninstall hook would.
+    await lab.kubectl('delete', 'installation', 'default', '--wait=false');
+    const uids = await uidsOf(lab, 'daemonsets');
+    expect(await run([...hintedCommands(refused)[0], ...PATIENT])).toMatchObject(READY);
+    expect(await uidsOf(lab, 'daemonsets')).toEqual(uids);
+    await eventually(() => lab.ping(...pods));
+    await lab.kubectl('delete', 'pods', '--all');
+    expect(await run(['uninstall', '--yes', ...PATIENT])).toMatchObject({ why: '', exitCode: 0 });
   });
 
   test('uninstall takes it down in order, and keeps the pools', slow, async () => {
@@ -172,6 +218,33 @@ describe.runIf(needsImages(...NEW, ...NEXT) && newChart && nextChart && needsFul
     expect(await run(['install', '--chart', nextChart, values, ...PATIENT])).toMatchObject(READY);
     await connectedPods();
     await expectPlannedImages(lab, run);
+  });
+
+  test('L4: native CRDs stay through an upgrade, a restart of the operator and an uninstall', slow, async () => {
+    const { lab, connectedPods, values } = await realLab([...NEW, ...NEXT], { admissionPolicies: true });
+    const run = onLab(lab, 4);
+    const felix = [
+      '--set',
+      'defaultFelixConfiguration.enabled=true,defaultFelixConfiguration.logSeverityScreen=Warning',
+    ];
+    expect(
+      await run(['install', '--chart', newChart, '--crds-chart', 'projectcalico.org.v3', values, ...felix, ...PATIENT]),
+    ).toMatchObject(READY);
+    const pods = await connectedPods();
+    const uids = await uidsOf(lab, 'ippools.projectcalico.org');
+    expect(await run(['adopt', '--chart', 'bundled', '--yes'])).toMatchObject({
+      exitCode: 1,
+      rules: expect.arrayContaining(['crd-mode']),
+    });
+    expect(await run(['upgrade', '--chart', nextChart, '--accept-version', 'v3.33.0', ...PATIENT])).toMatchObject(
+      READY,
+    );
+    expect(await run(['plan', '--detailed-exitcode'])).toMatchObject({ why: '', exitCode: 0 });
+    expect(await uidsOf(lab, 'ippools.projectcalico.org')).toEqual(uids);
+    expect(await lab.kubectl('get', 'crds', '-oname')).not.toContain('.crd.projectcalico.org');
+    await eventually(() => lab.ping(...pods));
+    await lab.kubectl('delete', 'pods', '--all');
+    expect(await run(['uninstall', '--yes', ...PATIENT])).toMatchObject({ why: '', exitCode: 0 });
   });
 
   test('is upgraded to from v3.32.1 once its notes are accepted', slow, async () => {

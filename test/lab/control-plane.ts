@@ -85,6 +85,8 @@ export async function startApiServer(parts: Parts): Promise<void> {
     'service-account-signing-key-file': 'service-accounts.key',
     'service-cluster-ip-range': layout.serviceSubnet,
     'allow-privileged': true,
+    'feature-gates': options.admissionPolicies && 'MutatingAdmissionPolicy=true',
+    'runtime-config': options.admissionPolicies && 'admissionregistration.k8s.io/v1beta1=true',
     'kubelet-preferred-address-types': 'InternalIP',
     // With no kube-proxy to reach a service through, the API server dials the service's pods.
     'enable-aggregator-routing': !options.kubeProxy,

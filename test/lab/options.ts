@@ -24,6 +24,8 @@ export interface LabOptions {
   podSubnet?: string | false;
   /** The level enforced where a namespace names none. kube-system is exempt. Default: privileged. */
   podSecurity?: 'privileged' | 'baseline' | 'restricted';
+  /** Serve MutatingAdmissionPolicy, which Calico's native CRDs need. Default: off. */
+  admissionPolicies?: boolean;
   /** Archives in the folder CNISTRAP_LAB_IMAGES, with or without `.tar`, to load on every node. */
   images?: string[];
 }

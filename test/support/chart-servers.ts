@@ -13,13 +13,12 @@ async function listen(server) {
 }
 
 /** Serves a folder as a chart repository, on loopback. */
-export async function startRepository(folder) {
-  const server = createServer((request, response) =>
-    readFile(join(folder, basename(request.url))).then(
-      (content) => response.end(content),
-      () => response.writeHead(404).end(),
-    ),
-  );
+export async function startRepository(folder, admits = (_request) => true) {
+  const server = createServer(async (request, response) => {
+    if (!admits(request)) return response.writeHead(401).end();
+    const content = await readFile(join(folder, basename(request.url.split('?')[0]))).catch(() => {});
+    response.writeHead(content ? 200 : 404).end(content);
+  });
   return { url: `http://${await listen(server)}`, stop: () => server.close() };
 }
 

@@ -55,12 +55,34 @@ export function ciliumChartLike(parent, version, files = {}) {
 }
 
 /** Packages charts into a folder, and serves that as a chart repository until the test ends. */
-export async function repositoryWith(...charts) {
+export function repositoryWith(...charts) {
+  return guardedRepositoryWith(undefined, ...charts);
+}
+
+/** The same, answering 401 to a request that `admits` refuses. */
+export async function guardedRepositoryWith(admits, ...charts) {
   const folder = tempFolder();
   const helm = (...args) => execa(helmPath(4), args, { env: clientEnvironment(folder, 4, '/dev/null') });
   await helm('package', '--destination', folder, ...charts);
   await helm('repo', 'index', folder);
-  const { url, stop } = await startRepository(folder);
+  const { url, stop } = await startRepository(folder, admits);
   onTestFinished(stop);
   return url;
+}
+
+export function crdOf(group, kind, { version = 'v1', scope = 'Namespaced' } = {}) {
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const spec = {
+    group,
+    scope,
+    names: { kind, plural },
+    versions: [{ name: version, served: true, storage: true, schema }],
+  };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec,
+  };
 }

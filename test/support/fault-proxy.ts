@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { request as forward } from 'node:https';
 import { join } from 'node:path';
+import { cnistrapPath } from './cnistrap.ts';
 
 /**
  * A proxy in front of a lab's API server. `proxy.intercept(call)` sees each request first. It may answer through
@@ -82,4 +83,21 @@ export function answerWith({ response }, code, headers = {}) {
     JSON.stringify({ kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message: `injected ${code}` }),
   );
   return true;
+}
+
+/** Runs cnistrap through the proxy, and kills it and its Helm right after the first write that `isLast` picks. */
+export async function killAfter(lab, proxy, isLast, args, helm) {
+  const env = { KUBECONFIG: proxy.kubeconfig, TMPDIR: lab.folder };
+  const subprocess = lab.run(cnistrapPath, args, { helm, env, detached: true });
+  let killed = false;
+  proxy.intercept = (call) => {
+    const renewsLease = call.method === 'PATCH' && call.url.includes('/leases/');
+    if (killed && call.isWrite) return call.response.destroy();
+    if (!call.isWrite || renewsLease || !isLast(call)) return false;
+    killed = true;
+    call.after = () => process.kill(-subprocess.pid, 'SIGKILL');
+  };
+  const { exitCode, stderr } = await subprocess;
+  proxy.intercept = () => false;
+  return { killed, exitCode, stderr };
 }

@@ -64,3 +64,10 @@ export async function wipe(lab) {
   ]);
   await eventually(async () => (await lab.api.request('GET', CRDS)).items.length === 0, { interval: 50 });
 }
+
+/** The commands that some findings' hints name, as arguments for cnistrap. */
+export function hintedCommands({ report }) {
+  return report.findings.flatMap(({ hint }) =>
+    Array.from(hint.matchAll(/`cnistrap ([^`]+)`/g), ([, words]) => words.split(' ')),
+  );
+}

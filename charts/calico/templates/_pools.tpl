@@ -26,7 +26,8 @@
 {{- end -}}
 {{- end }}
 
-{{/* The name that the operator gives one of several pools: its address written in full, then its length. */}}
+{{/* The name that the operator gives one of several pools: its address written in full, then its length.
+It is the same for every spelling of a range. */}}
 {{- define "calico.nameFromRange" -}}
 {{- $address := regexReplaceAll "/.*" . "" | lower -}}
 {{- if contains ":" $address -}}
@@ -55,7 +56,7 @@ left to fill, it would own the whole list, and Helm 4 would refuse the next upgr
 
 {{- $liveNames := dict -}}
 {{- range include "calico.livePools" . | fromJsonArray -}}
-  {{- $_ := set $liveNames .cidr .name -}}
+  {{- $_ := set $liveNames (include "calico.nameFromRange" .cidr) .name -}}
 {{- end -}}
 {{- $families := list -}}
 {{- range $index, $pool := $listed -}}
@@ -68,7 +69,7 @@ left to fill, it would own the whole list, and Helm 4 would refuse the next upgr
 {{- range $index, $pool := deepCopy $listed -}}
   {{- $family := index $families $index -}}
   {{- $newName := ternary (printf "default-%s-ippool" $family) (include "calico.nameFromRange" $pool.cidr) $onePerFamily -}}
-  {{- $defaults := merge (dict "name" (get $liveNames $pool.cidr | default $newName)) (get $byFamily $family) $common -}}
+  {{- $defaults := merge (dict "name" (get $liveNames (include "calico.nameFromRange" $pool.cidr) | default $newName)) (get $byFamily $family) $common -}}
   {{- range $key, $default := $defaults -}}
     {{- if has (index $pool $key | toJson) (list "null" "\"\"" "[]") -}}
       {{- $_ := set $pool $key $default -}}

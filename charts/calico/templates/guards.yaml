@@ -14,11 +14,11 @@
   {{- /* Pools that the operator chose stay as long as no revision lists any. Otherwise it deletes those not listed. */}}
   {{- $kept := list }}
   {{- range (.Values.installation.calicoNetwork | default dict).ipPools }}
-    {{- $kept = append $kept .cidr }}
+    {{- $kept = append $kept (include "calico.nameFromRange" (.cidr | default "")) }}
   {{- end }}
   {{- $dropped := list }}
   {{- range include "calico.livePools" . | fromJsonArray }}
-    {{- if and .managed (not (has .cidr $kept)) }}
+    {{- if and .managed (not (has (include "calico.nameFromRange" .cidr) $kept)) }}
       {{- $dropped = append $dropped .cidr }}
     {{- end }}
   {{- end }}

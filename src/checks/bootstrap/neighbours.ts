@@ -9,14 +9,17 @@ import { type Agent, agentsAmong, isKnown } from '../../patch/roles.ts';
 import { isOwn } from './node-fit.ts';
 import type { Simulation } from './simulation.ts';
 
-function refusals({ facts, snapshot }: Simulation, unsupported: readonly UnsupportedPlugin[]): Problem[] {
+function refusals(simulation: Simulation, unsupported: readonly UnsupportedPlugin[]): Problem[] {
+  const { facts, snapshot } = simulation;
   if (facts.platform === 'openshift') {
     const message = 'This is an OpenShift cluster, whose own operator manages the network plugin.';
     const hint = "Choose the plugin in OpenShift's install-config when the cluster is created.";
     return [{ rule: 'unsupported-platform', message, hint }];
   }
   return unsupported.flatMap(({ title, isAgent }): Problem[] => {
-    const agent = snapshot.daemonSets.find(isAgent);
+    const agent = snapshot.daemonSets.find(
+      (each) => isAgent(each) && !simulation.workloads.some(({ id }) => id === idOf(each)),
+    );
     if (!agent) return [];
     const message = `The cluster runs ${title} (${idOf(agent)}), which cnistrap neither installs nor replaces.`;
     const hint = `Follow the new plugin's guide to migrating from ${title}, or create the cluster with no network plugin.`;

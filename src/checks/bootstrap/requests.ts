@@ -1,7 +1,7 @@
 import { PRIVILEGED } from '../../kube/pod-security.ts';
-import { type AdmissionRequest, resourceOf } from '../../kube/webhooks.ts';
+import type { AdmissionRequest } from '../../kube/webhooks.ts';
 import { CLUSTER_WIDE_KIND, Kinds } from '../../manifests/kinds.ts';
-import { idOf } from '../../manifests/objects.ts';
+import { idOf, resourceOf } from '../../manifests/objects.ts';
 import { podLabelsOf } from '../../manifests/workloads.ts';
 import type { KubeObject, Snapshot } from '../../model/index.ts';
 import { phaseOf, type SimulatedWorkload, type Simulation } from './simulation.ts';

@@ -1,4 +1,4 @@
-import { textAt } from '../../common/data.ts';
+import { dig, textAt } from '../../common/data.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
 import type { KubeObject, Problem, ReleaseName, ResourceType } from '../../model/index.ts';
 
@@ -37,6 +37,10 @@ function claimBy(object: KubeObject, name: ReleaseName, live: readonly KubeObjec
   const { kind, metadata } = object;
   const named = (title: string, claims: boolean): string | undefined =>
     claims ? `${title} (${kind} ${metadata.namespace}/${metadata.name})` : undefined;
+  const destination = textAt(object, 'spec', 'destination', 'server') ?? textAt(object, 'spec', 'destination', 'name');
+  // One that deploys to another cluster says nothing of this one.
+  if (dig(object, 'spec', 'kubeConfig') || !/kubernetes\.default|^in-cluster$/.test(destination ?? 'in-cluster'))
+    return undefined;
   if (kind === 'HelmRelease') return named('Flux', isSameRelease(fluxRelease(object), name));
   if (kind === 'Application')
     return named(

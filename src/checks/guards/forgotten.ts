@@ -1,14 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
 import { dig, isMapping } from '../../common/data.ts';
 import { formatPath } from '../../common/paths.ts';
 import { someOf } from '../../common/text.ts';
+import { fieldAt, formatField } from '../../manifests/fields.ts';
+import { RECORD } from '../../manifests/kinds.ts';
 import { extendsValue, leavesOf } from '../../manifests/merge-patch.ts';
-import { isCustomResource } from '../../manifests/objects.ts';
-import type { KubeObject, PathStep, Problem } from '../../model/index.ts';
+import { idOf } from '../../manifests/objects.ts';
+import type { Drift, PathStep, Problem } from '../../model/index.ts';
 import type { Context } from '../context.ts';
-import { isEstablished } from './state.ts';
-
-const MACHINERY =
-  /^(helm|cnistrap|kube-(controller-manager|apiserver)|clusterrole-aggregation-controller|before-first-apply)/;
+import { isEstablished, predicted } from './state.ts';
+import { changesRelease, repairsDrift } from './writes.ts';
 
 /** An explicit null, or another type, on the way to a key is a decision about that key. */
 function decides(values: unknown, [step, ...rest]: readonly PathStep[]): boolean {
@@ -18,13 +19,17 @@ function decides(values: unknown, [step, ...rest]: readonly PathStep[]): boolean
 
 /** Settings of the running release that this run's values no longer mention: usually a forgotten file. */
 export function droppedValues(context: Context): Problem[] {
-  const { request } = context;
-  const { running } = context.state;
-  const { plugin, values } = context.rendered;
-  if (running?.plugin !== plugin || request.mode === 'rollback' || !isEstablished(context)) return [];
+  const [{ running }, { plugin, values }] = [context.state, context.rendered];
+  if (running?.plugin !== plugin || context.request.mode === 'rollback' || !isEstablished(context)) return [];
   const expected = [plugin.lifecycle.override?.key, ...plugin.configuration.movedKeys.map(({ from }) => from)];
+  const isDropped = ({ path, value }: { path: PathStep[]; value: unknown }): boolean => {
+    const next = dig(values.merged, ...path);
+    if (decides(values.given, path) || isDeepStrictEqual(next ?? null, value)) return false;
+    // A default may follow its profile, but never takes the place of what a person gave.
+    return !values.defaultedBefore.includes(formatPath(path)) || !decides(values.merged, path);
+  };
   const dropped = leavesOf(running.stored.config ?? {})
-    .filter(({ path }) => !decides(values.merged, path))
+    .filter(isDropped)
     .map(({ path }) => formatPath(path))
     .filter((path) => !expected.some((key) => path === key || path.startsWith(`${key}.`)));
   if (dropped.length === 0) return [];
@@ -40,39 +45,31 @@ export function droppedRenderer({ request, state: { running } }: Context): Probl
   return [{ rule: 'values-dropped', message, hint: 'Give it again.' }];
 }
 
-function personWhoSet(
-  { metadata }: KubeObject,
-  path: readonly PathStep[],
-  ownManager: string | undefined,
-): string | undefined {
-  const fields = path.map((step) => `f:${step}`);
-  const owns = (tree: unknown): boolean =>
-    // An atomic value is listed as its own key with nothing below it.
-    fields.some((_, depth) => {
-      const listed = dig(tree, ...fields.slice(0, depth + 1));
-      return isMapping(listed) && (depth === fields.length - 1 || Object.keys(listed).length === 0);
-    });
-  return metadata.managedFields?.find(
-    ({ manager = '', fieldsV1 }) => manager !== ownManager && !MACHINERY.test(manager) && owns(fieldsV1),
-  )?.manager;
-}
-
-/** Fields that someone changed in the cluster, and that Helm would write over. */
-export function manualEdits({ state, rendered }: Context): Problem[] {
-  return state.live.entries.flatMap(({ id, ref, applied, live, wanted }) => {
-    if (!applied || !live || !wanted) return [];
-    const paths = new Map([...leavesOf(applied), ...leavesOf(wanted)].map(({ path }) => [formatPath(path), path]));
-    return [...paths].flatMap(([spelled, path]): Problem[] => {
-      const [before, now, after] = [applied, live, wanted].map((object) => dig(object, ...path));
-      // Helm sends a custom resource only what differs between revisions; anything else it compares with the cluster.
-      const written = !isCustomResource(ref) || JSON.stringify(before) !== JSON.stringify(after);
-      const untouched = before === undefined ? now === undefined : extendsValue(now, before);
-      const agreed = after !== undefined && extendsValue(now, after);
-      if (!written || untouched || agreed || now === undefined || path[0] === 'status') return [];
-      const person = personWhoSet(live, path, rendered.plugin.lifecycle.manager);
-      if (!person) return [];
-      const message = `${spelled} of ${id} was changed by ${person}, and this run would overwrite it.`;
-      return [{ rule: 'manual-edit', object: id, message, hint: 'Put that change into the values.' }];
+/** Fields that someone changed in the cluster, and that this run would write over. */
+export function manualEdits(context: Context): Problem[] {
+  return context.state.live.entries.flatMap((entry) => {
+    const { id, applied, live, wanted, drift = [] } = entry;
+    const after = predicted(context, entry);
+    const isOverwritten = ({ path, leftBy }: Drift): boolean => {
+      const [before, now, then] = [applied, live, after].map((object) => fieldAt(object, path));
+      // Helm leaves alone what neither revision has, unless it is part of a value that can only be replaced.
+      const staysOut = before === undefined && then === undefined && !repairsDrift(context);
+      return !leftBy && now !== undefined && !staysOut && (then === undefined || !extendsValue(now, then));
+    };
+    return (wanted ? drift : []).filter(isOverwritten).map(({ path, by = 'someone' }): Problem => {
+      const message = `${formatField(path)} of ${id} was changed by ${by}, and this run would overwrite it.`;
+      return { rule: 'manual-edit', object: id, message, hint: 'Put that change into the values.' };
     });
   });
+}
+
+/** A release of an older cnistrap says nothing of its profile, targets and post-renderer without the record. */
+export function lostRecord(context: Context): Problem[] {
+  const { request, state } = context;
+  if (!state.running?.isRecordLost || (request.profile && !changesRelease(context))) return [];
+  const message =
+    'The hand-over record is lost or damaged, and with it the profile, targets and post-renderer of this release.';
+  const hint =
+    'Run install with the --profile, --target and --post-renderer that it had: a run that changes nothing writes the record again.';
+  return [{ rule: 'record-lost', object: idOf(RECORD), message, hint }];
 }

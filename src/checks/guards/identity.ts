@@ -4,12 +4,19 @@ import { someOf } from '../../common/text.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { describeRelease, isSameRelease, releaseOwning } from '../../manifests/ownership.ts';
 import { isPending, MOVED_FROM, noteOn } from '../../manifests/revisions.ts';
-import type { Problem } from '../../model/index.ts';
+import type { ChosenChart, Plugin, Problem } from '../../model/index.ts';
 import { isKnown, workloadsOf } from '../../patch/roles.ts';
-import type { Context } from '../context.ts';
+import type { ClusterState, Context } from '../context.ts';
 import { changesRelease } from './writes.ts';
 
-export function pluginChange({ state: { running }, rendered: { plugin, chosen } }: Context): Problem[] {
+export const UNINSTALL_HINT =
+  'Finish it with `cnistrap uninstall`, or keep the network with `cnistrap install --allow uninstall-unfinished`.';
+
+export function pluginChange({ state, rendered }: Context): Problem[] {
+  return otherPlugin(state, rendered.plugin, rendered.chosen);
+}
+
+export function otherPlugin({ running }: ClusterState, plugin: Plugin, chosen: ChosenChart): Problem[] {
   const name = running?.stored.chart.metadata.name;
   if (!running || (plugin === running.plugin && (isKnown(plugin) || chosen.chart.name === name))) return [];
   const message = `This cluster's network is the chart ${name} (${describeRelease(running)}); the chart ${chosen.chart.name} is another plugin.`;
@@ -66,7 +73,7 @@ export function unfinishedRelease(context: Context): Problem[] {
   if (!running) return [];
   const { latest, record } = running;
   if (latest.status === 'uninstalling' || record?.state === 'uninstalling') {
-    const hint = 'Finish it with `cnistrap uninstall`, then install again.';
+    const hint = UNINSTALL_HINT;
     return [{ rule: 'uninstall-unfinished', message: `An uninstall of ${describeRelease(running)} was begun.`, hint }];
   }
   if (record?.paused && changesRelease(context)) {

@@ -1,11 +1,12 @@
 import { dig, listAt, mappingsAt } from '../../common/data.ts';
+import { someOf } from '../../common/text.ts';
 import { patchBetween, patched } from '../../manifests/merge-patch.ts';
-import { findObject, idOf, isCrd, isCustomResource } from '../../manifests/objects.ts';
-import { isKept } from '../../manifests/ownership.ts';
-import type { KubeObject, NetworkSetting, Problem, ReleaseObject, Transition, Values } from '../../model/index.ts';
-import { isAgent, targetsOf } from '../../patch/roles.ts';
+import { contentOf, findObject, idOf, isCrd, isCustomResource } from '../../manifests/objects.ts';
+import type { KubeObject, NetworkSetting, Problem, ReleaseObject, Transition } from '../../model/index.ts';
+import { isAgent } from '../../patch/roles.ts';
 import type { Context } from '../context.ts';
-import { crdsToWrite } from './writes.ts';
+import { withoutDrift } from '../drift.ts';
+import { crdsToWrite, driftToRepair } from './writes.ts';
 
 /** A first install that the operator rejected has nothing to lose, and mending its values must stay easy. */
 export function isEstablished({ state: { running, snapshot }, rendered }: Context): boolean {
@@ -36,7 +37,7 @@ export function networkState(context: Context): Problem[] {
   const [{ facts }, { entries, pluginState }] = [context.state, context.state.live];
   const { plugin, values, version } = context.rendered;
   const live = entries.flatMap((entry) => entry.live ?? []);
-  const after = entries.flatMap((entry) => predicted(entry) ?? []);
+  const after = entries.flatMap((entry) => predicted(context, entry) ?? []);
   const transition: Transition = {
     before: [...live, ...pluginState],
     after,
@@ -55,34 +56,6 @@ export function networkState(context: Context): Problem[] {
   return [...changed, ...(guard?.(transition) ?? [])];
 }
 
-/** Helm deletes whatever leaves a release. */
-export function removals({ state: { running, live }, rendered: { profile, plugin } }: Context): Problem[] {
-  if (running?.plugin !== plugin) return [];
-  const targets = targetsOf(running, profile).filter(({ kind }) => kind !== 'Job');
-  return live.entries.flatMap(({ id: object, applied, live: current, wanted }): Problem[] => {
-    if (!applied || !current || wanted) return [];
-    if (isCrd(applied)) {
-      const message = `${object} would leave the release, and Helm would delete it with all its objects.`;
-      return isKept(current)
-        ? []
-        : [{ rule: 'crd-removed', object, message, hint: 'Annotate it with helm.sh/resource-policy=keep first.' }];
-    }
-    const needed =
-      plugin.lifecycle.vital?.includes(applied.kind) ||
-      profile.ready.some(({ kind, name }) => kind === applied.kind && name === applied.metadata.name);
-    if (!needed && !targets.includes(applied)) return [];
-    const hint = 'Keep the value that renders it; `cnistrap uninstall` removes the network.';
-    return [
-      {
-        rule: 'network-removed',
-        object,
-        message: `${object} would leave the release, and the network depends on it.`,
-        hint,
-      },
-    ];
-  });
-}
-
 export function lostVersions(context: Context): Problem[] {
   const { entries, crds } = context.state.live;
   const apart = crdsToWrite(context).map((wanted) => ({
@@ -99,14 +72,20 @@ export function lostVersions(context: Context): Problem[] {
   });
 }
 
-export function contentOf(object: KubeObject | undefined): Values {
-  const { apiVersion: _version, kind: _kind, metadata: _metadata, status: _status, ...content }: Values = object ?? {};
-  return content;
-}
-
 /** What an object will be afterwards. Helm leaves in a custom resource whatever it did not write itself. */
-function predicted({ ref, applied, live, wanted, assumed }: ReleaseObject): KubeObject | undefined {
+export function predicted(context: Context, entry: ReleaseObject): KubeObject | undefined {
+  const { ref, applied, live, wanted, assumed } = entry;
   if (!live || !wanted || !isCustomResource(ref)) return wanted;
   const byHelm = patched(live, patchBetween(contentOf(applied ?? wanted), contentOf(wanted)));
-  return assumed ? patched(byHelm, patchBetween(assumed, contentOf(wanted))) : byHelm;
+  const synced = assumed ? patched(byHelm, patchBetween(assumed, contentOf(wanted))) : byHelm;
+  return withoutDrift(synced, driftToRepair(context, entry), wanted);
+}
+
+/** With no view of what it protects, a guard cannot let a change pass. */
+export function unreadState({ state: { live } }: Context): Problem[] {
+  if (live.unread.length === 0) return [];
+  const message = `The guards cannot tell what this run would do to ${someOf(live.unread, 6)}, which could not be read.`;
+  return [
+    { rule: 'state-unreadable', message, hint: 'Check that the API server serves them to this user, and run again.' },
+  ];
 }

@@ -1,22 +1,21 @@
 import { compareVersions } from '../../common/versions.ts';
 import { Kinds, LEASE, RECORD } from '../../manifests/kinds.ts';
-import { findObject, isPlaceholder } from '../../manifests/objects.ts';
+import { findObject, isCustomResource, isPlaceholder } from '../../manifests/objects.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
 import { noteOn } from '../../manifests/revisions.ts';
-import type { KubeObject, ObjectRef } from '../../model/index.ts';
+import type { Drift, KubeObject, ObjectRef, ReleaseObject } from '../../model/index.ts';
 import type { Context } from '../context.ts';
 
 /** Whether Helm has anything to do. */
-export function changesRelease({ request, state: { running, live }, rendered }: Context): boolean {
-  if (!running || running.record?.unsynced || !isSameRelease(running, rendered) || running.latest.status !== 'deployed')
-    return true;
+export function changesRelease(context: Context): boolean {
+  const [{ running, live }, { rendered }] = [context.state, context];
+  if (!running || !isSameRelease(running, rendered) || running.latest.status !== 'deployed') return true;
+  if (running.record?.unsynced || running.record?.state === 'uninstalling') return true;
   // A finished Job may have been cleared away; anything else that is gone, Helm puts back.
-  const intact = live.entries.every((entry) => !entry.applied || entry.ref.kind === 'Job' || entry.live);
-  return (
-    !intact ||
-    noteOn(running.latest)?.fingerprint !== rendered.fingerprint ||
-    request.policy.allow.includes('manual-edit')
-  );
+  const isGone = ({ applied, ref, live }: ReleaseObject): boolean => Boolean(applied && ref.kind !== 'Job' && !live);
+  const needsWork = (entry: ReleaseObject): boolean =>
+    isGone(entry) || isBeingDeleted(entry) || driftToRepair(context, entry).length > 0;
+  return live.entries.some(needsWork) || noteOn(running.latest)?.fingerprint !== rendered.fingerprint;
 }
 
 /** A CRD that exists is replaced only by a real one, from a chart that is new to this cluster and not older. */
@@ -31,7 +30,7 @@ export function crdsToWrite(context: Context): KubeObject[] {
 }
 
 export function hasWrites(context: Context): boolean {
-  return changesRelease(context) || crdsToWrite(context).length > 0;
+  return changesRelease(context) || crdsToWrite(context).length > 0 || liftedGuard(context) !== undefined;
 }
 
 /** The number of the revision that Helm will make. */
@@ -57,4 +56,26 @@ export function neededAccess(context: Context): [Omit<ObjectRef, 'name'>, string
       [wanted ? (live ? 'patch' : 'create') : 'delete'],
     ]),
   ];
+}
+
+/** A custom resource that the release needs, and that only its finalizers still hold. */
+export function isBeingDeleted({ ref, live, wanted }: ReleaseObject): boolean {
+  return Boolean(wanted && live?.metadata.deletionTimestamp && isCustomResource(ref));
+}
+
+export function repairsDrift({ request }: Context): boolean {
+  return request.policy.allow.includes('manual-edit');
+}
+
+/** What a failed revision left is always removed; what a person did, only when asked. */
+export function driftToRepair(context: Context, { drift = [], wanted }: ReleaseObject): Drift[] {
+  return wanted ? drift.filter(({ leftBy }) => leftBy || repairsDrift(context)) : [];
+}
+
+/** The value that lifts the bundled chart's own guard, where a killed run has left it in the release. */
+export function liftedGuard({ state: { running }, rendered }: Context): string | undefined {
+  const key = rendered.plugin.lifecycle.override?.key;
+  return key && running && noteOn(running.current) && running.stored.config?.[key] && !rendered.values.merged[key]
+    ? key
+    : undefined;
 }

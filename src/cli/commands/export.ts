@@ -6,6 +6,7 @@ import { writeObjects } from '../../report/objects.ts';
 import { formatJson } from '../../report/report.ts';
 import { formatFindings } from '../../report/text.ts';
 import { type EXPORTERS, exportRelease } from '../../workflows/export.ts';
+import { writePrivate } from '../files.ts';
 import { offlineFacts } from '../inputs/facts.ts';
 import { badSetting } from '../inputs/options.ts';
 import { createTools, readRequest } from '../inputs/request.ts';
@@ -59,13 +60,15 @@ export async function runExport(host: keyof typeof EXPORTERS, { settings, format
     exportRelease(host, request, options, createTools(settings, runtime)),
   );
   const ok = passes(verdict, settings.strict);
-  if (format === 'json') await print(formatJson({ ok, ...verdict, objects: ok ? objects : [] }));
+  const { outputFile } = settings;
+  if (ok && outputFile) writePrivate(outputFile, writeObjects(objects), '--output-file');
+  if (format === 'json') await print(formatJson({ ok, ...verdict, objects: ok && !outputFile ? objects : [] }));
   else {
     const shown = settings.quiet
       ? { findings: verdict.findings.filter(({ severity }) => severity !== 'info'), notChecked: [] }
       : verdict;
     printAside(formatFindings(shown, { colour: wantsColour(process.stderr) }));
-    if (ok) await print(writeObjects(objects));
+    if (ok && !outputFile) await print(writeObjects(objects));
   }
   return ok ? ExitCode.done : ExitCode.refused;
 }

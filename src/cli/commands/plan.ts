@@ -1,6 +1,8 @@
 import { ExitCode } from '../../common/errors.ts';
+import { blocks } from '../../common/verdicts.ts';
 import type { Plan } from '../../model/index.ts';
 import { formatMermaid } from '../../report/graph.ts';
+import { formatPlanMarkdown } from '../../report/markdown.ts';
 import { formatPlan } from '../../report/plan.ts';
 import { formatJson } from '../../report/report.ts';
 import { formatFindings } from '../../report/text.ts';
@@ -20,7 +22,7 @@ async function makePlan(settings: Settings): Promise<Plan> {
   const { withCluster } = await import('../session.ts');
   return withCluster(settings, async ({ cluster, runtime, target }) => {
     runtime.progress.say(`Reading context ${cluster.context} (${cluster.server})`);
-    const subject = { cluster, kubernetesVersion: await cluster.awaitServer() };
+    const subject = { cluster, kubernetesVersion: await cluster.awaitServer(), isDryRun: true };
     return plan(request, subject, createTools(settings, runtime, target));
   });
 }
@@ -30,7 +32,11 @@ export async function runPlan({ settings, format }: Invocation): Promise<ExitCod
   if (format === 'mermaid') {
     printAside(formatFindings(result, { colour: wantsColour(process.stderr) }));
     if (result.graph) await print(formatMermaid(result.graph));
-  } else
+  } else if (format === 'markdown') await print(formatPlanMarkdown(result));
+  else
     await print(format === 'json' ? formatJson(result) : formatPlan(result, { colour: wantsColour(process.stdout) }));
-  return result.ok ? ExitCode.done : ExitCode.refused;
+  if (!result.ok) return ExitCode.refused;
+  const differs =
+    result.action !== 'none' || result.findings.some((each) => each.rule === 'drift' && blocks(each, true));
+  return settings.detailedExitcode && differs ? ExitCode.differs : ExitCode.done;
 }

@@ -4,6 +4,7 @@ import type { RequestedVersion } from '../../checks/version.ts';
 import { badInput, type CnistrapError } from '../../common/errors.ts';
 import { WORKLOAD_NAME } from '../../manifests/kinds.ts';
 import type { Policy } from '../../model/index.ts';
+import type { ExtraTaints } from '../../patch/stream.ts';
 import { catalogue } from '../../plugins/catalogue.ts';
 import { isProfileFile } from '../../profiles/names.ts';
 import { directivesIn, parseWaiver } from '../../values/directives.ts';
@@ -123,4 +124,22 @@ export function namedChoices(
     profile: settings.profile ?? ofFile,
     version: settings.version ? { text: settings.version, source: settings.sources?.version } : version,
   };
+}
+
+export function extraTaints(settings: Settings): ExtraTaints {
+  const taints: ExtraTaints = {};
+  for (const text of commaSeparated(settings.tolerate ?? [])) {
+    const [, target = '', key = '', value, effect = ''] =
+      /^([^=]+)=([^=:]+)(?:=([^:]*))?:(NoSchedule|NoExecute)$/.exec(text) ?? [];
+    if (!WORKLOAD_NAME.test(target))
+      throw badSetting(
+        settings,
+        'tolerate',
+        text,
+        'is not a workload and a taint',
+        'Write it as in Deployment/operator=team=net:NoSchedule.',
+      );
+    taints[target] = [...(taints[target] ?? []), { key, value, effect }];
+  }
+  return taints;
 }

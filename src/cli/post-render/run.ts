@@ -8,7 +8,7 @@ import { plugins } from '../../plugins/registry.ts';
 import { type PostRenderResult, postRender } from '../../release/post-render.ts';
 import { readBytes, readText, STDIN, textOf } from '../files.ts';
 import { offlineFacts } from '../inputs/facts.ts';
-import { namedChoices, policyOf, targetNames } from '../inputs/options.ts';
+import { extraTaints, namedChoices, policyOf, targetNames } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import type { Settings } from '../settings/table.ts';
 import { printAside, printNow } from '../terminal.ts';
@@ -47,6 +47,8 @@ async function render(stream: string, settings: Settings): Promise<PostRenderRes
     facts: await offlineFacts(settings),
     policy: policyOf(settings),
     targets: targetNames(settings),
+    extraTaints: extraTaints(settings),
+    noKubeProxy: settings.noKubeProxy,
   };
   const command = postRenderer
     ? (await import('./user-renderer.ts')).commandWords(postRenderer, postRendererArgs)

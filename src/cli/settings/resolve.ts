@@ -19,7 +19,11 @@ function fromEnvironment(name: SettingName): string | string[] | boolean | undef
 }
 
 /** Each named setting from its flag, else from the environment, else from the settings file. */
-export async function resolveSettings(names: readonly SettingName[], flags: Settings): Promise<Settings> {
+export async function resolveSettings(
+  names: readonly SettingName[],
+  flags: Settings,
+  writes = false,
+): Promise<Settings> {
   const file = flags.config ?? (process.env.CNISTRAP_CONFIG || (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined));
   const saved: Settings = file ? (await import('./file.ts')).readSettingsFile(file) : {};
   const settings: Values = {};
@@ -35,5 +39,7 @@ export async function resolveSettings(names: readonly SettingName[], flags: Sett
           ? `${name} in ${file}`
           : variableName(name);
   }
-  return { ...settings, sources };
+  const resolved = { ...settings, sources, settingsFile: file };
+  if (file) await (await import('./notice.ts')).announceSettingsFile(resolved, flags, writes);
+  return resolved;
 }

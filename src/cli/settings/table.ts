@@ -29,6 +29,7 @@ const diagnosisSettings = {
 };
 
 const exportingSettings = {
+  outputFile: text('file', 'write the objects to this file, whole or not at all', { path: 'always' }),
   includeSecrets: toggle('write secrets into the export, instead of refusing'),
   valuesSecret: text('name', 'the Secret from which Flux takes secret values'),
   kubeconfigSecret: text('name', 'the Secret through which Flux reaches the cluster'),
@@ -109,6 +110,9 @@ const installingSettings = {
   maxUnreadyNodes: text('count', 'nodes that may stay unready (default: 0)'),
   writeValues: text('file', 'save the whole set of values', { path: 'always' }),
   deleteCrds: toggle("also delete the plugin's CRDs, and with them its pools and policies"),
+  detailedExitcode: toggle('exit 5 if a run would change something, or the cluster has drifted'),
+  tolerate: list('Kind/name=taint', 'a taint for that workload to tolerate, as key=value:effect'),
+  noKubeProxy: toggle('the cluster has no kube-proxy'),
   reportFile: text('file', 'also write the findings to this file', { path: 'always' }),
   job: text('file', 'the instructions that `install` leaves for its renderer'),
 };
@@ -126,6 +130,7 @@ interface ValueTypes {
 export type Settings = { [Name in SettingName]?: ValueTypes[(typeof SETTINGS)[Name]['type']] } & {
   /** Every setting that the command has, with the variable or file that gave it where that was no flag. */
   sources?: Partial<Record<SettingName, string | undefined>>;
+  settingsFile?: string;
 };
 
 export function namesIn<Table extends Partial<typeof SETTINGS>>(table: Table): (keyof Table & SettingName)[] {
@@ -135,5 +140,15 @@ export function namesIn<Table extends Partial<typeof SETTINGS>>(table: Table): (
 export const POST_RENDER_SETTINGS: SettingName[] = [
   ...namesIn(ruleSettings).filter((name) => name !== 'noProfileDefaults'),
   ...namesIn(factSettings),
-  ...(['target', 'postRenderer', 'postRendererArgs', 'reportFile', 'job', 'config', 'quiet'] as const),
+  ...([
+    'target',
+    'tolerate',
+    'noKubeProxy',
+    'postRenderer',
+    'postRendererArgs',
+    'reportFile',
+    'job',
+    'config',
+    'quiet',
+  ] as const),
 ];

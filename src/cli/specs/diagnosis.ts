@@ -19,8 +19,9 @@ export const diagnosisCommands: CommandSpec[] = [
       ...namesIn({ ...valuesSettings, ...ruleSettings, ...chartSettings, ...guardSettings }),
       ...namesIn({ ...factSettings, ...connectionSettings, ...releaseSettings }),
       'maxUnreadyNodes',
+      'detailedExitcode',
     ],
-    formats: ['text', 'json', 'mermaid'],
+    formats: ['text', 'json', 'mermaid', 'markdown'],
     examples: [
       'cnistrap plan -f values.yaml',
       'cnistrap plan -f values.yaml --cluster cluster.yaml -o json',

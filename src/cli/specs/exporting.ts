@@ -1,11 +1,19 @@
 import { EXAMPLE } from '../../plugins/examples.ts';
-import { chartSettings, checkingSettings, namesIn, releaseSettings, type SettingName } from '../settings/table.ts';
+import {
+  chartSettings,
+  checkingSettings,
+  connectionSettings,
+  namesIn,
+  releaseSettings,
+  type SettingName,
+} from '../settings/table.ts';
 import type { CommandSpec } from './spec.ts';
 
 const ON_EXPORT: SettingName[] = [
   ...namesIn({ ...checkingSettings, ...chartSettings, ...releaseSettings }),
   'timeout',
   'includeSecrets',
+  'outputFile',
 ];
 const formats = ['yaml', 'json'];
 
@@ -35,8 +43,16 @@ export const exportingCommands: CommandSpec[] = [
     settings: ON_EXPORT,
     formats,
     examples: [
-      `cnistrap export manifests --profile ${EXAMPLE.platformProfile} --pod-cidr 10.244.0.0/16 > network.yaml`,
+      `cnistrap export manifests --profile ${EXAMPLE.platformProfile} --pod-cidr 10.244.0.0/16 --output-file network.yaml`,
     ],
     run: async (invocation) => (await import('../commands/export.ts')).runExport('manifests', invocation),
+  },
+  {
+    name: 'export chart',
+    summary: "Write the release's chart and the post-renderer into a folder, for a plain helm upgrade",
+    arguments: ['<path>'],
+    settings: namesIn({ ...connectionSettings, ...releaseSettings }),
+    examples: ['cnistrap export chart ./running'],
+    run: async (invocation) => (await import('../commands/export-chart.ts')).runExportChart(invocation),
   },
 ];

@@ -33,6 +33,7 @@ const formats = ['text', 'json'];
 export const installingCommands: CommandSpec[] = [
   {
     name: 'install',
+    writes: true,
     summary: 'Check, install or upgrade, wait for the network, and hand over. Safe to run again',
     settings: ON_INSTALL,
     formats,
@@ -45,6 +46,7 @@ export const installingCommands: CommandSpec[] = [
   },
   {
     name: 'upgrade',
+    writes: true,
     summary: 'The same as install, but only where there is a release already',
     settings: ON_INSTALL,
     formats,
@@ -88,6 +90,7 @@ export const installingCommands: CommandSpec[] = [
 export const lifecycleCommands: CommandSpec[] = [
   {
     name: 'adopt',
+    writes: true,
     summary: 'Take over a plugin that kubectl applied, or move it to another chart or release name',
     settings: ON_INSTALL,
     formats,
@@ -96,6 +99,7 @@ export const lifecycleCommands: CommandSpec[] = [
   },
   {
     name: 'rollback',
+    writes: true,
     summary: "Return to an earlier revision's chart and values, under the same guards as an upgrade",
     arguments: ['[revision]'],
     settings: [
@@ -117,6 +121,7 @@ export const lifecycleCommands: CommandSpec[] = [
   },
   {
     name: 'pause',
+    writes: true,
     summary: 'Stop the operator for maintenance; the network keeps running',
     settings: ON_RELEASE,
     formats,
@@ -125,6 +130,7 @@ export const lifecycleCommands: CommandSpec[] = [
   },
   {
     name: 'resume',
+    writes: true,
     summary: 'Start the paused operator again',
     settings: ON_RELEASE,
     formats,
@@ -133,6 +139,7 @@ export const lifecycleCommands: CommandSpec[] = [
   },
   {
     name: 'uninstall',
+    writes: true,
     summary: 'Remove the pod network in good order, after asking',
     settings: [...ON_RELEASE, 'helm', 'yes', 'deleteCrds', 'allow'],
     formats,

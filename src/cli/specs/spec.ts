@@ -19,6 +19,8 @@ export interface CommandSpec {
   settings: SettingName[];
   /** What `-o` takes; the first is the default. */
   formats?: string[];
+  /** It changes a cluster. */
+  writes?: boolean;
   examples: string[];
   /** Imports its implementation on demand, so that each command pays only for itself. */
   run(invocation: Invocation): Promise<ExitCode>;

@@ -1,5 +1,5 @@
-import { quantityOf } from '../../checks/network/pod-settings.ts';
 import { dig, mappingsAt, textAt } from '../../common/data.ts';
+import { quantityOf } from '../../common/quantity.ts';
 import { formatTaint, NETWORK_UNAVAILABLE, NOT_READY, untolerated } from '../../kube/taints.ts';
 import type { Issue } from '../../model/index.ts';
 import type { Setup } from './setup.ts';

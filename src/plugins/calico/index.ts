@@ -4,12 +4,20 @@ import type { Lifecycle, Plugin } from '../../model/index.ts';
 import { bootstrap } from './bootstrap.ts';
 import { chooseProfile } from './choose-profile.ts';
 import { configuration } from './configuration.ts';
+import { CRDS_CHARTS, crdsChart, guardCrds, withLookups } from './crd-mode.ts';
 import { withoutKubeProxy } from './endpoint.ts';
 import { readiness } from './readiness.ts';
-import { INSTALLATION, IP_POOL, isOperator, OPTIONAL_COMPONENTS, operatorKind, recognition } from './recognition.ts';
+import {
+  INSTALLATION,
+  IP_POOL,
+  isOperator,
+  NATIVE_IP_POOL,
+  OPTIONAL_COMPONENTS,
+  operatorKind,
+  recognition,
+} from './recognition.ts';
 import { reproduce } from './recover.ts';
 import { guardPools, settings } from './upgrade.ts';
-import { has } from './versions.ts';
 
 export const NODE_LEFTOVERS = [
   '/etc/cni/net.d/10-calico.conflist and calico-kubeconfig',
@@ -24,7 +32,9 @@ const lifecycle: Lifecycle = {
   charts: {
     bundled: 'calico',
     upstream: { repo: 'https://docs.tigera.io/calico/charts', name: 'tigera-operator' },
-    crdsChart: (version) => (has('separateCrds', version) ? 'crd.projectcalico.org.v1' : undefined),
+    crdsChart,
+    crdsCharts: Object.values(CRDS_CHARTS),
+    withLookups,
   },
   chooseProfile,
   withoutKubeProxy,
@@ -35,12 +45,13 @@ const lifecycle: Lifecycle = {
   manager: 'operator',
   state: [
     IP_POOL,
+    NATIVE_IP_POOL,
     INSTALLATION,
     ...OPTIONAL_COMPONENTS.map(({ kind }) => operatorKind(kind)),
     { ...Kinds.deployment, fieldSelector: 'metadata.name=tigera-operator' },
     { ...Kinds.configMap, fieldSelector: `metadata.name=${ENDPOINT_CONFIG_MAP}` },
   ],
-  crdGroups: ['operator.tigera.io', 'crd.projectcalico.org'],
+  crdGroups: ['operator.tigera.io', 'projectcalico.org'],
   vital: [INSTALLATION.kind],
   boundaries: [
     {
@@ -74,6 +85,7 @@ const lifecycle: Lifecycle = {
   ],
   settings,
   guard: guardPools,
+  guardCrds,
   override: { key: 'allowPoolRemoval', rules: ['pool-removed', 'network-removed'] },
   reproduce,
   teardown: ['Whisker', 'Goldmane', INSTALLATION.kind, 'APIServer'].map((kind) => ({

@@ -15,14 +15,21 @@ import type {
   ReadinessInput,
   View,
 } from '../../model/index.ts';
-import { INSTALLATION, IP_POOL, OPTIONAL_COMPONENTS, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './recognition.ts';
+import {
+  INSTALLATION,
+  IP_POOL,
+  NATIVE_IP_POOL,
+  OPTIONAL_COMPONENTS,
+  TIGERA_STATUS,
+  WORKLOAD_NAMESPACE,
+} from './recognition.ts';
 import { has, versionToRun } from './versions.ts';
 
 const REQUIRED_STATUSES = ['ippools', 'calico'];
 
 // The operator reports these under reasons that it also uses for passing trouble.
 const NEEDS_OTHER_VALUES =
-  /does not match auto-detected|not within the platform's configured|missing required podSubnet|linuxDataplane is not set to BPF|endpoint is defined by the|not owned by the operator/;
+  /does not match auto-detected|not within the platform's configured|missing required podSubnet|linuxDataplane is not set to BPF|endpoint is defined by the|not owned by the operator|" is invalid: /;
 
 const API_SERVER_DOWN = /failed to get API group resources|unable to handle the request|no matches for kind/;
 
@@ -81,7 +88,7 @@ function versionComponent(view: View, installation: KubeObject | undefined, vers
 /** The operator checks pools through Calico's API server, which is optional; pools that are in place work without it. */
 function poolsComponent(view: View, installation: KubeObject | undefined): Component {
   const component = statusComponent(view, 'ippools', installation);
-  const existing = view.all(IP_POOL).map((pool) => textAt(pool, 'spec', 'cidr'));
+  const existing = [IP_POOL, NATIVE_IP_POOL].flatMap(view.all).map((pool) => textAt(pool, 'spec', 'cidr'));
   const listed = mappingsAt(installation, 'spec', 'calicoNetwork', 'ipPools').map((pool) => textAt(pool, 'cidr'));
   const inPlace = listed.length > 0 && listed.every((cidr) => existing.includes(cidr));
   return {
@@ -102,7 +109,7 @@ function fatalError(view: View, installation: KubeObject | undefined): Problem |
       rule: 'operator-rejected',
       object: `TigeraStatus/${name}`,
       message: `The operator rejects the configuration: ${message}`,
-      hint: 'Change the values, or the cluster setting that it names, and run install again.',
+      hint: 'Change the values, or the cluster setting that it names, and run install again. After an upgrade, `cnistrap rollback` goes back.',
     };
   }
   return undefined;
@@ -112,11 +119,13 @@ function assess({ view, objects, chart, agentsExcused }: ReadinessInput): Assess
   if (!findObject(objects, INSTALLATION.kind, 'default')) return { components: [] };
   const installation = view.find(INSTALLATION, 'default');
   const version = versionToRun(objects, chart);
+  const fatal = fatalError(view, installation);
   // No TigeraStatus covers Typha.
   const typha = rolloutOf(view.find(Kinds.deployment, 'calico-typha', WORKLOAD_NAMESPACE));
   const optional = OPTIONAL_COMPONENTS.filter(({ kind }) => findObject(objects, kind, 'default'));
   return {
-    fatal: fatalError(view, installation),
+    fatal,
+    canTearDown: fatal?.object === 'TigeraStatus/ippools',
     components: [
       { stage: 'agents', object: `Deployment/${WORKLOAD_NAMESPACE}/calico-typha`, ...typha },
       ...(has('poolController', version) ? [poolsComponent(view, installation)] : []),
@@ -128,4 +137,8 @@ function assess({ view, objects, chart, agentsExcused }: ReadinessInput): Assess
 }
 
 // The operator refreshes its statuses every five seconds, and one refresh can still show the state before a change.
-export const readiness: Readiness = { queries: [INSTALLATION, TIGERA_STATUS, IP_POOL], assess, settleMs: 10_000 };
+export const readiness: Readiness = {
+  queries: [INSTALLATION, TIGERA_STATUS, IP_POOL, NATIVE_IP_POOL],
+  assess,
+  settleMs: 10_000,
+};

@@ -1,11 +1,12 @@
 import { hasContainer } from '../../manifests/workloads.ts';
-import type { KubeObject, Recognition, ResourceType } from '../../model/index.ts';
+import type { KubeObject, Query, Recognition, ResourceType } from '../../model/index.ts';
 
 export const operatorKind = (kind: string): ResourceType => ({ apiVersion: 'operator.tigera.io/v1', kind });
 
 export const INSTALLATION = operatorKind('Installation');
 export const TIGERA_STATUS = operatorKind('TigeraStatus');
 export const IP_POOL: ResourceType = { apiVersion: 'crd.projectcalico.org/v1', kind: 'IPPool' };
+export const NATIVE_IP_POOL: Query = { apiVersion: 'projectcalico.org/v3', kind: 'IPPool', onlyWithCrd: true };
 export const WORKLOAD_NAMESPACE = 'calico-system';
 
 /** Parts that the network works without: their custom resource, values key and TigeraStatus. */

@@ -1,3 +1,4 @@
+import { FAMILIES } from '../../common/cidr.ts';
 import { textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
 import type { KubeObject, Lifecycle, NetworkSetting, Plugin } from '../../model/index.ts';
@@ -13,6 +14,12 @@ function settings(objects: readonly KubeObject[]): NetworkSetting[] {
   const at = (key: string): string | undefined => textAt(config, 'data', key);
   const list = (key: string): string[] => at(key)?.split(/[ ,]+/) ?? [];
   return [
+    {
+      what: 'address families',
+      path: at('enable-ipv4') === 'true' ? 'ipv6.enabled' : 'ipv4.enabled',
+      value: FAMILIES.filter((family) => at(`enable-${family.toLowerCase()}`) === 'true'),
+      change: 'fixed',
+    },
     { what: 'IPAM mode', path: 'ipam.mode', value: at('ipam'), change: 'fixed' },
     ...['IPv4', 'IPv6'].flatMap((family): NetworkSetting[] => {
       const key = `cluster-pool-${family.toLowerCase()}`;

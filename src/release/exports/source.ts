@@ -1,5 +1,5 @@
 import type { RenderedRelease } from '../../checks/context.ts';
-import { withoutCredentials } from '../../common/secrets.ts';
+import { shownUrls } from '../../common/secrets.ts';
 import type { Problem } from '../../model/index.ts';
 import type { ExportOptions } from './shared.ts';
 
@@ -20,8 +20,8 @@ function addressOf({ publishedAt }: ExportOptions, rendered: RenderedRelease): s
 export function repositoryOf(options: ExportOptions, rendered: RenderedRelease): Repository {
   const address = addressOf(options, rendered);
   if (!address) return { findings: [] };
-  const shown = withoutCredentials(address);
-  const url = shown.replace('***@', '');
+  const shown = shownUrls(address);
+  const url = shown.replace('***@', '').replace(/\?.*/, '');
   if (!/^(https?|oci):\/\/\S+$/.test(url)) {
     const message = `--repo ${JSON.stringify(shown)} is not the address of a chart repository.`;
     return { findings: [{ rule: 'usage', message, hint: 'Give an https:// or oci:// address.' }] };

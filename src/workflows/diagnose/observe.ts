@@ -1,13 +1,16 @@
 import { distinctBy } from '../../common/collections.ts';
 import { dig, isMapping } from '../../common/data.ts';
-import { hasStatus } from '../../common/errors.ts';
+import { hasStatus, refusal } from '../../common/errors.ts';
+import { notReadable } from '../../common/verdicts.ts';
 import { warningIn } from '../../diagnosis/causes/events.ts';
 import { type KnownNames, releaseOf, rolesAmong } from '../../diagnosis/causes/scope.ts';
 import { conditionsOnly, slimPod, slimWorkload } from '../../diagnosis/causes/slim.ts';
 import { matchesSelector } from '../../kube/selectors.ts';
+import { hasRead } from '../../kube/snapshot/parts.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import type {
   Cluster,
+  Inventory,
   KubeObject,
   NotChecked,
   Observation,
@@ -19,13 +22,14 @@ import type {
   WarningEvent,
 } from '../../model/index.ts';
 import { plugins } from '../../plugins/registry.ts';
-import { findReleases } from '../release/revisions.ts';
 import { readSnapshot } from '../snapshot.ts';
 
 export interface DiagnosisScope {
   known: KnownNames;
   profile?: Profile;
   paused: boolean;
+  isUninstalling: boolean;
+  inventory?: Inventory;
 }
 
 async function podsOf(cluster: Cluster, workload: KubeObject): Promise<Pod[]> {
@@ -64,7 +68,7 @@ function ownReleases(releases: Release[], watched: ObservedWorkload[], known: Kn
 /** Reads all that a diagnosis needs, in a number of requests that does not grow with the nodes. */
 export async function observe(
   cluster: Cluster,
-  { known, profile, paused }: DiagnosisScope,
+  { known, profile, paused, inventory }: DiagnosisScope,
   now: number,
 ): Promise<{ observation: Observation; notChecked: NotChecked[] }> {
   const notChecked: NotChecked[] = [];
@@ -83,12 +87,12 @@ export async function observe(
     apiVersion,
     kind,
   }));
-  const [snapshot, workloads, releases, statuses] = await Promise.all([
+  const [snapshot, workloads, statuses] = await Promise.all([
     readSnapshot(cluster, ''),
     Promise.all(
       [Kinds.daemonSet, Kinds.deployment, Kinds.job].map((type) => cluster.list({ ...type, slim: slimWorkload })),
     ),
-    optional('release-pending', "Helm's release records", findReleases(cluster)),
+
     Promise.all(
       distinctKinds.map((type) =>
         optional('operator-degraded', type.kind, cluster.list({ ...type, slim: conditionsOnly })),
@@ -96,6 +100,12 @@ export async function observe(
     ),
   ]);
 
+  if (!hasRead(snapshot, 'nodes'))
+    throw refusal({
+      rule: 'missing-rights',
+      message: 'Missing rights: this user may not list nodes.',
+      hint: 'Grant the read-only role of docs/drift.md.',
+    });
   const roles = rolesAmong(workloads.flat(), plugins, known);
   const namespaces = new Set([...roles.keys()].map(({ metadata }) => metadata.namespace));
   const [watched, events] = await Promise.all([
@@ -104,7 +114,9 @@ export async function observe(
     ),
     optional('pod-refused', 'Events', Promise.all([...namespaces].map((namespace) => warningsIn(cluster, namespace)))),
   ]);
-  const own = ownReleases(releases, watched, known);
+  if (inventory?.unread.includes(Kinds.secret.kind) ?? true)
+    notChecked.push(...notReadable('release-pending', ["Helm's Secrets"]));
+  const own = ownReleases(inventory?.releases ?? [], watched, known);
   return {
     observation: { now, snapshot, watched, paused, events: events.flat(), statuses: statuses.flat(), releases: own },
     notChecked,

@@ -16,7 +16,8 @@ import type {
   Runtime,
   Verdict,
 } from '../../model/index.ts';
-import { helmUpgradeCommand, recordFor } from '../../release/hand-over.ts';
+import { recordFor } from '../../release/hand-over.ts';
+import { type Caller, helmUpgradeCommand } from '../../release/helm-command.ts';
 import { diagnose } from '../diagnose.ts';
 import { concludeRecord } from '../release/record.ts';
 import { waitFor } from '../wait.ts';
@@ -26,6 +27,7 @@ const DIAGNOSIS_MS = 5000;
 /** How a run ends once Helm is done. */
 export interface Ending {
   wait: boolean;
+  caller: Caller;
   verify?(policy: Policy): Promise<Verdict>;
 }
 
@@ -133,7 +135,7 @@ export async function conclude(
     changed,
     revision: revisionAfter(approved),
     handOver,
-    helmUpgrade: handOver && helmUpgradeCommand(handOver, approved.rendered),
+    helmUpgrade: handOver && helmUpgradeCommand(handOver, approved, ending.caller),
     findings: distinctValues([...(verdict.findings ?? []), ...approved.findings]),
     notChecked: [...(verdict.notChecked ?? []), ...approved.notChecked],
     components,

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { RenderedRelease, Request } from '../../checks/context.ts';
+import type { Context, RenderedRelease, Request } from '../../checks/context.ts';
 import { crdsChartName } from '../../checks/guards/crds.ts';
 import { distinctBy } from '../../common/collections.ts';
 import { badInput, refusal } from '../../common/errors.ts';
@@ -34,16 +34,22 @@ function siblingOf(
 async function crdsChartFor(
   chosen: ChosenChart,
   plugin: Plugin,
-  request: Request,
+  { request, state }: Omit<Context, 'rendered'>,
   tools: Tools,
 ): Promise<Chart | undefined> {
   const { version } = chosen;
   const named = request.crdsChart ?? request.profile?.crdsChart;
-  const needed = crdsChartName(chosen, plugin);
+  const isUpstreams =
+    named !== undefined && plugin.lifecycle.charts.crdsCharts?.includes(named) && !tools.findFile([named]);
+  const needed = isUpstreams ? named : crdsChartName(chosen, plugin, state.inventory.crds);
   if (!named && (!needed || chosen.kept)) return undefined;
 
   const repo = named && !/[/\\]|\.tgz$/.test(named) ? (request.repo ?? request.profile?.repo) : undefined;
-  const source = named ? { ref: named, repo } : siblingOf(chosen, request, needed ?? '', tools);
+  const sibling =
+    named && !(isUpstreams && chosen.identity.origin === 'upstream')
+      ? undefined
+      : siblingOf(chosen, request, needed ?? '', tools);
+  const source = sibling ?? (named && { ref: named, repo });
   if (!source) return undefined;
   const chart = await tools.helm.fetch({ ...source, version: version ?? request.version?.text });
   if (!version || !needed || meetsVersion(chart.appVersion ?? chart.version, version)) return chart;
@@ -53,20 +59,22 @@ async function crdsChartFor(
 
 /** The chart's CRDs and those of a separate chart. They are applied outside any release, so that no Helm action can delete them. */
 export async function readCrds(
-  request: Request,
+  asked: Omit<Context, 'rendered'>,
   target: ReleaseName & { chosen: ChosenChart },
   plugin: Plugin,
   tools: Tools,
 ): Promise<Pick<RenderedRelease, 'crds' | 'crdsChart'>> {
   const own = plainCrds(target.chosen.chart, 'crds');
-  const chart = await crdsChartFor(target.chosen, plugin, request, tools);
+  const chart = await crdsChartFor(target.chosen, plugin, asked, tools);
   if (!chart) return { crds: own };
   const isTemplated = [...chart.files.keys()].some(
     (path) =>
       path.startsWith('charts/') || (path.startsWith('templates/') && fileText(chart.files, path).includes('{{')),
   );
   const rendered =
-    isTemplated && !tools.helm.isMissing && (await tools.helm.render({ ...target, chart, values: forHelm({}, []) }));
+    isTemplated &&
+    !tools.helm.isMissing &&
+    (await tools.helm.render({ ...target, chart, values: forHelm({}, []), apiVersions: asked.state.apiVersions }));
   const templates = rendered
     ? readObjects(rendered.crds + rendered.manifests, `the chart ${chart.name}`).filter(isCrd)
     : plainCrds(chart, 'templates');

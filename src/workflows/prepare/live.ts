@@ -1,51 +1,96 @@
 import type { ClusterState, Context, RenderedRelease } from '../../checks/context.ts';
+import { driftFindings, driftOf } from '../../checks/drift.ts';
 import { CONTROLLER_KINDS } from '../../checks/guards/controllers.ts';
-import { contentOf } from '../../checks/guards/state.ts';
 import { neededAccess } from '../../checks/guards/writes.ts';
-import { absentIfForbidden, RIGHTS_HINT } from '../../common/errors.ts';
+import { distinctBy } from '../../common/collections.ts';
+import { absentIfForbidden, hasStatus, ignoring, RIGHTS_HINT } from '../../common/errors.ts';
 import { someOf } from '../../common/text.ts';
+import { joinVerdicts, notReadable } from '../../common/verdicts.ts';
 import { Kinds } from '../../manifests/kinds.ts';
-import { defines, groupOf, idOf, isCrd, isCustomResource, isHook, refIn } from '../../manifests/objects.ts';
+import {
+  contentOf,
+  crdNameOf,
+  defines,
+  findObject,
+  groupOf,
+  idOf,
+  isCrd,
+  isCustomResource,
+  isHook,
+  refIn,
+  refOf,
+} from '../../manifests/objects.ts';
+import { isPending } from '../../manifests/revisions.ts';
 import { readObjects } from '../../manifests/stream.ts';
+import { podSpecOf } from '../../manifests/workloads.ts';
 import type {
   Access,
   Cluster,
+  Draft,
   KubeObject,
   LiveObjects,
+  ObjectRef,
   Problem,
   ReleaseObject,
+  ResourceType,
   RunningRelease,
   Runtime,
 } from '../../model/index.ts';
+import { isAgent } from '../../patch/roles.ts';
+import { mergeInto } from '../../values/layers.ts';
 import { inBatches } from '../api.ts';
 import { readRevision } from '../release/revisions.ts';
 import { readState } from './survey.ts';
 
 /** Pairs the running release's objects with the new render's, and reads each from the cluster. */
-async function readEntries(
+export async function readEntries(
   cluster: Cluster,
   namespace: string,
   wanted: readonly KubeObject[],
   running: RunningRelease | undefined,
-): Promise<ReleaseObject[]> {
+): Promise<Pick<LiveObjects, 'entries' | 'unread'>> {
   const keyOf = (object: KubeObject): string => `${groupOf(object)} ${idOf(refIn(namespace, object))}`;
   const indexed = (objects: readonly KubeObject[]): Map<string, KubeObject> =>
     new Map(objects.map((each) => [keyOf(each), each]));
   const [before, after] = [indexed(running?.objects ?? []), indexed(wanted)];
   // A revision that failed may have been applied in part, but Helm compares with the last that succeeded.
-  const unfinished =
-    running && running.latest !== running.current ? await readRevision(cluster, running.latest) : undefined;
-  const tried = indexed(readObjects(unfinished?.manifest ?? ''));
-
-  return inBatches([...new Map([...before, ...after])], async ([key, object]) => {
-    const ref = refIn(namespace, object);
-    const live = await cluster.get(ref);
-    const entry = { id: idOf(live ?? object), ref, applied: before.get(key), live, wanted: after.get(key) };
-    const unknown = !entry.applied || tried.has(key) || running?.record?.unsynced;
-    return live && entry.wanted && isCustomResource(ref) && unknown
-      ? { ...entry, assumed: contentOf(tried.get(key)) }
-      : entry;
-  });
+  const unfinished = running?.revisions.filter(
+    (each) => each !== running.current && (each.status === 'failed' || isPending(each)),
+  );
+  const failures = await inBatches(unfinished ?? [], async (revision) => ({
+    number: revision.number,
+    objects: indexed(readObjects((await readRevision(cluster, revision)).manifest ?? '')),
+  }));
+  const since = Math.min(
+    running?.revisions[0]?.writtenAt ?? 0,
+    Date.parse(running?.record?.provenAt ?? '') || Infinity,
+  );
+  const unread: string[] = [];
+  const entries = await inBatches(
+    [...new Map([...before, ...after])],
+    async ([key, object]): Promise<ReleaseObject> => {
+      const [ref, applied] = [refIn(namespace, object), before.get(key)];
+      const live = await cluster.get(ref).catch((error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+        unread.push(idOf(object));
+        return applied;
+      });
+      const failed = failures.flatMap(({ number, objects }): [number, KubeObject][] =>
+        objects.has(key) ? [[number, objects.get(key) as KubeObject]] : [],
+      );
+      const drift =
+        applied && live && driftOf({ applied, live, failed, operator: running?.plugin.lifecycle.manager, since });
+      const entry = { id: idOf(live ?? object), ref, applied, live, wanted: after.get(key), drift };
+      const tried = failed
+        .filter(([number]) => number > (running?.current.number ?? 0))
+        .map(([, each]) => contentOf(each));
+      const unknown = !applied || tried.length > 0 || running?.record?.unsynced;
+      return live && entry.wanted && isCustomResource(ref) && unknown
+        ? { ...entry, assumed: tried.reduce(mergeInto, {}) }
+        : entry;
+    },
+  );
+  return { entries, unread };
 }
 
 export async function readControllers(cluster: Cluster): Promise<KubeObject[]> {
@@ -53,29 +98,73 @@ export async function readControllers(cluster: Cluster): Promise<KubeObject[]> {
   return lists.flatMap((list) => list ?? []);
 }
 
+/** The kinds whose CRDs exist while their API does not answer, which would otherwise look like having no objects. */
+async function silentKinds(
+  cluster: Cluster,
+  types: readonly ResourceType[],
+  crds: readonly string[],
+): Promise<string[]> {
+  const defined = distinctBy(types, crdNameOf).filter((type) => crds.includes(crdNameOf(type)));
+  const lists = await inBatches(defined, ({ apiVersion, kind }) =>
+    cluster.list({ apiVersion, kind, metadataOnly: true, mustBeServed: true }).catch(ignoring(403, 404)),
+  );
+  return defined.filter((_, index) => !lists[index]).map(crdNameOf);
+}
+
+async function missingAccounts(cluster: Cluster, { targets, objects, namespace }: RenderedRelease): Promise<string[]> {
+  const refs = targets.flatMap((target) => {
+    const name = podSpecOf(target)?.serviceAccountName;
+    return name && name !== 'default' && !findObject(objects, Kinds.serviceAccount.kind, name)
+      ? { ...refIn(namespace, target), ...Kinds.serviceAccount, name }
+      : [];
+  });
+  return (
+    await inBatches(refs, (ref) =>
+      cluster.get(ref).then(
+        (found) => (found ? [] : ref.name),
+        (error) => absentIfForbidden(error) ?? [],
+      ),
+    )
+  ).flat();
+}
+
 /** All that the guards hold a rendered release against. */
 export async function readLiveObjects(
   cluster: Cluster,
-  { running }: ClusterState,
+  { running, inventory, snapshot }: ClusterState,
   rendered: RenderedRelease,
   { clock }: Runtime,
 ): Promise<LiveObjects> {
   const wanted = rendered.objects.filter((object) => !isHook(object));
-  const [entries, pluginState, crds, controllers] = await Promise.all([
+  const get = (ref: ObjectRef): Promise<KubeObject | undefined> => cluster.get(ref).catch(absentIfForbidden);
+  const [{ entries, unread }, pluginState, crds, controllers, agents, silent, accounts] = await Promise.all([
     readEntries(cluster, rendered.namespace, wanted, running),
     readState(cluster, rendered.plugin),
-    inBatches(rendered.crds, (crd) => cluster.get({ ...Kinds.crd, name: crd.metadata.name })),
+    inBatches(
+      rendered.crds.filter(({ metadata }) => inventory.crds.includes(metadata.name)),
+      (crd) => get(refOf(crd)),
+    ),
     readControllers(cluster),
+    inBatches(
+      snapshot.daemonSets.filter(
+        (each) => isAgent(rendered, each) && !findObject(wanted, each.kind, each.metadata.name),
+      ),
+      (agent) => get(refOf(agent)),
+    ),
+    silentKinds(cluster, [...(rendered.plugin.lifecycle.state ?? []), ...(running?.objects ?? [])], inventory.crds),
+    missingAccounts(cluster, rendered),
   ]);
   const coming = [...rendered.crds, ...wanted.filter(isCrd)];
   const foreign = wanted.filter((object) => isCustomResource(object) && !coming.some((crd) => defines(crd, object)));
   const unserved = await inBatches(foreign, async (object) => ((await cluster.resource(object)) ? [] : object.kind));
-  const withoutSchemas = crds.flatMap((crd) => (crd ? { ...crd, spec: undefined } : []));
   return {
     entries,
     pluginState,
-    crds: withoutSchemas,
+    crds: crds.flatMap((crd) => (crd ? { ...crd, spec: undefined } : [])),
     controllers,
+    agents: agents.flatMap((agent) => agent ?? []),
+    missingAccounts: accounts,
+    unread: [...inventory.unread, ...silent, ...unread],
     unservedKinds: [...new Set(unserved.flat())],
     readAt: clock.now(),
   };
@@ -102,4 +191,11 @@ export async function missingRights(cluster: Cluster, context: Context): Promise
   ).flat();
   const message = `Missing rights: this user may not ${someOf(missing, 12)}.`;
   return missing.length > 0 ? [{ rule: 'missing-rights', message, hint: RIGHTS_HINT }] : [];
+}
+
+/** What people changed in a running release's objects, and what could not be looked at. */
+export async function readDrift(cluster: Cluster, running: RunningRelease): Promise<Draft> {
+  if (running.record?.state === 'uninstalling' || isPending(running.latest)) return joinVerdicts();
+  const { entries, unread } = await readEntries(cluster, running.namespace, [], running);
+  return { findings: driftFindings(entries), notChecked: notReadable('drift', unread) };
 }

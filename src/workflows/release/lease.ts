@@ -11,6 +11,8 @@ const lostRace = ignoring(404, 409);
 export interface HeldLease {
   /** Throws if another run has taken over, as after a long outage. */
   confirm(): Promise<void>;
+  /** Aborted once another run may have taken over, so that Helm stops writing. */
+  lost: AbortSignal;
 }
 
 function claim({ clock, identity }: Runtime): Values {
@@ -66,23 +68,25 @@ export async function withLease<T>(
     return (await write(cluster, runtime, lease)) !== undefined || renew();
   };
   const finished = new AbortController();
+  const lost = new AbortController();
+  const message = 'Another cnistrap run took over while this one could not reach the cluster.';
+  const takenOver = failure({ rule: 'lease-lost', message, hint: 'Run the same command again.' });
+  const confirm = async (): Promise<void> => {
+    if (!(await renew()) && !finished.signal.aborted) lost.abort(takenOver);
+    lost.signal.throwIfAborted();
+  };
   const keepRenewing = async (): Promise<void> => {
     for (;;) {
       await runtime.clock.sleep(RENEW_MS, finished.signal);
       if (finished.signal.aborted) return;
-      await renew().catch(() => {});
+      await confirm().catch(() => {});
     }
-  };
-  const confirm = async (): Promise<void> => {
-    if (await renew()) return;
-    const message = 'Another cnistrap run took over while this one could not reach the cluster.';
-    throw failure({ rule: 'lease-lost', message, hint: 'Run the same command again.' });
   };
 
   await acquire(cluster, runtime);
   void keepRenewing();
   try {
-    return await work({ confirm });
+    return await work({ confirm, lost: lost.signal });
   } finally {
     finished.abort();
     // Failing to give it back costs the next run only a wait.

@@ -19,7 +19,15 @@ export async function writeRecord(cluster: Cluster, record: HandOver): Promise<v
 }
 
 function essenceOf(record: HandOver | undefined): unknown {
-  return JSON.parse(JSON.stringify({ ...record, updatedAt: undefined, toolVersion: undefined }));
+  return JSON.parse(
+    JSON.stringify({
+      ...record,
+      updatedAt: undefined,
+      toolVersion: undefined,
+      revision: undefined,
+      defaulted: undefined,
+    }),
+  );
 }
 
 /** Records how the wait ended. A record that already says so is not touched. */
@@ -29,13 +37,14 @@ export async function concludeRecord(
   state: HandOver['state'],
   runtime: Runtime,
 ): Promise<HandOver> {
-  const live = await readRecord(cluster);
+  const stored = await readRecord(cluster);
   // Another run may have begun something else during the wait.
-  if (live && (live.state === 'uninstalling' || (live.updatedAt > record.updatedAt && !isSameRelease(live, record))))
-    return live;
+  const isNewer = stored !== undefined && stored.updatedAt > record.updatedAt && stored.updatedAt <= timestamp(runtime);
+  if (isNewer && (stored.state === 'uninstalling' || !isSameRelease(stored, record))) return stored;
+  const live = stored && isSameRelease(stored, record) ? stored : undefined;
   const now = timestamp(runtime);
   const provenAt = live?.provenAt ?? record.provenAt ?? (state === 'handed-over' ? now : undefined);
-  const latest = live && live.updatedAt > record.updatedAt ? live : record;
+  const latest = isNewer ? stored : record;
   const concluded = { ...latest, state, provenAt, updatedAt: now };
   if (live && isDeepStrictEqual(essenceOf(live), essenceOf(concluded))) return live;
   await writeRecord(cluster, concluded);

@@ -2,9 +2,11 @@ import { otherControllers } from '../../checks/guards/controllers.ts';
 import { throwIfRefused } from '../../checks/policy.ts';
 import { dig } from '../../common/data.ts';
 import { refusal } from '../../common/errors.ts';
+import { assess, queriesFor } from '../../diagnosis/readiness.ts';
+import { reduceDaemonSet } from '../../kube/snapshot/reduce.ts';
 import { Kinds } from '../../manifests/kinds.ts';
-import { idOf, isCrd, isCustomResource, refIn, refOf } from '../../manifests/objects.ts';
-import { isKept, isSameRelease } from '../../manifests/ownership.ts';
+import { findObject, idOf, isCrd, isCustomResource, refIn, refOf } from '../../manifests/objects.ts';
+import { describeRelease, isKept, releaseOwning } from '../../manifests/ownership.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { replicasOf } from '../../manifests/workloads.ts';
 import type {
@@ -19,15 +21,14 @@ import type {
   RunningRelease,
   Runtime,
 } from '../../model/index.ts';
-import { isOperator } from '../../patch/roles.ts';
-import { pluginNamed } from '../../plugins/registry.ts';
-import { RECORD_FORMAT_VERSION, timestamp } from '../../release/record.ts';
-import { identityOf, profileOf, type Wanted } from '../../release/running.ts';
+import { agentsAmong, isOperator, workloadsOf } from '../../patch/roles.ts';
+import { pluginNamed, plugins } from '../../plugins/registry.ts';
+import { bareRecord, describes, timestamp } from '../../release/record.ts';
+import { goalOfRelease, profileOf, type Wanted } from '../../release/running.ts';
 import { inBatches, type Session } from '../api.ts';
 import { readControllers } from '../prepare/live.ts';
-import { readRecord } from '../release/record.ts';
-import { findReleases } from '../release/revisions.ts';
-import { requireRunning } from '../release/running.ts';
+import { findRunning, requireRunning, takeInventory } from '../release/running.ts';
+import { listView } from '../wait.ts';
 
 /** What an uninstall is going to remove. */
 export interface Removal extends ReleaseName {
@@ -75,43 +76,75 @@ function checkOperatorRuns(running: RunningRelease, live: readonly KubeObject[],
   throw refusal({ rule: 'paused', message, hint: 'Run `cnistrap resume` first.' });
 }
 
-function recordOf(
-  { record, release, namespace, plugin, stored }: RunningRelease,
-  crds: string[],
-  runtime: Runtime,
-): HandOver {
+/** An operator that is stuck on its configuration never gets as far as its clean-up. */
+async function checkOperatorAccepts(
+  cluster: Cluster,
+  running: RunningRelease,
+  live: readonly KubeObject[],
+  profiles: ProfileSource,
+): Promise<void> {
+  if (!live.some((each) => isCustomResource(each) && each.metadata.finalizers?.length)) return;
+  const goal = goalOfRelease(running, profiles.builtIn, 0);
+  const { fatal, canTearDown } = assess(goal, await listView(cluster, queriesFor(goal)));
+  if (!fatal || canTearDown) return;
+  const flag = running.record?.state === 'uninstalling' ? ' --allow uninstall-unfinished' : '';
+  const mend = running.revisions.some(({ status }) => status === 'superseded')
+    ? `run \`cnistrap rollback${flag}\``
+    : `run \`cnistrap install${flag}\` with other values`;
+  throw refusal({ ...fatal, hint: `It cannot take the network down until that is mended. First ${mend}.` });
+}
+
+function recordOf(running: RunningRelease, crds: string[], runtime: Runtime): HandOver {
+  const { record = bareRecord(running), latest } = running;
+  const { toolVersion } = runtime;
   return {
-    formatVersion: RECORD_FORMAT_VERSION,
-    release,
-    namespace,
-    plugin: plugin.name,
-    profile: plugin.name,
-    chart: identityOf(stored.chart.metadata),
-    targets: [],
-    taken: [],
-    taints: {},
-    owners: [],
-    toolVersion: runtime.toolVersion,
     ...record,
+    toolVersion,
     state: 'uninstalling',
-    crds: record?.crds ?? crds,
+    revisionUid: latest.uid,
+    crds: record.crds ?? crds,
     updatedAt: timestamp(runtime),
   };
 }
 
-async function lastSteps(cluster: Cluster): Promise<Removal | undefined> {
-  const record = await readRecord(cluster);
-  if (record?.state !== 'uninstalling') return undefined;
+/** What is left of an uninstall that was cut off after Helm's step, unless a network has been installed since. */
+async function lastSteps(cluster: Cluster, wanted: Wanted): Promise<Removal | undefined> {
+  const inventory = await takeInventory(cluster);
+  const { record, releases } = inventory;
+  if (
+    record?.state !== 'uninstalling' ||
+    releases.some((each) => each.latest.status !== 'uninstalled' && describes(record, each))
+  )
+    return undefined;
   const { release, namespace } = record;
-  if ((await findReleases(cluster, namespace)).some((each) => isSameRelease(each, record))) return undefined;
   const plugin = pluginNamed(record.plugin);
+  const successor = await findRunning(cluster, inventory, { release, namespace });
+  const agents = await cluster.list({ ...Kinds.daemonSet, slim: reduceDaemonSet });
+  const isLive = ({ metadata }: KubeObject): boolean =>
+    !metadata.deletionTimestamp && !metadata.ownerReferences?.length;
+  const [alive] = [
+    ...workloadsOf(inventory, plugins),
+    ...agentsAmong(agents, plugins).flatMap(
+      ({ daemonSet }) => findObject(inventory.workloads, daemonSet.kind, daemonSet.metadata.name) ?? [],
+    ),
+  ].filter(isLive);
+
+  if (successor || alive) {
+    const owner = successor ?? (alive && releaseOwning(alive));
+    const message = `The uninstall of ${describeRelease(record)} was cut off, and ${owner ? describeRelease(owner) : idOf(alive as KubeObject)} has been installed since.`;
+    const hint = owner
+      ? `To keep it, run \`cnistrap install --release ${owner.release}\`. To remove it too, run \`cnistrap uninstall --release ${owner.release}\`.`
+      : 'Take it over with `cnistrap adopt`.';
+    if (owner && owner.release === wanted.release) return undefined;
+    throw refusal({ rule: 'release-conflict', message, hint });
+  }
   const crds = await crdsOf(cluster, plugin, record.crds ?? []);
   return { release, namespace, plugin, record, resources: [], hookJobs: [], pods: 0, crds };
 }
 
 export async function planRemoval(wanted: Wanted & { policy: Policy }, session: Session): Promise<Removal> {
   const { cluster, profiles, runtime } = session;
-  const rest = await lastSteps(cluster);
+  const rest = await lastSteps(cluster, wanted);
   if (rest) return rest;
 
   const running = await requireRunning(cluster, wanted);
@@ -120,6 +153,7 @@ export async function planRemoval(wanted: Wanted & { policy: Policy }, session: 
   const live = (await inBatches(objects, (object) => cluster.get(locate(object)))).flatMap((object) => object ?? []);
   throwIfRefused(otherControllers(running, live, await readControllers(cluster)), wanted.policy);
   checkOperatorRuns(running, live, profiles);
+  await checkOperatorAccepts(cluster, running, live, profiles);
 
   const hooks = (stored.hooks ?? []).filter(({ events = [] }) => events.some((event) => event.endsWith('-delete')));
   const crds = await crdsOf(cluster, plugin, [...ownCrdNames(running), ...(running.record?.crds ?? [])]);

@@ -1,7 +1,8 @@
 // Requests, cluster states and rendered releases, for the tables on the choice of chart and on the guards.
 
+import { driftOf } from '../../../src/checks/drift.ts';
 import { snapshotOf } from '../../../src/kube/snapshot/parts.ts';
-import { idOf, refOf } from '../../../src/manifests/objects.ts';
+import { idOf, refIn } from '../../../src/manifests/objects.ts';
 import { withOwnership } from '../../../src/manifests/ownership.ts';
 import { targetsAmong } from '../../../src/patch/roles.ts';
 import { NO_OVERRIDES } from '../../../src/plugins/catalogue.ts';
@@ -62,8 +63,24 @@ export function runningOf(plugin, chart, { objects = [], config = {}, status = '
 }
 
 export function stateOf({ running, cluster = [], ...more } = {}) {
-  const live = { entries: [], pluginState: [], crds: [], controllers: [], unservedKinds: [], readAt: 0 };
-  const inventory = { releases: running ? [running] : [], workloads: [], record: running?.record };
+  const live = {
+    entries: [],
+    pluginState: [],
+    crds: [],
+    controllers: [],
+    agents: [],
+    missingAccounts: [],
+    unread: [],
+    unservedKinds: [],
+    readAt: 0,
+  };
+  const inventory = {
+    releases: running ? [running] : [],
+    workloads: [],
+    crds: [],
+    unread: [],
+    record: running?.record,
+  };
   return {
     snapshot: snapshotOf(cluster, 'v1.34.3'),
     apiVersions: [],
@@ -94,13 +111,9 @@ export function contextOf({
   const find = (objects, id) => objects.find((each) => idOf(each) === id);
   const entries = [...new Set([...before, ...after].map(idOf))].map((id) => {
     const [applied, wanted] = [find(before, id), find(after, id)];
-    return {
-      id,
-      ref: refOf(applied ?? wanted),
-      applied,
-      wanted,
-      live: find(live, id) ?? (applied && withOwnership(applied, NAME)),
-    };
+    const now = find(live, id) ?? (applied && withOwnership(applied, NAME));
+    const drift = applied && driftOf({ applied, live: now, failed: [], since: 0 });
+    return { id, ref: refIn(NAME.namespace, applied ?? wanted), applied, wanted, live: now, drift };
   });
   const state = stateOf({ running, cluster });
   const chosen = chosenOf(to);
@@ -115,7 +128,7 @@ export function contextOf({
       version: chosen.version,
       objects: after,
       targets: targetsAmong(after, pluginNamed(plugin), []),
-      values: { merged: values, layers: [], taken: [], chartDefaults: {} },
+      values: { merged: values, given: values, defaultedBefore: [], layers: [], taken: [], chartDefaults: {} },
       crds: [],
       namedTargets: [],
       fingerprint: 'new',

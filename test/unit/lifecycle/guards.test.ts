@@ -22,6 +22,31 @@ const editedBy = (manager) => ({
   metadata: { name: 'c', namespace: 'net', managedFields: [{ manager, fieldsV1: { 'f:data': { 'f:a': {} } } }] },
 });
 const withConfig = { ...own, before: [agent, configMap('net/c', { a: 'ours' })] };
+const home = object('v1', 'Namespace', 'net');
+const agentWith = (spec) => workload('DaemonSet', 'net/agent', { ...CNI_FOLDER, ...spec });
+const on = (nodeSelector) => agentWith({ nodeSelector });
+const mounting = agentWith({ volumes: [...CNI_FOLDER.volumes, { name: 'c', configMap: { name: 'c' } }] });
+const newer = agentWith({ serviceAccountName: 'agent', containers: [{ name: 'agent', image: 'agent:2' }] });
+const twoNodes = ['a', 'b'].map((name) => ({
+  apiVersion: 'v1',
+  kind: 'Node',
+  metadata: { name, labels: { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux' } },
+}));
+const rbac = (kind, more) => object('rbac.authorization.k8s.io/v1', kind, 'agent', more);
+const role = (...resources) => rbac('ClusterRole', { rules: [{ apiGroups: [''], resources, verbs: ['list'] }] });
+const granted = {
+  ...own,
+  before: [
+    agentWith({ serviceAccountName: 'agent' }),
+    object('v1', 'ServiceAccount', 'net/agent'),
+    role('nodes', 'leases'),
+    rbac('ClusterRoleBinding', {
+      roleRef: { kind: 'ClusterRole', name: 'agent' },
+      subjects: [{ kind: 'ServiceAccount', name: 'agent', namespace: 'net' }],
+    }),
+  ],
+};
+const families = (ipv4) => configMap('net/cilium-config', { 'enable-ipv4': ipv4, 'enable-ipv6': 'true' });
 const move = (plugin, name, from, to, request) => ({
   plugin,
   from: chartOf(name, from),
@@ -52,6 +77,76 @@ test.each([
   ],
   ['a forgotten value', { ...own, running: { config: { mtu: 1400 } } }, ['values-dropped']],
   ['a value removed with null', { ...own, running: { config: { mtu: 1400 } }, values: { mtu: null } }, []],
+  ['L21: a key that null removed, then left out', { ...own, running: { config: { mtu: null } } }, []],
+  ['L2: the namespace leaving', { ...own, before: [agent, home], after: [agent] }, ['network-removed']],
+  ['another namespace leaving', { ...own, before: [agent, object('v1', 'Namespace', 'docs')], after: [agent] }, []],
+  ['L3: the bindings leaving', { ...granted, after: granted.before.slice(0, 3) }, ['network-removed']],
+  ['L3: the service account leaving', { ...granted, after: granted.before.toSpliced(1, 1) }, ['network-removed']],
+  [
+    'a right that the same program loses',
+    { ...granted, after: granted.before.with(2, role('nodes')) },
+    ['network-removed'],
+  ],
+  [
+    'a right that a new version gives up',
+    { ...granted, after: granted.before.with(2, role('nodes')).with(0, newer) },
+    [],
+  ],
+  [
+    'a new version that could not read nodes',
+    { ...granted, after: granted.before.with(2, role('leases')).with(0, newer) },
+    ['network-removed'],
+  ],
+  ['a wider role', { ...granted, after: granted.before.with(2, role('*')) }, []],
+  [
+    'a ConfigMap leaving that the agent mounts',
+    { ...own, before: [mounting, configMap('net/c', {})], after: [mounting] },
+    ['network-removed'],
+  ],
+  ['a ConfigMap leaving with its mount', { ...own, before: [mounting, configMap('net/c', {})], after: [agent] }, []],
+  [
+    'L3: the agent on one of two nodes',
+    { ...own, cluster: twoNodes, after: [on({ 'kubernetes.io/hostname': 'a' })] },
+    ['network-removed'],
+  ],
+  ['a selector that every node meets', { ...own, cluster: twoNodes, after: [on({ 'kubernetes.io/os': 'linux' })] }, []],
+  [
+    "L3: the operator's agent on one of two nodes",
+    {
+      ...calico,
+      cluster: twoNodes,
+      after: [
+        installation(pools('10.1.0.0/16'), {
+          calicoNodeDaemonSet: { spec: { template: { spec: { nodeSelector: { 'kubernetes.io/hostname': 'a' } } } } },
+        }),
+      ],
+    },
+    ['network-removed'],
+  ],
+  [
+    'L3: IPv4 turned off',
+    { plugin: 'cilium', from: chartOf('cilium', '1.20.0'), before: [families('true')], after: [families('false')] },
+    ['setting-fixed'],
+  ],
+  [
+    'L14: pools that cannot be read',
+    { ...calico, reading: { unread: ['ippools.crd.projectcalico.org'] } },
+    ['state-unreadable'],
+  ],
+  [
+    'L21: a HelmRelease for another cluster',
+    {
+      ...own,
+      reading: {
+        controllers: [
+          object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'net/net', {
+            spec: { kubeConfig: { secretRef: { name: 'edge' } } },
+          }),
+        ],
+      },
+    },
+    [],
+  ],
   ['a forgotten post-renderer', { ...own, running: { record: { userRenderer: true } } }, ['values-dropped']],
   ["a person's edit", { ...withConfig, live: [editedBy('kubectl-edit')] }, ['manual-edit']],
   ["a controller's edit", { ...withConfig, live: [editedBy('kube-controller-manager')] }, []],

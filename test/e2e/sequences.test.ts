@@ -1,0 +1,143 @@
+// Random sequences of commands, kills and other people's changes, on a real API server with the stand-in operator.
+// CNISTRAP_SEQUENCES=FIRST-LAST chooses the seeds.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { startLab } from '../lab/index.ts';
+import { calicoChart } from '../support/calico-chart.ts';
+import { killAfter, startFaultProxy } from '../support/fault-proxy.ts';
+import { fullRun } from '../support/index.ts';
+import { hintedCommands, history, LEASE_PATH, onLab, remove, wipe } from '../support/on-lab.ts';
+import { sequenceOf } from '../support/sequence-steps.ts';
+import { startStandInOperator } from '../support/stand-in-operator.ts';
+
+const [first, last = first] = (process.env.CNISTRAP_SEQUENCES ?? (fullRun ? '1-12' : '1-2')).split('-').map(Number);
+const MOST_HINTS = 6;
+let lab;
+let proxy;
+let operator;
+
+beforeAll(async () => {
+  lab = await startLab({ simulated: true, kubeProxy: true, kubeadmConfig: true });
+  [proxy, operator] = [await startFaultProxy(lab), await startStandInOperator(lab, { speed: 200 })];
+});
+afterEach(async () => {
+  await remove(lab, '/apis/apps/v1/namespaces/tigera-operator/deployments/tigera-operator');
+  await operator.stop();
+  await remove(lab, '/apis/operator.tigera.io/v1/installations/default');
+  await operator.reset().catch(() => {});
+  await wipe(lab);
+  operator = await startStandInOperator(lab, { speed: 200 });
+});
+afterAll(async () => {
+  proxy?.stop();
+  await operator?.stop();
+  await lab?.stop();
+});
+
+const get = (path) => lab.api.request('GET', path).catch(() => undefined);
+
+/** What must not be lost unasked, and a mark of everything that a refusal must leave alone. */
+async function observe() {
+  // A paused operator never settles.
+  await Promise.race([operator.settled().catch(() => {}), sleep(4000)]);
+  const [installation, deployment, agent, pools, crds, record] = await Promise.all(
+    [
+      '/apis/operator.tigera.io/v1/installations/default',
+      '/apis/apps/v1/namespaces/tigera-operator/deployments/tigera-operator',
+      '/apis/apps/v1/namespaces/calico-system/daemonsets/calico-node',
+      '/apis/crd.projectcalico.org/v1/ippools',
+      '/apis/apiextensions.k8s.io/v1/customresourcedefinitions',
+      '/api/v1/namespaces/kube-system/configmaps/cnistrap-hand-over',
+    ].map(get),
+  );
+  const { mtu, ipPools = [] } = installation?.spec.calicoNetwork ?? {};
+  return {
+    held: [
+      ...(pools?.items ?? []).map(({ spec }) => `pool ${spec.cidr}`),
+      ...crds.items.map(({ metadata }) => `crd ${metadata.name}`),
+      ...[agent, deployment, installation].flatMap((each) => (each ? `agent ${each.kind}` : [])),
+      ...(mtu ? [`mtu ${mtu}`] : []),
+      ...ipPools.flatMap(({ cidr, natOutgoing }) => (natOutgoing === 'Disabled' ? `natOutgoing ${cidr}` : [])),
+    ],
+    mark: [
+      await history(lab),
+      record?.data,
+      deployment?.metadata.generation,
+      installation?.metadata.uid,
+      mtu,
+      ipPools.map(({ cidr }) => cidr),
+    ],
+  };
+}
+
+const unwaited = (args) =>
+  /^(install|upgrade|rollback|adopt)$/.test(args[0]) ? [...args, '--no-wait'] : [...args, '--timeout', '20s'];
+
+async function take({ args, killAfterWrite, helm: ofHelm, kubectl }, helm) {
+  const release = (await history(lab)).at(-1)?.split(' ')[0] ?? 'calico';
+  const words = ofHelm?.map((word) => ({ RELEASE: release, CHART: calicoChart })[word] ?? word);
+  if (words) return void (await lab.run('helm', [...words, '-n', 'tigera-operator'], { helm }));
+  if (kubectl) return void (await lab.run('kubectl', kubectl));
+  if (!killAfterWrite) return onLab(lab, helm)(unwaited(args));
+  let writes = 0;
+  await killAfter(lab, proxy, () => ++writes === killAfterWrite, unwaited(args), helm);
+  await remove(lab, LEASE_PATH);
+  return {};
+}
+
+/** What a careful person does next: a command that a hint names, else the same one with the override that it names. */
+function nextCommand(result, previous) {
+  const errors = {
+    report: { findings: result.report.findings.filter(({ severity, waived }) => severity === 'error' && !waived) },
+  };
+  const named = hintedCommands(errors).filter(([command]) => command !== 'doctor');
+  const [, live] = /The live pool (\S+) is not in/.exec(result.why) ?? [];
+  if (named.length > 0) return named.at(-1);
+  if (live) return undefined;
+  return [
+    ...previous,
+    ...errors.report.findings.flatMap(({ hint }) => /add (--allow) ([a-z-]+)\./.exec(hint)?.slice(1) ?? []),
+  ];
+}
+
+test.each(Array.from({ length: last - first + 1 }, (_, index) => first + index))('sequence %i', async (seed) => {
+  const { helm, steps } = sequenceOf(seed);
+  const story = [`Helm ${helm}`];
+  // What a killed command asked for may still come about later.
+  const begun = [];
+  let before = await observe();
+  async function check(step, result) {
+    const after = await observe();
+    story.push(
+      `${(step.args ?? step.helm ?? step.kubectl).join(' ')} ${step.killAfterWrite ? `(killed at ${step.killAfterWrite})` : ''} -> ${result?.exitCode} ${result?.why ?? ''}`,
+    );
+    if (step.killAfterWrite || result?.exitCode > 2) begun.push(...(step.names ?? []));
+    const lost = before.held.filter(
+      (each) => !after.held.includes(each) && ![...begun, ...(step.names ?? [])].includes(each.split(' ')[0]),
+    );
+    if (result) expect(lost, story.join('\n')).toEqual([]);
+    if (result?.exitCode === 1) expect(after.mark, story.join('\n')).toEqual(before.mark);
+    expect(result?.rules ?? [], story.join('\n')).not.toContain('internal-error');
+    before = after;
+  }
+  for (const step of steps) await check(step, await take(step, helm));
+
+  const run = onLab(lab, helm);
+  for (let [args, hints] = [['install'], 0]; ; hints++) {
+    const result = await run([...args, '--timeout', '60s']);
+    await check({ args, names: args.includes('manual-edit') ? ['mtu', 'natOutgoing'] : [] }, result);
+    if (result.report.outcome === 'ready' && (await run(['status'])).report.outcome === 'ready') break;
+    expect(hints, story.join('\n')).toBeLessThan(MOST_HINTS);
+    const ipPools = before.held.flatMap((each) =>
+      each.startsWith('pool ') ? { cidr: each.slice(5), encapsulation: 'VXLAN' } : [],
+    );
+    const listingPools = [
+      'install',
+      '--reuse-values',
+      '--set-json',
+      `installation.calicoNetwork.ipPools=${JSON.stringify(ipPools)}`,
+    ];
+    if (result.exitCode === 0) args = [result.report.handOver?.paused ? 'resume' : 'install'];
+    else args = nextCommand(result, args) ?? (begun.push('natOutgoing') && listingPools);
+  }
+});

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
-import { apiHostName, controlPlaneIp, type Layout, serviceIp } from './layout.ts';
+import { apiHostName, type Layout, serviceIp } from './layout.ts';
 import { toolPath } from './tools/index.ts';
 
 export interface Credentials {
@@ -48,14 +48,14 @@ export async function issueCertificate(
 
 export async function createCredentials(layout: Layout): Promise<Credentials> {
   const { folder } = layout;
-  const addresses = ['127.0.0.1', controlPlaneIp, serviceIp(layout, 1)].map((address) => `IP:${address}`);
+  const addresses = ['127.0.0.1', layout.apiHost, serviceIp(layout, 1)].map((address) => `IP:${address}`);
   const services = [
     'kubernetes',
     'kubernetes.default',
     'kubernetes.default.svc',
     'kubernetes.default.svc.cluster.local',
   ];
-  const names = ['localhost', apiHostName, ...services].map((name) => `DNS:${name}`);
+  const names = ['localhost', 'n1', apiHostName, ...services].map((name) => `DNS:${name}`);
   await issueCertificate(folder, 'ca', '/CN=lab-ca', ['basicConstraints=critical,CA:TRUE', 'keyUsage=keyCertSign']);
   await issueCertificate(folder, 'apiserver', '/CN=kube-apiserver', [
     `subjectAltName=${[...addresses, ...names].join(',')}`,

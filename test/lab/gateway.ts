@@ -3,9 +3,9 @@ import { connect, type Server } from 'node:net';
 import { apiHostName, controlPlaneIp } from './layout.ts';
 
 /** A socket stays in the network namespace that made it, so one handed in from the host's loopback is a door into the lab. */
-export function relay(door: Server, port: number): void {
+export function relay(door: Server, host: string, port: number): void {
   door.on('connection', (outside) => {
-    const inside = connect({ host: '127.0.0.1', port, noDelay: true });
+    const inside = connect({ host, port, noDelay: true });
     outside.setNoDelay().on('error', () => inside.destroy());
     inside.on('error', () => outside.destroy());
     outside.pipe(inside).pipe(outside);

@@ -6,7 +6,7 @@ import { type Api, conditionStatus, type Json } from './api.ts';
 import { type Parts, startApiServer } from './control-plane.ts';
 import { type Credentials, clusterEntry, issueCertificate, writeKubeconfig } from './credentials.ts';
 import { clientEnvironment, inheritedEnvironment } from './environment.ts';
-import { apiHostName, controlPlaneIp, nodeIp, serviceIp } from './layout.ts';
+import { apiHostName, nodeIp, serviceIp } from './layout.ts';
 import { type NodeDriver, nodeObject, nodeSettled } from './nodes.ts';
 import type { NodeOptions } from './options.ts';
 import { idlePod, type PingCount, type PodOptions, parsePing, type RunningPod } from './pods.ts';
@@ -44,7 +44,7 @@ export class Lab {
     this.api = api;
     this.server = api.connection.server;
     const port = layout.ports.api;
-    this.apiAddress = { host: controlPlaneIp, port, hostName: apiHostName, serviceIp: serviceIp(layout, 1) };
+    this.apiAddress = { host: layout.apiHost, port, hostName: apiHostName, serviceIp: serviceIp(layout, 1) };
     this.kubeconfig = this.tokenKubeconfig();
   }
 
@@ -105,9 +105,17 @@ export class Lab {
   async addNode(options: NodeOptions = {}): Promise<string> {
     const name = `n${this.nodes.length + 1}`;
     const ip = nodeIp(this.nodes.push(name));
-    await this.api.request('POST', '/api/v1/nodes', nodeObject(name, options));
-    await this.#driver.boot(name, ip);
+    const object = nodeObject(name, options);
+    // kubeadm refuses to join under the name of a node that is there.
+    if (this.#parts.options.kubeadm) await this.#driver.boot(name, ip).then(() => this.#mark(name, options));
+    else await this.api.request('POST', '/api/v1/nodes', object).then(() => this.#driver.boot(name, ip));
     return name;
+  }
+
+  async #mark(name: string, { labels, taints = [] }: NodeOptions): Promise<void> {
+    await this.api.request('PATCH', `/api/v1/nodes/${name}`, { metadata: { labels } });
+    for (const { key, value = '', effect } of taints)
+      await this.kubectl('taint', 'node', name, `${key}=${value}:${effect}`);
   }
 
   async readyNodes(): Promise<string[]> {

@@ -15,6 +15,8 @@ export interface Layout {
   simulated: boolean;
   podSubnet: string | undefined;
   serviceSubnet: string;
+  /** The API server's address, as nodes reach it. */
+  apiHost: string;
   ports: { api: number; etcd: number; etcdPeer: number };
 }
 
@@ -43,6 +45,7 @@ export async function planLayout(options: LabOptions): Promise<Layout> {
     simulated,
     podSubnet: (options.podSubnet ?? kubeadm.podSubnet ?? '10.244.0.0/16') || undefined,
     serviceSubnet: kubeadm.serviceSubnet ?? '10.96.0.0/12',
+    apiHost: options.kubeadm ? nodeIp(1) : controlPlaneIp,
     // A lab with real nodes has a network namespace, and so every port, to itself.
     ports: simulated ? await freePorts() : { api: 6443, etcd: 2379, etcdPeer: 2380 },
     folder: mkdtempSync(join(tmpdir(), 'cnistrap-lab-')),

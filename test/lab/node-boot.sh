@@ -35,7 +35,9 @@ isolate_files() {
   for folder in /run /var/lib /var/log /etc/cni /opt/cni; do mount -t tmpfs -o mode=755 node "$folder"; done
   mkdir /etc/cni/net.d /opt/cni/bin
   mount --bind "$scratch/plugins" /opt/cni/bin
-  rm -f /etc/resolv.conf /etc/hosts
+  mkdir "$scratch/kubelet.d"
+  cp "$NODE_HOME/kubelet.conf" "$scratch/kubelet.d"
+  rm -rf /etc/resolv.conf /etc/hosts /etc/kubernetes /usr/bin/systemctl
   echo "nameserver $NODE_GATEWAY" >/etc/resolv.conf
   printf '127.0.0.1 localhost\n%s %s\n' "$NODE_IP" "$NODE_NAME" >/etc/hosts
 }
@@ -72,6 +74,17 @@ vm/panic_on_oom 0
 END
 }
 
+# Stands in for kubeadm's systemd unit, which starts the kubelet again and again until it has a configuration.
+serve_kubeadm() {
+  while sleep 0.2; do
+    [ -e /var/lib/kubelet/config.yaml ] || continue
+    KUBELET_KUBEADM_ARGS=
+    [ ! -e /var/lib/kubelet/kubeadm-flags.env ] || . /var/lib/kubelet/kubeadm-flags.env
+    kubelet --config /var/lib/kubelet/config.yaml --config-dir "$scratch/kubelet.d" $KUBELET_KUBEADM_ARGS \
+      --bootstrap-kubeconfig /etc/kubernetes/bootstrap-kubelet.conf --kubeconfig /etc/kubernetes/kubelet.conf || true
+  done
+}
+
 boot() {
   hostname "$NODE_NAME"
   isolate_files
@@ -84,8 +97,10 @@ boot() {
     sleep 0.1
   done
   while read -r archive; do ctr --namespace k8s.io images import - <"$archive"; done <"$NODE_HOME/images"
+  touch "$NODE_HOME/booted"
+  [ -n "$NODE_KUBECONFIG" ] || serve_kubeadm
   # Not exec: as the first process, this shell has orphans to reap.
-  kubelet --config "$NODE_HOME/kubelet.json" --kubeconfig "$NODE_KUBECONFIG" --node-ip "$NODE_IP" &
+  kubelet --config "$NODE_HOME/kubelet.conf" --kubeconfig "$NODE_KUBECONFIG" --node-ip "$NODE_IP" &
   wait $!
 }
 

@@ -14,25 +14,30 @@ disable_hugetlb_controller = true
 cni = { bin_dir = "/opt/cni/bin", conf_dir = "/etc/cni/net.d" }
 `;
 
+/** The machine is shared, so a node reserves nothing and does not react to its state. It goes over what kubeadm writes. */
+export const sharedMachineConfig = {
+  apiVersion: 'kubelet.config.k8s.io/v1beta1',
+  kind: 'KubeletConfiguration',
+  oomScoreAdj: 0,
+  nodeStatusUpdateFrequency: '1s',
+  nodeStatusReportFrequency: '5m',
+  cgroupDriver: 'cgroupfs',
+  cgroupsPerQOS: false,
+  enforceNodeAllocatable: ['none'],
+  failSwapOn: false,
+  evictionHard: { 'memory.available': '0%' },
+  imageGCHighThresholdPercent: 100,
+  localStorageCapacityIsolation: false,
+};
+
 export function kubeletConfig(layout: Layout): object {
   return {
-    apiVersion: 'kubelet.config.k8s.io/v1beta1',
-    kind: 'KubeletConfiguration',
+    ...sharedMachineConfig,
     containerRuntimeEndpoint: 'unix:///run/containerd/containerd.sock',
-    oomScoreAdj: 0,
     // Only the lab's own network can reach the kubelet.
     authentication: { anonymous: { enabled: true }, webhook: { enabled: false } },
     authorization: { mode: 'AlwaysAllow' },
     clusterDomain: 'cluster.local',
     clusterDNS: [serviceIp(layout, 10)],
-    nodeStatusUpdateFrequency: '1s',
-    nodeStatusReportFrequency: '5m',
-    // The machine is shared, so the node reserves nothing and does not react to its state.
-    cgroupsPerQOS: false,
-    enforceNodeAllocatable: [],
-    failSwapOn: false,
-    evictionHard: { 'memory.available': '0%' },
-    imageGCHighThresholdPercent: 100,
-    localStorageCapacityIsolation: false,
   };
 }

@@ -14,7 +14,9 @@ export interface LabOptions {
   nodes?: number | NodeOptions[];
   /** Node objects with no kubelet behind them. Forced without root on Linux. */
   simulated?: boolean;
-  /** The DaemonSet kube-system/kube-proxy, which on real nodes runs the real program. Default: off. */
+  /** The real `kubeadm init` on n1, or this script in its place, and `kubeadm join` on the others. Needs real nodes. */
+  kubeadm?: boolean | string;
+  /** The DaemonSet kube-system/kube-proxy, which on real nodes runs the real program. Default: on only with `kubeadm`. */
   kubeProxy?: boolean;
   /** The ConfigMap kube-system/kubeadm-config. Fields default to the lab's own. Default: off. */
   kubeadmConfig?: boolean | { podSubnet?: string; serviceSubnet?: string; controlPlaneEndpoint?: string };

@@ -1,12 +1,13 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { hierarchies, makeNodeCgroups } from './cgroups.ts';
 import type { Parts } from './control-plane.ts';
 import { buildLabImage, imageArchive } from './images.ts';
+import { buildKubeadmImages } from './kubeadm-images.ts';
 import { controlPlaneIp } from './layout.ts';
-import { containerdConfig, kubeletConfig } from './node-config.ts';
+import { containerdConfig, kubeletConfig, sharedMachineConfig } from './node-config.ts';
 import { type NodeDriver, nodeSettled } from './nodes.ts';
 import { childOf } from './processes.ts';
 import { toolPath } from './tools/index.ts';
@@ -29,13 +30,25 @@ function archivesNamed(names: string[]): string[] {
   });
 }
 
-/** Nodes that are a kubelet and containerd in namespaces of their own. */
-export async function realNodes(parts: Parts): Promise<NodeDriver> {
-  const { layout, supervisor, options, api } = parts;
+/** Each is a kubelet and containerd in namespaces of their own. */
+export interface Machines extends Pick<NodeDriver, 'enter'> {
+  /** Returns once the container runtime has its images. */
+  start(name: string, ip: string): Promise<void>;
+}
+
+export async function machinesFor({ layout, supervisor, options }: Omit<Parts, 'api'>): Promise<Machines> {
   const archives = [await buildLabImage(layout.folder), ...archivesNamed(options.images ?? [])];
+  const { everyNode = [], controlPlane = [] } = options.kubeadm ? await buildKubeadmImages(layout.folder) : {};
   const bin = join(layout.folder, 'bin');
   mkdirSync(bin);
-  for (const tool of ['kubelet', 'kube-proxy', 'runc'] as const) symlinkSync(toolPath(tool), join(bin, tool));
+  const tools = [
+    'kubelet',
+    'kube-proxy',
+    'runc',
+    'kubectl',
+    ...(options.kubeadm ? (['kubeadm'] as const) : []),
+  ] as const;
+  for (const tool of tools) symlinkSync(toolPath(tool), join(bin, tool));
   const path = [bin, dirname(toolPath('containerd')), '/usr/sbin', '/usr/bin', '/sbin', '/bin'].join(':');
   const launchers = new Map<string, number>();
 
@@ -44,8 +57,8 @@ export async function realNodes(parts: Parts): Promise<NodeDriver> {
     const lines = (items: string[]): string => `${items.join('\n')}\n`;
     const files = {
       'containerd.toml': containerdConfig,
-      'kubelet.json': JSON.stringify(kubeletConfig(layout)),
-      images: lines(archives),
+      'kubelet.conf': JSON.stringify(options.kubeadm ? sharedMachineConfig : kubeletConfig(layout)),
+      images: lines([...archives, ...everyNode, ...(name === 'n1' ? controlPlane : [])]),
       cgroups: lines(makeNodeCgroups(basename(layout.folder), name)),
       'cgroup-mounts': lines(hierarchies().map(({ mountPoint, type, options }) => `${mountPoint} ${type} ${options}`)),
     };
@@ -54,11 +67,7 @@ export async function realNodes(parts: Parts): Promise<NodeDriver> {
     return home;
   }
 
-  async function routeFromControlPlane(range: string, via: string): Promise<void> {
-    await execa('nsenter', [`--target=${supervisor.pid}`, '--net', toolPath('ip'), 'route', 'add', range, 'via', via]);
-  }
-
-  async function boot(name: string, ip: string): Promise<void> {
+  async function start(name: string, ip: string): Promise<void> {
     const variables = [
       `PATH=${path}`,
       `NODE_NAME=${name}`,
@@ -66,21 +75,36 @@ export async function realNodes(parts: Parts): Promise<NodeDriver> {
       `NODE_HOME=${writeHome(name)}`,
       `NODE_GATEWAY=${controlPlaneIp}`,
       `NODE_SUPERVISOR=${supervisor.pid}`,
-      `NODE_KUBECONFIG=${join(layout.folder, 'internal.kubeconfig')}`,
+      `NODE_KUBECONFIG=${options.kubeadm ? '' : join(layout.folder, 'internal.kubeconfig')}`,
       `NODE_CNI_PLUGINS=${dirname(toolPath('host-local'))}`,
     ];
     const command = ['env', ...variables, 'unshare', '--net', 'sh', bootScript];
     launchers.set(name, await supervisor.send({ verb: 'start', name, command }));
-    const { podCIDR } = (await nodeSettled(parts, name)).spec;
-    // As on a routed network, the API server can reach pods, and services through the first node.
-    if (podCIDR?.includes('.')) await routeFromControlPlane(podCIDR, ip);
-    if (name === 'n1') await routeFromControlPlane(layout.serviceSubnet.split(',')[0], ip);
+    await supervisor.waitFor(() => existsSync(join(layout.folder, name, 'booted')));
   }
 
   function enter(name: string): string[] {
     const init = childOf(launchers.get(name));
     if (!init) throw new Error(`The lab has no running node ${name}.`);
     return ['nsenter', `--target=${init}`, '--net', '--mount', '--uts', '--ipc', '--pid', 'env', `PATH=${path}`];
+  }
+
+  return { start, enter };
+}
+
+export function realNodes(parts: Parts, { start, enter }: Machines): NodeDriver {
+  const { layout, supervisor, api } = parts;
+
+  async function routeFromControlPlane(range: string, via: string): Promise<void> {
+    await execa('nsenter', [`--target=${supervisor.pid}`, '--net', toolPath('ip'), 'route', 'add', range, 'via', via]);
+  }
+
+  async function boot(name: string, ip: string): Promise<void> {
+    await start(name, ip);
+    const { podCIDR } = (await nodeSettled(parts, name)).spec;
+    // As on a routed network, the API server can reach pods, and services through the first node.
+    if (podCIDR?.includes('.')) await routeFromControlPlane(podCIDR, ip);
+    if (name === 'n1') await routeFromControlPlane(layout.serviceSubnet.split(',')[0], ip);
   }
 
   async function setReady(name: string, ready: boolean): Promise<void> {

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { Api } from './api.ts';
 import { type Parts, startControlPlane } from './control-plane.ts';
 import { clusterEntry, createCredentials, writeKubeconfig } from './credentials.ts';
-import { kubeadmObjects } from './kubeadm.ts';
+import { kubeadmInit, kubeadmNodes } from './kubeadm-cluster.ts';
+import { kubeadmObjects } from './kubeadm-objects.ts';
 import { Lab } from './lab.ts';
-import { controlPlaneIp, type Layout, listenOnLoopback, planLayout } from './layout.ts';
+import { type Layout, listenOnLoopback, planLayout } from './layout.ts';
 import { canRunRealNodes, type LabOptions, type NodeOptions } from './options.ts';
-import { realNodes } from './real-nodes.ts';
+import { machinesFor, realNodes } from './real-nodes.ts';
 import { simulatedNodes } from './simulated-nodes.ts';
 import { Supervisor } from './supervisor.ts';
 import { clientTools, controlPlaneTools, nodeTools } from './tools/catalog.ts';
@@ -32,29 +33,36 @@ function kubeProxyRunning({ api, supervisor }: Parts, nodes: number): Promise<vo
   });
 }
 
-async function bringUp(options: LabOptions, layout: Layout, supervisor: Supervisor): Promise<Lab> {
+async function startCluster(options: LabOptions, layout: Layout, supervisor: Supervisor): Promise<[Parts, Lab]> {
   const [credentials, port] = await Promise.all([createCredentials(layout), openNetwork(layout, supervisor)]);
+  const preparing = layout.simulated ? undefined : machinesFor({ options, layout, supervisor });
+  const forKubeadm = options.kubeadm && (await preparing);
+  if (forKubeadm) credentials.adminToken = await kubeadmInit({ options, layout, supervisor }, forKubeadm);
   const { ca, adminToken: token } = credentials;
   const api = new Api({ server: `https://127.0.0.1:${port}`, ca, token });
-  const internal = layout.simulated ? api.connection.server : `https://${controlPlaneIp}:${layout.ports.api}`;
+  const internal = layout.simulated ? api.connection.server : `https://${layout.apiHost}:${layout.ports.api}`;
   writeKubeconfig(join(layout.folder, 'internal.kubeconfig'), clusterEntry(internal, ca), { token });
   writeFileSync(join(layout.folder, 'connection.json'), JSON.stringify(api.connection));
 
   const parts = { options, layout, supervisor, api };
   const [driver] = await Promise.all([
-    (layout.simulated ? simulatedNodes : realNodes)(parts),
-    startControlPlane(parts),
+    preparing?.then((machines) => realNodes(parts, machines)) ?? simulatedNodes(parts),
+    forKubeadm || startControlPlane(parts),
   ]);
-  const lab = new Lab(parts, driver, credentials);
+  return [parts, new Lab(parts, forKubeadm ? kubeadmNodes(parts, forKubeadm, driver) : driver, credentials)];
+}
+
+async function bringUp(options: LabOptions, layout: Layout, supervisor: Supervisor): Promise<Lab> {
+  const [parts, lab] = await startCluster(options, layout, supervisor);
   const { nodes = 2 } = options;
   const wanted: NodeOptions[] = typeof nodes === 'number' ? Array(nodes).fill({}) : nodes;
-  const objects = kubeadmObjects(parts);
+  const objects = options.kubeadm ? [] : kubeadmObjects(parts);
   await Promise.all([
     ...wanted.map((node) => lab.addNode(node)),
     objects.length > 0 && lab.apply(objects),
-    supervisor.waitFor(() => api.request('GET', '/api/v1/namespaces/default/serviceaccounts/default')),
+    supervisor.waitFor(() => lab.api.request('GET', '/api/v1/namespaces/default/serviceaccounts/default')),
   ]);
-  if (options.kubeProxy) await kubeProxyRunning(parts, wanted.length);
+  if (options.kubeProxy ?? options.kubeadm) await kubeProxyRunning(parts, wanted.length);
   return lab;
 }
 
@@ -64,6 +72,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
     process.stderr.write('lab: real nodes need root on Linux, so these nodes are simulated and run no containers\n');
   }
   await ensureLabTools(canRunRealNodes && !options.simulated);
+  if (options.kubeadm) await ensureTools(['kubeadm', 'coredns']);
   const layout = await planLayout(options);
   const supervisor = new Supervisor(layout);
   try {

@@ -48,7 +48,7 @@ link set lan up
   execFileSync('ip', ['-batch', '-'], { input });
   // Nodes use the control plane as their gateway. If it forwarded, it would hide a missing route between them.
   writeFileSync('/proc/sys/net/ipv4/ip_forward', '0');
-  relay(door, layout.ports.api);
+  relay(door, layout.apiHost, layout.ports.api);
   serveNames();
 }
 

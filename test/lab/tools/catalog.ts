@@ -43,6 +43,8 @@ export const catalog = {
   'kube-scheduler': kubernetes('kube-scheduler', 'server'),
   kubelet: kubernetes('kubelet', 'node'),
   'kube-proxy': kubernetes('kube-proxy', 'node'),
+  kubeadm: { ...kubernetes('kubeadm', 'node'), version: { args: ['version', '--output=short'], pattern: /^v1\.34\./ } },
+  coredns: { conda: 'coredns', release: releases.coredns },
   etcd: { version: { args: ['--version'], pattern: /Version: 3\.[456]\./ }, conda: 'etcd', release: releases.etcd },
   // conda-forge's runc stops finding its libraries once its folder is moved into the cache.
   runc: { debian: { package: 'runc' }, release: releases.runc },

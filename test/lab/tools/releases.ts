@@ -64,6 +64,7 @@ function kubernetes(program: string): Release {
 }
 
 const etcd = `etcd-v3.5.21-linux-${arch}`;
+const coredns = `coredns_1.12.1_linux_${arch}.tgz`;
 const registry = `registry_2.8.3_linux_${arch}.tar.gz`;
 
 export const releases = {
@@ -71,6 +72,7 @@ export const releases = {
   helm3: pinned('helm3', helm('3.19.0'), `linux-${arch}/helm`),
   helm4: pinned('helm4', helm('4.2.0'), `linux-${arch}/helm`),
   etcd: pinned('etcd', github('etcd-io/etcd', `v3.5.21/${etcd}.tar.gz`), `${etcd}/etcd`),
+  coredns: listed(github('coredns/coredns', `v1.12.1/${coredns}`), `${coredns}.sha256`, 'coredns'),
   runc: pinned('runc', github('opencontainers/runc', `v1.2.6/runc.${arch}`)),
   containerd: pinned(
     'containerd',

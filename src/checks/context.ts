@@ -4,6 +4,7 @@ import type {
   Chart,
   ChosenChart,
   ClusterFacts,
+  Draft,
   Inventory,
   KubeObject,
   LiveObjects,
@@ -40,6 +41,8 @@ export interface Request {
   /** From flags; they win over what the cluster says. */
   facts: ClusterFacts;
   policy: Policy;
+  /** What probes on the nodes have found. */
+  measured?: Draft;
   maxUnreadyNodes: number;
   /** The user's own post-renderer, as the words of its command. */
   userRenderer?: string[];

@@ -25,7 +25,7 @@ import { type RetryPolicy, Transport } from './transport.ts';
 const CLEANUP_MS = 20_000;
 const CLEANUP_FAULT_MS = 2000;
 const APPLY_MS = 60_000;
-const LOG_BYTES = 64 * 1024;
+const LOG_BYTES = 256 * 1024;
 
 export class ClusterClient implements Cluster {
   readonly context: string;
@@ -113,7 +113,7 @@ export class ClusterClient implements Cluster {
     return new WatchMirror({ transport: this.#transport, query, locate: () => this.#locate(query), onChange, signal });
   }
 
-  logs(pod: ObjectRef, options: { container?: string; tailLines?: number; previous?: boolean }): Promise<string> {
+  logs(pod: ObjectRef, options: Parameters<Cluster['logs']>[1]): Promise<string> {
     const path = `${pathOf({ ...pod, ...Kinds.pod }, { plural: 'pods', namespaced: true })}/log`;
     // A kubelet that cannot be reached is a finding, not a fault to wait out.
     const retryPolicy = { signal: this.#patience.signal, faultMs: 0 };

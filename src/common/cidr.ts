@@ -75,3 +75,8 @@ export function canonical({ family, first, prefix }: Range): string {
   const bytes = Buffer.from(first.toString(16).padStart(BITS[family] / 4, '0'), 'hex');
   return `${ipaddr.fromByteArray([...bytes]).toString()}/${prefix}`;
 }
+
+/** The address in `10.0.0.5/24`. */
+export function addressOf(cidr: string): string {
+  return cidr.replace(/\/\d+$/, '');
+}

@@ -1,5 +1,6 @@
 import { distinctBy } from '../common/collections.ts';
 import { count, someOf } from '../common/text.ts';
+import { nameNodes, runsLinuxPods } from '../kube/nodes.ts';
 import { agentsBehind, rolloutOf } from '../kube/rollout.ts';
 import { coverageOf } from '../kube/scheduling.ts';
 import { slimNode } from '../kube/snapshot/reduce.ts';
@@ -21,10 +22,13 @@ import type {
   View,
 } from '../model/index.ts';
 import { isAgent, isOperator } from '../patch/roles.ts';
+import { assessPods, type Impasse } from './pod-readiness.ts';
+import { PENDING_PODS, SANDBOX_EVENTS } from './sandboxes.ts';
 
 export interface NetworkStatus extends Assessment {
   nodes: NodeCount;
   ready: boolean;
+  impasse?: Impasse;
 }
 
 function conditionComponent(wanted: ReadyCondition, object: KubeObject | undefined, excused: number): Component {
@@ -96,19 +100,45 @@ function readReports(goal: ReadinessTarget, view: View, agents: readonly KubeObj
 /** Where a release stands. The wait and `status` both judge by this. */
 export function assess(goal: ReadinessTarget, view: View): NetworkStatus {
   const { agents, components: ofAgents } = findAgents(goal, view);
-  const nodes = countNodes(view.all<Node>(Kinds.node), agents);
+  const all = view.all<Node>(Kinds.node);
+  const runsOn = agents.map(coverageOf);
+  const served = agents.length === 0 ? all : all.filter((node) => runsOn.some((covers) => covers(node)));
+  const nodes = {
+    total: all.length,
+    served: served.length,
+    unready: served
+      .filter((node) => !hasNetwork(node))
+      .map(({ metadata }) => metadata.name)
+      .sort(),
+  };
+  const workloads = [...agents, ...goal.targets.flatMap((target) => liveCopy(goal, view, refOf(target)) ?? [])];
+  const pods = assessPods(view, served.filter(hasNetwork), workloads, goal.maxUnreadyNodes);
   const reports = readReports(goal, view, agents);
   const components = [
     ...targetComponents(goal, view),
     ...ofAgents,
     ...(view.unread?.includes(Kinds.node.kind) ? [] : [nodesComponent(nodes, goal.maxUnreadyNodes)]),
     ...reports.components,
+    ...pods.components,
   ].sort((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
 
   // An error that was reported before the operator has rolled out may be the last version's.
   const controllersReady = components.every(({ stage, ready }) => stage !== 'controllers' || ready);
   const ready = components.every((component) => component.ready || component.optional);
-  return { ...reports, components, nodes, ready, fatal: controllersReady ? reports.fatal : undefined };
+  const agentsReady = components.every(({ stage, ready }) => stage === 'network' || ready);
+  return {
+    ...reports,
+    components,
+    nodes,
+    ready,
+    fatal: controllersReady ? reports.fatal : undefined,
+    // An agent that has not started may still bring what a sandbox lacks.
+    impasse: agentsReady || pods.impasse?.seenAt === undefined ? pods.impasse : undefined,
+    problems: [
+      ...(reports.problems ?? []),
+      ...unserved(all, new Set(served), goal.maxUnreadyNodes - nodes.unready.length),
+    ],
+  };
 }
 
 /** The stages of a bootstrap, in the order in which they finish. */
@@ -130,6 +160,8 @@ export interface ReadinessTarget {
   paused: boolean;
   /** A wait goes on although the cluster has no nodes yet. */
   awaitsNodes?: boolean;
+  /** A wait makes the writes that the operator cannot. */
+  repairs?: boolean;
 }
 
 /** One query for each kind. */
@@ -141,7 +173,13 @@ export function queriesFor({ plugin, profile, targets }: ReadinessTarget): Query
     ...profile.ready,
   ];
   const plain = types.map(({ apiVersion, kind }): Query => ({ apiVersion, kind }));
-  const queries = [...plain, ...(plugin.readiness?.queries ?? []), { ...Kinds.node, slim: slimNode }];
+  const queries = [
+    PENDING_PODS,
+    SANDBOX_EVENTS,
+    ...plain,
+    ...(plugin.readiness?.queries ?? []),
+    { ...Kinds.node, slim: slimNode },
+  ];
   return distinctBy(queries, ({ apiVersion, kind }) => `${apiVersion} ${kind}`);
 }
 
@@ -152,11 +190,21 @@ export interface NodeCount {
   unready: string[];
 }
 
-function countNodes(nodes: readonly Node[], agents: readonly KubeObject[]): NodeCount {
-  const runsOn = agents.map(coverageOf);
-  const served = agents.length === 0 ? nodes : nodes.filter((node) => runsOn.some((fits) => fits(node)));
-  const unready = served.filter((node) => !isTrue(node, 'Ready') || isTrue(node, 'NetworkUnavailable'));
-  return { total: nodes.length, served: served.length, unready: unready.map(({ metadata }) => metadata.name).sort() };
+function hasNetwork(node: Node): boolean {
+  return isTrue(node, 'Ready') && !isTrue(node, 'NetworkUnavailable');
+}
+
+function unserved(all: readonly Node[], served: ReadonlySet<Node>, excused: number): Problem[] {
+  const left = all.filter((node) => !served.has(node) && runsLinuxPods(node) && !hasNetwork(node));
+  if (left.length === 0) return [];
+  return [
+    {
+      rule: 'node-without-agent',
+      severity: left.length > excused ? 'error' : 'warning',
+      message: `The agent's node selector or tolerations keep it off ${nameNodes(left)}, where there is no pod network.`,
+      hint: 'Widen them in the values, or change the labels or taints of the nodes.',
+    },
+  ];
 }
 
 function nodesComponent({ served, unready }: NodeCount, excused: number): Component {

@@ -32,3 +32,19 @@ export function platformOf({ kubernetesVersion, nodes, namespaces, configMaps }:
   ];
   return signs.find(([, seen]) => seen)?.[0];
 }
+
+export function internalAddresses(node: Node | undefined): string[] {
+  return (node?.status?.addresses ?? []).flatMap(({ type, address }) => (type === 'InternalIP' ? address : []));
+}
+
+/** As `nameNodes`, from their names. */
+export function onNodes(names: readonly string[]): string {
+  const distinct = [...new Set(names)].sort();
+  return `${distinct.length === 1 ? 'node' : 'nodes'} ${someOf(distinct, 6)}`;
+}
+
+/** Whether a busybox pod can run there at all. */
+export function runsLinuxPods({ metadata: { labels = {} } }: Node): boolean {
+  const virtual = labels.type === 'virtual-kubelet' || labels['eks.amazonaws.com/compute-type'] === 'fargate';
+  return !virtual && (labels['kubernetes.io/os'] ?? 'linux') === 'linux';
+}

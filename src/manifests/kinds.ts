@@ -14,6 +14,7 @@ export const Kinds = {
   lease: type('coordination.k8s.io/v1', 'Lease'),
   mutatingWebhook: type('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration'),
   namespace: type('v1', 'Namespace'),
+  networkPolicy: type('networking.k8s.io/v1', 'NetworkPolicy'),
   node: type('v1', 'Node'),
   pod: type('v1', 'Pod'),
   replicaSet: type('apps/v1', 'ReplicaSet'),

@@ -20,13 +20,6 @@ export interface PodValues {
   dnsPolicy?: string;
 }
 
-/** A log line whose cause is known. */
-export interface LogSign {
-  pattern: RegExp;
-  cause: string;
-  hint: string;
-}
-
 /** What a plugin knows about how its pods start. A chart of which nothing is known leaves it all out. */
 export interface BootstrapKnowledge {
   /** The workloads that its operator will create, which no post-renderer sees. */
@@ -58,5 +51,4 @@ export interface BootstrapKnowledge {
   isHarmless?(status: KubeObject): boolean;
   /** Where its operator puts workloads. */
   namespaces?: string[];
-  logSigns?: LogSign[];
 }

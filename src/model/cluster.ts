@@ -10,6 +10,8 @@ export interface Query<T extends KubeObject = KubeObject> extends ResourceType {
   metadataOnly?: boolean;
   /** Skipped unless a CRD defines the kind: an API server of the same group may be down. */
   onlyWithCrd?: boolean;
+  /** A wait goes without it for a user who may not watch it. */
+  ifAllowed?: boolean;
   /** A kind that is not served is an error, and not an empty list. */
   mustBeServed?: boolean;
   /** Shrinks each object as it arrives, so that a long list is never held whole. */
@@ -59,7 +61,10 @@ export interface Cluster {
   list<T extends KubeObject = KubeObject>(query: Query<T>): Promise<T[]>;
   /** Calls `onChange` after the first list and after every change, until `signal` ends it. */
   watch<T extends KubeObject = KubeObject>(query: Query<T>, onChange: () => void, signal: AbortSignal): Informer<T>;
-  logs(pod: ObjectRef, options: { container?: string; tailLines?: number; previous?: boolean }): Promise<string>;
+  logs(
+    pod: ObjectRef,
+    options: { container?: string; tailLines?: number; sinceSeconds?: number; previous?: boolean },
+  ): Promise<string>;
   /** With `dryRun` the object goes through admission and is not stored. */
   create<T extends KubeObject>(object: T, options?: { dryRun?: boolean }): Promise<T>;
   /** Server-side apply, taking over fields that others own. */

@@ -1,6 +1,7 @@
 export type * from './bootstrap.ts';
 export type * from './cluster.ts';
 export type * from './configuration.ts';
+export type * from './data-path.ts';
 export type * from './findings.ts';
 export type * from './helm.ts';
 export type * from './install-result.ts';

@@ -14,6 +14,8 @@ export interface InstallResult extends Verdict {
   exitCode: ExitStatus;
   /** Whether this run wrote to the release or its CRDs. */
   changed: boolean;
+  /** Whether this run proved with probe pods that traffic flows. */
+  verified: boolean;
   revision?: number;
   handOver?: HandOver;
   components?: Component[];

@@ -1,6 +1,7 @@
 import type { Query } from './cluster.ts';
-import type { Problem } from './findings.ts';
+import type { Draft, Problem } from './findings.ts';
 import type { KubeObject, ObjectRef } from './objects.ts';
+import type { Node } from './pods.ts';
 import type { ChartIdentity } from './record.ts';
 import type { ClusterFacts } from './snapshot.ts';
 import type { Values } from './values.ts';
@@ -97,6 +98,11 @@ export interface Lifecycle {
   settings?(objects: readonly KubeObject[], transition: Transition): NetworkSetting[];
   /** Refusals beyond a changed setting. */
   guard?(transition: Transition): Problem[];
+  /** What the release needs of the cluster. `objects` are the release's, then the plugin's `state`; `crds` may be unknown. */
+  checkCluster?(
+    objects: readonly KubeObject[],
+    cluster: { nodes: readonly Node[]; crds?: readonly string[] },
+  ): Partial<Draft>;
   /** Refusals of the CRDs that a run would write, beside those that the cluster has. */
   guardCrds?(move: CrdMove): Problem[];
   /** The field manager under which the running plugin writes to the release's objects. */

@@ -26,6 +26,7 @@ export interface Pod extends KubeObject {
     reason?: string;
     message?: string;
     podIP?: string;
+    podIPs?: { ip: string }[];
     conditions?: Condition[];
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];
@@ -62,6 +63,8 @@ export interface Observation {
   events: WarningEvent[];
   /** The objects on which operators report, with their conditions alone. */
   statuses: KubeObject[];
+  /** Of any namespace. */
+  pending: Pod[];
   releases: Release[];
   paused: boolean;
 }
@@ -76,4 +79,8 @@ export interface Cause extends Problem {
   depth: 'node' | 'admission' | 'scheduling' | 'start' | 'crash' | 'operator' | 'release' | 'effect' | 'symptom';
   /** Where the container's last words can be had. */
   logs?: LogSource;
+  /** Where it is; absent for all nodes. */
+  nodes?: string[];
+  /** `source`: it breaks the pod network. `victim`: a broken pod network would explain it. `mirror`: it reports on other workloads. */
+  part?: 'source' | 'victim' | 'mirror';
 }

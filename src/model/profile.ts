@@ -1,3 +1,4 @@
+import type { DataPath } from './data-path.ts';
 import type { Waiver } from './findings.ts';
 import type { ObjectRef } from './objects.ts';
 import type { ClusterFacts } from './snapshot.ts';
@@ -21,6 +22,13 @@ export interface Constraint {
   within?: string[];
   /** Exempts a value that has these keys and values beside it. */
   unless?: Values;
+}
+
+export interface ProfileDataPath
+  extends Partial<Pick<DataPath, 'name' | 'passages' | 'overhead' | 'kernel' | 'bridged' | 'cni'>> {
+  /** The values path of the pods' MTU. */
+  mtuValue?: string;
+  oneSubnet?: boolean;
 }
 
 export type VersionStatus = 'served' | 'preview' | 'deprecated';
@@ -62,6 +70,8 @@ export interface Profile {
   ready: ReadyCondition[];
   /** The values paths that take the API server's address when there is no kube-proxy. */
   apiEndpoint?: { host: string; port: string };
+  /** For a plugin that cnistrap has no code for: what `preflight` is to test. */
+  dataPath?: ProfileDataPath;
 }
 
 export interface ProfileSource {

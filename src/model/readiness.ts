@@ -1,6 +1,6 @@
 import type { Query } from './cluster.ts';
 import type { Problem } from './findings.ts';
-import type { KubeObject, ResourceType } from './objects.ts';
+import type { KubeObject, ObjectRef, ResourceType } from './objects.ts';
 import type { Values } from './values.ts';
 
 export type Stage = 'controllers' | 'agents' | 'nodes' | 'network';
@@ -43,6 +43,10 @@ export interface Assessment {
   components: Component[];
   /** An error that no amount of waiting will mend. */
   fatal?: Problem;
+  /** What is wrong although everything has started. */
+  problems?: Problem[];
+  /** Writes that the operator would make, and cannot. */
+  repairs?: { ref: ObjectRef; patch: Values; says: string }[];
   /** That error does not keep the operator from removing the network. */
   canTearDown?: boolean;
 }

@@ -13,6 +13,8 @@ const PLUGIN_RULES = [
     'pool-selector': "A pool's `nodeSelector` is not a Calico selector.",
     'load-balancer-pool': 'A pool for load balancers has a setting that such a pool cannot have.',
     'no-pool': ['warning', 'The list of pools is empty.'],
+    'no-usable-pool': 'No pool gives addresses to the pods of some node, or of any.',
+    'pool-not-applied': 'A live IPPool differs from the Installation, and the operator cannot change it.',
     'ipam-type': 'The IPAM plugin does not go with the CNI plugin.',
     'needs-calico-cni': "The setting works only with Calico's own CNI plugin.",
     provider: '`kubernetesProvider` contradicts the cluster, the CNI plugin or the `azure` block.',
@@ -34,6 +36,7 @@ const PLUGIN_RULES = [
   }),
   ruleGroup('Cilium', PER_VERSION, {
     'conflicting-values': 'The chart or the agent refuses two values together.',
+    'gateway-crds-missing': ['warning', 'The Gateway API is on, and the cluster lacks its CRDs.'],
     'native-routing-range': ['warning', 'The native routing CIDR does not hold the pod CIDR.'],
   }),
 ] as const;

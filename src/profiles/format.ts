@@ -8,6 +8,7 @@ import type { Values } from '../model/index.ts';
 const PROFILE_FORMAT_VERSION = 1;
 
 const text = z.string().trim().min(1, 'must not be empty');
+const word = text.regex(/^\w[\w.-]*$/, 'must be letters, digits, dots and dashes');
 const values = z.custom<Values>(isMapping, 'must be a mapping');
 const ranges = z.array(text.refine((each) => parseRange(each), 'must be a range such as 10.244.0.0/16'));
 const workload = text.regex(WORKLOAD_NAME, 'must be Kind/name, as in DaemonSet/agent');
@@ -34,6 +35,29 @@ const constraint = z
     ({ path: _path, reason: _reason, unless: _unless, ...limits }) => Object.keys(limits).length > 0,
     'needs one of required, forbidden, oneOf, minimum, maximum and within',
   );
+
+const dataPath = z
+  .strictObject({
+    name: text,
+    passages: z.array(
+      z.strictObject({
+        protocol: z.enum(['TCP', 'UDP', 'IP']),
+        port: z.int().min(2).max(65535),
+        purpose: text,
+        optional: z.boolean().optional(),
+        device: word.optional(),
+      }),
+    ),
+    overhead: z.int().min(0),
+    mtuValue: text,
+    oneSubnet: z.boolean(),
+    bridged: z.boolean(),
+    kernel: z.array(z.strictObject({ option: word, module: word.optional(), otherwise: text.optional() })),
+    cni: z
+      .strictObject({ binValue: text, confValue: text, file: word, binaries: z.array(word), sharesFolder: z.boolean() })
+      .partial(),
+  })
+  .partial();
 
 const optional = z.strictObject({
   description: text,
@@ -77,6 +101,7 @@ const optional = z.strictObject({
     }),
   ),
   apiEndpoint: z.strictObject({ host: text, port: text }),
+  dataPath,
 });
 
 /** A profile as it stands in its file. */
@@ -89,4 +114,4 @@ export const ProfileFile = optional.partial().extend({
 });
 export type ProfileFile = z.infer<typeof ProfileFile>;
 
-export const PROFILE_KEYS = [ProfileFile, constraint].flatMap(({ shape }) => Object.keys(shape));
+export const PROFILE_KEYS = [ProfileFile, constraint, dataPath].flatMap(({ shape }) => Object.keys(shape));

@@ -15,13 +15,17 @@ export function ownerLines({ owners }: HandOver): string[] {
   return ['', 'Who owns what:', ...owners.map(({ owner, owns }) => printable(`  ${owner} owns ${owns}.`))];
 }
 
-function nextSteps({ outcome, handOver, helmUpgrade }: InstallResult, connection: string[]): string[] {
+function nextSteps({ outcome, handOver, helmUpgrade, verified }: InstallResult, connection: string[]): string[] {
   const step = (words: string, purpose: string): string[] => [
     shellCommand(['cnistrap', ...words.split(' '), ...connection]),
     purpose,
   ];
   const steps = [
-    outcome === 'ready' ? step('verify', 'prove that traffic flows') : step('status --wait', 'wait for the network'),
+    outcome !== 'ready'
+      ? step('status --wait', 'wait for the network')
+      : verified
+        ? step('status', 'show its state')
+        : step('verify', 'prove that traffic flows'),
     handOver?.paused
       ? step('resume', 'start the paused operator')
       : step('upgrade', 'change values or version, under the guards'),
@@ -36,7 +40,8 @@ export function formatInstall(result: InstallResult, options: { colour: boolean 
   // What could not be checked matters in `plan`, before the install; here the outcome speaks for it.
   const problems = formatFindings({ findings, notChecked: [] }, options);
   const lines = [
-    HEADLINES[outcome],
+    HEADLINES[outcome] +
+      (outcome !== 'ready' ? '' : result.verified ? ' Traffic was tested, and flows.' : ' Traffic was not tested.'),
     ...(ok && handOver ? [...ownerLines(handOver), ...nextSteps(result, connection)] : []),
   ];
   return `${problems ? `${problems.trimEnd()}\n\n` : ''}${lines.join('\n')}\n`;

@@ -1,6 +1,6 @@
 import { count, printable, someOf } from '../common/text.ts';
 import { passes } from '../common/verdicts.ts';
-import { nameOfCheck, trafficFinding } from '../diagnosis/traffic/verdict.ts';
+import { describeFailure, nameOfCheck } from '../diagnosis/traffic/verdict.ts';
 import type { TrafficCheck, Verification } from '../model/index.ts';
 import { formatJunit } from './junit.ts';
 import type { ReportOptions } from './report.ts';
@@ -17,7 +17,7 @@ function tally(checks: readonly TrafficCheck[]): string[] {
 export function formatVerification(verification: Verification, options: { colour: boolean }): string {
   const { nodes, totalNodes, checks, findings } = verification;
   const probed = `Probed ${nodes.length} of ${count(totalNodes, 'node')}: ${printable(someOf(nodes, 6))}\n`;
-  const summary = `${passes(verification) ? 'Traffic flows' : 'The network does not work'}: ${countFindings(findings)}.\n`;
+  const summary = `${passes(verification) ? 'Traffic flows' : checks.length > 0 ? 'The network does not work' : 'No traffic was sent'}: ${countFindings(findings)}.\n`;
   return [checks.length > 0 && probed + tally(checks).join(''), formatFindings(verification, options), summary]
     .filter(Boolean)
     .join('\n');
@@ -32,10 +32,10 @@ export function formatVerificationJunit(
   const failures = made
     .filter(({ outcome }) => outcome === 'failed')
     .flatMap((check) => {
-      const { rule, message } = trafficFinding(check.kind, [check]);
-      return findings
-        .filter((each) => each.rule === rule)
-        .map((each) => ({ ...each, message, object: nameOfCheck(check) }));
+      const own = describeFailure(check);
+      // A check that only follows from another has no finding of its own.
+      const cause = findings.find(({ rule }) => rule === own.rule) ?? findings[0];
+      return cause ? { ...cause, ...own, object: nameOfCheck(check) } : [];
     });
   const others = findings.filter(({ rule }) => !failures.some((failure) => failure.rule === rule));
   const report = { ok: passes({ findings, notChecked }), findings: [...failures, ...others], notChecked };

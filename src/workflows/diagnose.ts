@@ -1,11 +1,21 @@
 import { UNINSTALL_HINT } from '../checks/guards/identity.ts';
-import { applyPolicy } from '../checks/policy.ts';
+import { applyPolicy, covers } from '../checks/policy.ts';
 import { CnistrapError, hasStatus } from '../common/errors.ts';
-import { redact, redactAll } from '../common/secrets.ts';
 import { joinVerdicts } from '../common/verdicts.ts';
-import { causesOf, explain } from '../diagnosis/causes/causes.ts';
-import { idOf } from '../manifests/objects.ts';
+import { causesOf, circumstancesOf, explain, rankAndFold } from '../diagnosis/causes/causes.ts';
+import {
+  apiServiceCauses,
+  kubeProxyCauses,
+  kubeProxySources,
+  probeCauses,
+  sandboxCauses,
+} from '../diagnosis/causes/network-causes.ts';
+import { COMMON_SIGNS, foreignSigns } from '../diagnosis/causes/signs.ts';
+import { NO_TRAFFIC } from '../diagnosis/traffic/verdict.ts';
+import { factsOf } from '../kube/facts.ts';
+import { idOf, isTrue } from '../manifests/objects.ts';
 import type {
+  Cause,
   Cluster,
   HandOver,
   Observation,
@@ -14,15 +24,29 @@ import type {
   Problem,
   Profile,
   Runtime,
+  Sign,
+  Snapshot,
   Verdict,
 } from '../model/index.ts';
+import { agentsAmong } from '../patch/roles.ts';
+import { allTraces, networkOf } from '../plugins/networks.ts';
 import { plugins } from '../plugins/registry.ts';
+import type { Session } from './api.ts';
+import { type LiveNetwork, readNetwork } from './data-path.ts';
 import { readLog, secretsOf } from './diagnose/logs.ts';
 import { type DiagnosisScope, observe } from './diagnose/observe.ts';
+import { measure } from './measure.ts';
 import { readDrift } from './prepare/live.ts';
+import type { ProbeOptions } from './probes.ts';
 import { findRunning, takeInventory } from './release/running.ts';
+import { staleConfiguration } from './stale.ts';
+import { problemsOf, tryTraffic } from './verify.ts';
 
-const SEARCHED_LINES = 40;
+// A Go panic's stack can be this long.
+const SEARCHED_LINES = 300;
+
+// kube-proxy tries again every 30 seconds.
+const RECENT_SECONDS = 70;
 
 export interface DiagnoseRequest {
   /** After a timeout, pass `cluster.forCleanup()`. */
@@ -33,6 +57,39 @@ export interface DiagnoseRequest {
   plugin?: Plugin;
   profile?: Profile;
   namespace?: string;
+  /** Adds what probes measure. */
+  probe?(network: LiveNetwork, snapshot: Snapshot): Promise<Verdict<Cause>>;
+}
+
+/** Measures the nodes, then sends traffic if any can take pods. */
+export async function probeCluster(
+  session: Session,
+  options: ProbeOptions & { profile?: Profile },
+  { plugin, path }: LiveNetwork,
+  snapshot: Snapshot,
+): Promise<Verdict<Cause>> {
+  const installed = agentsAmong(snapshot.daemonSets, plugins).length > 0;
+  const measured = await measure(session, options, snapshot, { plugin, path, facts: factsOf(snapshot), installed });
+  const trial = snapshot.nodes.some((node) => isTrue(node, 'Ready')) ? await tryTraffic(session, options) : undefined;
+  const traffic = [
+    ...problemsOf(trial?.obstacles ?? []),
+    ...(trial?.findings ?? []).filter(({ rule }) => rule !== 'node-not-ready'),
+  ];
+  return {
+    findings: probeCauses(measured.findings, traffic, trial?.verified ?? false),
+    notChecked: [...measured.notChecked, ...(trial?.checks.length ? trial.notChecked : [NO_TRAFFIC])],
+  };
+}
+
+/** The running plugin's own come first, after those that show that it is not the one in use. */
+function signsFor({ network }: LiveNetwork, plugin: Plugin | undefined): Sign[] {
+  const own = [network, ...(plugin ? [networkOf(plugin)] : [])];
+  const foreign = allTraces.filter(({ type }) => !own.some(({ traces }) => traces?.type === type));
+  return [
+    ...foreignSigns(foreign),
+    ...[...own, ...plugins.map(networkOf)].flatMap(({ signs }) => signs),
+    ...COMMON_SIGNS,
+  ];
 }
 
 /** A diagnosis must not depend on a release or record that is damaged or out of reach. */
@@ -64,26 +121,70 @@ export async function examine(
   const running = inventory && (await ifReadable(findRunning(cluster, inventory, {})));
   const lead = { ...scopeFor(request, running ? running.record : inventory?.record), inventory };
   const { observation, notChecked } = await observe(cluster, lead, runtime.clock.now());
-  const causes = causesOf(observation, plugins, lead.profile);
-
-  const [secrets, logs] = await Promise.all([
-    secretsOf(
-      cluster,
-      causes.flatMap((cause) => cause.logs?.pod ?? []),
+  const { snapshot } = observation;
+  const network = await readNetwork(cluster, snapshot, lead.profile);
+  const signs = signsFor(network, plugin);
+  const causes = [
+    ...network.faults.map((fault): Cause => ({ ...fault, depth: 'node', part: 'source' })),
+    ...causesOf(observation, plugins, network.path, lead.profile),
+    ...sandboxCauses(observation, signs),
+    ...apiServiceCauses(
+      observation,
+      plugins.flatMap((each) => networkOf(each).apiGroups ?? []),
     ),
+  ];
+  const proxies = kubeProxySources(observation, causes);
+  const [secrets, logs, proxyLogs, drift, stale] = await Promise.all([
+    secretsOf(cluster, [
+      ...causes.flatMap((cause) => cause.logs?.pod ?? []),
+      ...proxies.slice(0, 1).map(({ pod }) => pod),
+    ]),
     Promise.all(causes.map((cause) => (cause.logs ? readLog(cluster, runtime.clock, cause.logs, SEARCHED_LINES) : ''))),
+    Promise.all(
+      proxies.map(async (source) => ({
+        pod: source.pod,
+        log: await readLog(cluster, runtime.clock, source, SEARCHED_LINES, RECENT_SECONDS),
+      })),
+    ),
+    running ? readDrift(cluster, running) : {},
+    running ? staleConfiguration(cluster, running) : [],
   ]);
-  const findings = causes.map((cause, index) => {
-    const log = logs[index];
-    if (log === undefined && cause.logs)
-      notChecked.push({ rule: cause.rule, reason: `The log of ${idOf(cause.logs.pod)} could not be read.` });
-    const evidence = redactAll(cause.evidence ?? [], secrets);
-    return explain({ ...cause, evidence }, redact(log ?? '', secrets), plugin ? [plugin, ...plugins] : plugins);
-  });
+  const unread = [
+    ...causes.flatMap(({ rule, logs: source }, index) =>
+      source && logs[index] === undefined ? { rule, pod: source.pod } : [],
+    ),
+    ...proxyLogs.flatMap(({ pod, log }) => (log === undefined ? { rule: 'kube-proxy-failing' as const, pod } : [])),
+  ];
+  notChecked.push(...unread.map(({ rule, pod }) => ({ rule, reason: `The log of ${idOf(pod)} could not be read.` })));
+  const known = { facts: factsOf(snapshot), path: network.path };
+  const ofProxies = kubeProxyCauses(
+    proxyLogs.map(({ pod, log = '' }) => ({ pod, log })),
+    circumstancesOf(observation, known),
+  );
+  const probed = (await request.probe?.(network, snapshot)) ?? {
+    findings: [],
+    notChecked: [{ ...NO_TRAFFIC, flag: '--probe' }],
+  };
+  const isMeasured = ({ rule }: Cause): boolean =>
+    rule.endsWith('-address') && probed.findings.some((each) => each.rule === rule);
+  const explained = [...causes, ...ofProxies].map((cause, index) =>
+    explain(cause, logs[index] ?? '', signs, circumstancesOf(observation, known, cause.nodes), secrets),
+  );
+  const all = [...explained.filter((cause) => !isMeasured(cause)), ...probed.findings];
+  // A waived cause explains nothing.
+  const [waived = [], counted = []] = [true, false].map((wanted) =>
+    all.filter((cause) => request.policy.waivers.some((each) => covers(each, cause)) === wanted),
+  );
+  const findings = [
+    ...rankAndFold(counted),
+    ...waived.flatMap((cause) => rankAndFold([cause])),
+    ...stale.map(({ problem }) => problem),
+  ];
+  notChecked.push(...probed.notChecked);
   const uninstall: Problem[] = lead.isUninstalling
     ? [{ rule: 'uninstall-unfinished', message: 'An uninstall was begun, and has not finished.', hint: UNINSTALL_HINT }]
     : [];
-  const drift = running ? await readDrift(cluster, running) : {};
+
   return {
     verdict: applyPolicy(
       joinVerdicts<Problem>({ findings: uninstall }, { findings, notChecked }, drift),

@@ -1,12 +1,14 @@
 import type { Context, Request } from '../checks/context.ts';
 import { changesRelease, hasWrites } from '../checks/guards/writes.ts';
 import { CnistrapError, ExitCode, hasStatus } from '../common/errors.ts';
+import { count } from '../common/text.ts';
 import { blocks, joinVerdicts } from '../common/verdicts.ts';
-import type { Cluster, Finding, InstallResult, Inventory, Values, Verdict } from '../model/index.ts';
+import type { Finding, InstallResult, Inventory, Values, Verdict } from '../model/index.ts';
 import { type Adoption, adoptionOf, announcement } from '../release/hand-over.ts';
-import { connect } from './api.ts';
+import { connect, type Session } from './api.ts';
 import { conclude, type Ending } from './install/conclude.ts';
 import { applyAll } from './install/deploy.ts';
+import { withMeasurements } from './preflight.ts';
 import { isApproved, type Prepared, prepare, type Tools } from './prepare.ts';
 import { withLease } from './release/lease.ts';
 import { takeInventory } from './release/running.ts';
@@ -15,6 +17,8 @@ export interface InstallOptions extends Ending {
   /** Shown what `adopt` will do; throws to stop it. */
   confirmAdoption(objects: Adoption[]): Promise<void>;
   saveValues?(values: Values): void;
+  /** Measure the nodes before the first write. */
+  preflight?: boolean;
   /** Told the warnings before the first write. */
   warn(findings: Finding[]): void;
 }
@@ -35,12 +39,13 @@ async function present(context: Context & Verdict, options: InstallOptions, { ru
 
 /** Check, write, wait, hand over. `upgrade`, `rollback` and `adopt` are this with another `request.mode`. */
 export async function install(
-  request: Request,
+  asked: Request,
   options: InstallOptions,
-  cluster: Cluster,
+  session: Session,
   tools: Tools,
 ): Promise<InstallResult> {
-  const { runtime } = tools;
+  const { cluster, runtime } = session;
+  let request = asked;
   let prepared: Prepared | undefined;
   let changed = false;
   try {
@@ -54,6 +59,12 @@ export async function install(
     prepared = await check();
     // What another run had half done while the cluster was being read is no ground for a refusal.
     if (!isApproved(prepared)) prepared = await checkAgainIfMoved(prepared);
+    if (options.preflight && isApproved(prepared) && hasWrites(prepared)) {
+      const measured = await withMeasurements(prepared, asked, session, options.probes);
+      runtime.progress.done(`Probed ${count(measured.underlay.nodes.length, 'node')}`);
+      request = measured.request;
+      prepared = await check();
+    }
     if (!isApproved(prepared)) return refused(prepared);
     await present(prepared, options, tools);
 
@@ -68,7 +79,7 @@ export async function install(
       });
       if (!isApproved(prepared)) return refused(prepared);
     }
-    return await conclude(cluster, prepared, { ...options, changed }, runtime);
+    return await conclude(session, prepared, { ...options, changed });
   } catch (error) {
     if (!(error instanceof CnistrapError)) throw error;
     return stopped(error, prepared, changed);
@@ -82,9 +93,23 @@ export function stopped(error: CnistrapError, verdict: Partial<Verdict> = {}, wr
   const early = hasStatus(error, 403) ? ExitCode.refused : error.exitCode;
   const exitCode = wrote && early <= ExitCode.badInput ? ExitCode.failed : early;
   const outcome = exitCode <= ExitCode.badInput ? 'refused' : finding.rule === 'timed-out' ? 'timed-out' : 'failed';
-  return { ok: false, outcome, exitCode, changed: wrote, ...joinVerdicts({ findings: [finding] }, verdict) };
+  return {
+    ok: false,
+    outcome,
+    exitCode,
+    changed: wrote,
+    verified: false,
+    ...joinVerdicts({ findings: [finding] }, verdict),
+  };
 }
 
 function refused(verdict: Verdict): InstallResult {
-  return { ok: false, outcome: 'refused', exitCode: ExitCode.refused, changed: false, ...joinVerdicts(verdict) };
+  return {
+    ok: false,
+    outcome: 'refused',
+    exitCode: ExitCode.refused,
+    changed: false,
+    verified: false,
+    ...joinVerdicts(verdict),
+  };
 }

@@ -11,7 +11,8 @@ import { type RequestedVersion, resolveVersion } from '../checks/version.ts';
 import { distinctBy } from '../common/collections.ts';
 import { joinVerdicts, passes } from '../common/verdicts.ts';
 import { parseVersion } from '../common/versions.ts';
-import { idOf, isCrd, isPlaceholder } from '../manifests/objects.ts';
+import { Kinds } from '../manifests/kinds.ts';
+import { findObject, idOf, isCrd, isPlaceholder } from '../manifests/objects.ts';
 import { isWhole, noteOn } from '../manifests/revisions.ts';
 import { readObjects } from '../manifests/stream.ts';
 import type {
@@ -143,7 +144,12 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
       : reading;
   const { target, plugin, policy, ...ofVersion } = await selectTarget(asked, state, fetched, tools);
   const request = { ...asked, policy };
-  const conclude = (draft: Draft): Prepared => ({ ...applyPolicy(draft, policy), request, state, target });
+  const conclude = (draft: Draft): Prepared => ({
+    ...applyPolicy(asked.measured ? joinChecks(draft, asked.measured) : draft, policy),
+    request,
+    state,
+    target,
+  });
   const { chosen, profile, version } = target;
   if (!chosen || isRefused(ofVersion, policy)) return conclude(ofVersion);
 
@@ -195,6 +201,17 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
   const ofCrds = realCrds.length > 0 ? (await ajv()).checkAgainstCrds(rendered.plugin, rendered.objects, realCrds) : [];
   const draft = joinChecks(ofValues, joinVerdicts<Problem>({ findings: ofCrds }, ofRelease));
 
+  const ofCluster = (): Partial<Draft> =>
+    rendered.plugin.lifecycle.checkCluster?.(
+      [
+        ...rendered.objects,
+        ...state.live.pluginState.filter((each) => !findObject(rendered.objects, each.kind, each.metadata.name)),
+      ],
+      {
+        nodes: state.snapshot.nodes,
+        crds: 'cluster' in source && !state.inventory.unread.includes(Kinds.crd.kind) ? crdNames : undefined,
+      },
+    ) ?? {};
   // Reading an object of such an API would only wait for the timeout.
   const usesDeadApi = isRefused(
     { findings: draft.findings.filter(({ rule }) => rule === 'api-service-unavailable') },
@@ -209,7 +226,7 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
       : { findings: rights.length > 0 ? rights : runGuards(context) };
     const drift =
       repairsDrift(context) || state.running?.record?.state === 'uninstalling' ? [] : driftFindings(state.live.entries);
-    return { ...conclude(joinVerdicts(draft, guarded, { findings: drift })), rendered, graph };
+    return { ...conclude(joinVerdicts(draft, ofCluster(), guarded, { findings: drift })), rendered, graph };
   }
-  return { ...conclude(draft), rendered, graph };
+  return { ...conclude(joinVerdicts(draft, ofCluster())), rendered, graph };
 }

@@ -1,5 +1,5 @@
 import { UNINSTALL_HINT } from '../checks/guards/identity.ts';
-import { applyPolicy } from '../checks/policy.ts';
+import { applyPolicy, withWaivers } from '../checks/policy.ts';
 import { type CnistrapError, ExitCode } from '../common/errors.ts';
 import { joinVerdicts, notReadable, passes } from '../common/verdicts.ts';
 import {
@@ -9,6 +9,7 @@ import {
   queriesFor,
   type ReadinessTarget,
 } from '../diagnosis/readiness.ts';
+import { NO_TRAFFIC } from '../diagnosis/traffic/verdict.ts';
 import { Kinds } from '../manifests/kinds.ts';
 import { refOf } from '../manifests/objects.ts';
 import { isSameRelease, releaseOwning } from '../manifests/ownership.ts';
@@ -22,6 +23,7 @@ import { inBatches, type Session } from './api.ts';
 import { readDrift } from './prepare/live.ts';
 import { readState } from './prepare/survey.ts';
 import { namedRunning, takeInventory } from './release/running.ts';
+import { staleConfiguration } from './stale.ts';
 import { listView, waitFor } from './wait.ts';
 
 export interface StatusRequest extends Wanted {
@@ -122,11 +124,20 @@ export async function status(request: StatusRequest, session: Session): Promise<
     ...(network?.fatal ? [network.fatal] : []),
     ...(running ? releaseFindings(running) : []),
     ...componentFindings(network),
+    ...(network?.problems ?? []),
+    ...(running && !stop ? (await staleConfiguration(cluster, running)).map(({ problem }) => problem) : []),
   ];
-  const own = { findings: problems, notChecked: notReadable('not-ready', view?.unread ?? []) };
+  const own = {
+    findings: problems,
+    notChecked: [
+      ...notReadable('not-ready', view?.unread ?? []),
+      { ...NO_TRAFFIC, reason: `${NO_TRAFFIC.reason}; \`cnistrap verify\` does that` },
+    ],
+  };
+  const policy = withWaivers(NO_OVERRIDES, [...(goal.profile.waivers ?? []), ...(running?.record?.waivers ?? [])]);
   const verdict = joinVerdicts(
     { findings: stop && [stop.finding] },
-    applyPolicy(joinVerdicts<Problem>(own, drift), NO_OVERRIDES),
+    applyPolicy(joinVerdicts<Problem>(own, drift), policy),
   );
   const ok = passes(verdict);
   return {

@@ -1,12 +1,27 @@
 import { absentIfForbidden } from '../common/errors.ts';
+import type { Impasse } from '../diagnosis/pod-readiness.ts';
 import { assess, type NetworkStatus, queriesFor, type ReadinessTarget, STAGES } from '../diagnosis/readiness.ts';
 import { Kinds } from '../manifests/kinds.ts';
-import type { Cluster, KubeObject, Progress, Query, ResourceType, Runtime, Stage, View } from '../model/index.ts';
+import { groupOf, resourceOf } from '../manifests/objects.ts';
+import type {
+  Clock,
+  Cluster,
+  KubeObject,
+  Progress,
+  Query,
+  ResourceType,
+  Runtime,
+  Stage,
+  View,
+} from '../model/index.ts';
 import { askable } from './release/running.ts';
 
 // Events arrive in bursts, and judging thousands of nodes for each one would fall behind.
 const BATCH_MS = 100;
 const IDLE_MS = 5000;
+
+/** A kubelet tries a failed sandbox again within this time, but may be too throttled to say so. */
+const RETRY_MS = 25_000;
 
 const FINISHED: Record<Stage, string> = {
   controllers: 'Controllers are running',
@@ -17,7 +32,7 @@ const FINISHED: Record<Stage, string> = {
 
 export interface WaitResult {
   /** `stopped` by the timeout or a signal. */
-  ending: 'ready' | 'no-nodes' | 'rejected' | 'stopped';
+  ending: 'ready' | 'no-nodes' | 'rejected' | 'impasse' | 'stopped';
   /** Undefined if the cluster could never be read. */
   network?: NetworkStatus;
 }
@@ -44,6 +59,26 @@ function endingOf({ fatal, ready }: NetworkStatus): 'ready' | 'rejected' | undef
   return ready ? 'ready' : undefined;
 }
 
+/** Says whether an impasse has outlasted a retry, and so is not one that has been mended already. */
+function impasseTracker(clock: Clock): (impasse: Impasse | undefined) => boolean {
+  let first: { seenAt?: number; at: number } | undefined;
+  return (impasse) => {
+    first = impasse && (first ?? { seenAt: impasse.seenAt, at: clock.now() });
+    if (!impasse || !first) return false;
+    return impasse.seenAt === undefined || impasse.seenAt > (first.seenAt ?? 0) || clock.now() - first.at > RETRY_MS;
+  };
+}
+
+async function watchable(cluster: Cluster, queries: readonly Query[]): Promise<Query[]> {
+  const mayWatch = (query: Query): Promise<boolean> =>
+    cluster.can({ verb: 'watch', group: groupOf(query), resource: resourceOf(query) });
+  const allowed = await Promise.all(queries.map((query) => !query.ifAllowed || mayWatch(query)));
+  return askable(
+    cluster,
+    queries.filter((_, index) => allowed[index]),
+  );
+}
+
 /** Watches until the goal is met. A verdict counts only once it has held for `settleMs`. */
 export async function waitFor(
   goal: ReadinessTarget,
@@ -56,13 +91,15 @@ export async function waitFor(
   let change = new AbortController();
   const wake = (): void => change.abort();
   signal.addEventListener('abort', wake);
-  const informers = (await askable(cluster, queriesFor(goal))).map((query) => ({
+  const informers = (await watchable(cluster, queriesFor(goal))).map((query) => ({
     query,
     informer: cluster.watch(query, wake, watching.signal),
   }));
   const view = viewOf(informers.map(({ query, informer }) => ({ query, items: () => informer.items() })));
 
   const announced = new Set<Stage>();
+  const hasLasted = impasseTracker(clock);
+  const repaired = new Set<string>();
   let network: NetworkStatus | undefined;
   let held: { ending: 'ready' | 'rejected'; since: number } | undefined;
   try {
@@ -73,6 +110,15 @@ export async function waitFor(
       const current = staleness ? undefined : assess(goal, view);
       network = current ?? network;
       if (current?.nodes.total === 0 && !goal.awaitsNodes) return { ending: 'no-nodes', network };
+
+      if (hasLasted(current?.impasse)) return { ending: 'impasse', network };
+      for (const { ref, patch, says } of (goal.repairs &&
+        current?.repairs?.filter((each) => !repaired.has(each.says))) ||
+        []) {
+        repaired.add(says);
+        await cluster.patch(ref, patch);
+        progress.say(says);
+      }
 
       const ending = current && endingOf(current);
       if (ending !== held?.ending) held = ending && { ending, since: clock.now() };

@@ -221,7 +221,9 @@ describe.runIf(needsImages(...NEW, ...NEXT) && newChart && nextChart && needsFul
   });
 
   test('L4: native CRDs stay through an upgrade, a restart of the operator and an uninstall', slow, async () => {
-    const { lab, connectedPods, values } = await realLab([...NEW, 'calico-webhooks-v3.32.1', ...NEXT], { admissionPolicies: true });
+    const { lab, connectedPods, values } = await realLab([...NEW, 'calico-webhooks-v3.32.1', ...NEXT], {
+      admissionPolicies: true,
+    });
     const run = onLab(lab, 4);
     const felix = [
       '--set',

@@ -3,9 +3,9 @@ import { ExitCode } from '../../common/errors.ts';
 import { passes } from '../../common/verdicts.ts';
 import { formatReport } from '../../report/formats.ts';
 import { formatDiagnosis } from '../../report/text.ts';
-import { examine } from '../../workflows/diagnose.ts';
+import { type DiagnoseRequest, examine, probeCluster } from '../../workflows/diagnose.ts';
 import { writePrivate } from '../files.ts';
-import { policyOf } from '../inputs/options.ts';
+import { policyOf, probeOptions } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
@@ -14,8 +14,13 @@ import { print, wantsColour } from '../terminal.ts';
 export async function runDoctor({ settings, format }: Invocation): Promise<ExitCode> {
   const { namespace, bundle, strict } = settings;
   const profile = settings.profile ? await profileSource.load(settings.profile) : undefined;
-  const verdict = await withCluster(settings, async ({ cluster, runtime }) => {
-    const examined = await examine({ cluster, runtime, profile, namespace, policy: policyOf(settings) });
+  const probes = { ...probeOptions(settings), profile };
+  const verdict = await withCluster(settings, async (session) => {
+    const { cluster, runtime } = session;
+    const probe: DiagnoseRequest['probe'] = settings.probe
+      ? (...found) => probeCluster(session, probes, ...found)
+      : undefined;
+    const examined = await examine({ cluster, runtime, profile, namespace, probe, policy: policyOf(settings) });
     if (bundle) {
       const { supportBundle } = await import('../../workflows/diagnose/bundle.ts');
       writePrivate(

@@ -6,16 +6,27 @@ import { formatInstall } from '../../report/install.ts';
 import { table } from '../../report/text.ts';
 import { writeValues } from '../../values/write.ts';
 import { type InstallOptions, install, stopped } from '../../workflows/install.ts';
-import { verify } from '../../workflows/verify.ts';
 import { confirm } from '../confirm.ts';
 import { writePrivate } from '../files.ts';
 import { ownCommand } from '../helm.ts';
-import { verifyOptions } from '../inputs/options.ts';
+import { probeOptions } from '../inputs/options.ts';
 import { createTools, readRequest } from '../inputs/request.ts';
 import { printResult } from '../results.ts';
 import { connectionFlags, type ProcessSession, withCluster } from '../session.ts';
+import type { Settings } from '../settings/table.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { printAside, wantsColour } from '../terminal.ts';
+
+/** Of `--verify` and `--no-verify`, a flag wins over a variable or the settings file. */
+function verifyChoice({ verify, noVerify, sources }: Settings): boolean | undefined {
+  if (!noVerify || !verify) return noVerify ? false : verify;
+  if (Boolean(sources?.verify) !== Boolean(sources?.noVerify)) return !sources?.verify;
+  throw badInput({
+    rule: 'usage',
+    message: '--verify and --no-verify contradict each other.',
+    hint: 'Give one of them.',
+  });
+}
 
 async function run(mode: Request['mode'], { settings, args: [revision] }: Invocation): Promise<InstallResult> {
   const message = `The revision ${JSON.stringify(revision)} is not a whole number.`;
@@ -24,8 +35,9 @@ async function run(mode: Request['mode'], { settings, args: [revision] }: Invoca
     ...(await readRequest(settings, mode)),
     revision: revision === undefined ? undefined : Number(revision),
   };
-  const probes = settings.verify ? verifyOptions(settings) : undefined;
-  if (probes && settings.noWait)
+  const probes = probeOptions(settings);
+  const verify = verifyChoice(settings);
+  if (verify && settings.noWait)
     throw badInput({
       rule: 'usage',
       message: '--verify needs the wait that --no-wait skips.',
@@ -37,7 +49,10 @@ async function run(mode: Request['mode'], { settings, args: [revision] }: Invoca
     const options: InstallOptions = {
       wait: !settings.noWait,
       caller: { program: ownCommand(), connection: connectionFlags({ ...settings, kubeContext: cluster.context }) },
-      verify: probes && ((policy) => verify({ ...session, policy, ...probes })),
+      verify,
+      probes,
+      preflight: settings.preflight,
+      restartPods: settings.restartPods,
       saveValues: file ? (values) => writePrivate(file, writeValues(values), '--write-values') : undefined,
       warn(findings) {
         runtime.progress.close();
@@ -50,7 +65,7 @@ async function run(mode: Request['mode'], { settings, args: [revision] }: Invoca
           runtime,
         ),
     };
-    return install(request, options, cluster, createTools(settings, runtime, target));
+    return install(request, options, session, createTools(settings, runtime, target));
   };
   return withCluster(settings, work, { patient: true });
 }

@@ -4,14 +4,16 @@ import { passes } from '../../common/verdicts.ts';
 import { formatJson } from '../../report/report.ts';
 import { formatVerification, formatVerificationJunit } from '../../report/verification.ts';
 import { verify } from '../../workflows/verify.ts';
-import { policyOf, verifyOptions } from '../inputs/options.ts';
+import { policyOf, probeOptions } from '../inputs/options.ts';
+import { profileSource } from '../inputs/profiles.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';
 
 export async function runVerify({ settings, format }: Invocation): Promise<ExitCode> {
-  const options = { ...verifyOptions(settings), policy: policyOf(settings) };
-  const verification = await withCluster(settings, (session) => verify({ ...session, ...options }));
+  const profile = settings.profile ? await profileSource.load(settings.profile) : undefined;
+  const options = { ...probeOptions(settings), profile, policy: policyOf(settings) };
+  const verification = await withCluster(settings, (session) => verify(session, options));
   const ok = passes(verification);
   const style = { colour: wantsColour(process.stdout), toolVersion, command: 'verify' };
   if (format === 'json') await print(formatJson({ ok, ...verification }));

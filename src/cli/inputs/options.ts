@@ -2,14 +2,14 @@ import { dirname, resolve } from 'node:path';
 import { rulesWith } from '../../checks/policy.ts';
 import type { RequestedVersion } from '../../checks/version.ts';
 import { badInput, type CnistrapError } from '../../common/errors.ts';
-import { WORKLOAD_NAME } from '../../manifests/kinds.ts';
+import { OBJECT_NAME, WORKLOAD_NAME } from '../../manifests/kinds.ts';
 import type { Policy } from '../../model/index.ts';
 import type { ExtraTaints } from '../../patch/stream.ts';
 import { catalogue } from '../../plugins/catalogue.ts';
 import { isProfileFile } from '../../profiles/names.ts';
 import { directivesIn, parseWaiver } from '../../values/directives.ts';
 import type { ValuesLayer } from '../../values/layers.ts';
-import type { VerifyOptions } from '../../workflows/verify.ts';
+import type { ProbeOptions } from '../../workflows/probes.ts';
 import { commaSeparated, flagName } from '../settings/setting.ts';
 import type { SettingName, Settings } from '../settings/table.ts';
 
@@ -65,10 +65,18 @@ export function targetNames(settings: Settings): string[] {
   throw badSetting(settings, 'target', malformed, 'is not Kind/name', 'Write it as in Deployment/my-operator.');
 }
 
-export function verifyOptions(settings: Settings): Omit<VerifyOptions, 'policy'> {
-  const [{ image }, sample] = [settings, countIn(settings, 'sample')];
+export function probeOptions(settings: Settings): ProbeOptions {
+  const [{ image, probeNamespace }, sample] = [settings, countIn(settings, 'sample')];
+  if (probeNamespace !== undefined && !OBJECT_NAME.test(probeNamespace))
+    throw badSetting(
+      settings,
+      'probeNamespace',
+      probeNamespace,
+      'is not the name of a namespace',
+      'Give one that exists.',
+    );
   if (sample === 0) throw badSetting(settings, 'sample', '0', 'would probe nothing', 'Give 2 or more.');
-  if (image === undefined || /^[\w[][\w.:/@[\]-]*$/.test(image)) return { image, sample };
+  if (image === undefined || /^[\w[][\w.:/@[\]-]*$/.test(image)) return { image, sample, probeNamespace };
   throw badSetting(
     settings,
     'image',

@@ -21,10 +21,12 @@ const toggle = (description: string, extras?: Extras): Setting & { type: 'switch
 export const verifySettings = {
   image: text('image', 'a busybox image for the probes (default: busybox:1.37)'),
   sample: text('count', 'the most nodes to probe (default: 6)'),
+  probeNamespace: text('name', 'the namespace for the probes (default: kube-system)'),
 };
 
 const diagnosisSettings = {
   ...verifySettings,
+  probe: toggle('also measure the nodes and send traffic, with short-lived pods'),
   bundle: text('file', 'write a support archive (.tar.gz) with no secrets', { path: 'always' }),
 };
 
@@ -106,7 +108,10 @@ const installingSettings = {
   yes: toggle('do not ask', { short: 'y' }),
   wait: toggle('wait until the network is ready'),
   noWait: toggle('return once Helm has finished'),
-  verify: toggle('prove with probe pods that traffic flows'),
+  verify: toggle('prove with probe pods that traffic flows, and fail if they cannot run'),
+  noVerify: toggle('do not test traffic, even on a first install'),
+  preflight: toggle('measure the nodes with probe pods before the first write'),
+  restartPods: toggle('restart pods that have not picked up a changed ConfigMap'),
   maxUnreadyNodes: text('count', 'nodes that may stay unready (default: 0)'),
   writeValues: text('file', 'save the whole set of values', { path: 'always' }),
   deleteCrds: toggle("also delete the plugin's CRDs, and with them its pools and policies"),

@@ -20,6 +20,9 @@ const ON_DEPLOY: SettingName[] = [
   'maxUnreadyNodes',
   'writeValues',
   'verify',
+  'noVerify',
+  'preflight',
+  'restartPods',
   ...namesIn(verifySettings),
   'yes',
 ];
@@ -39,7 +42,7 @@ export const installingCommands: CommandSpec[] = [
     formats,
     examples: [
       'cnistrap install',
-      'cnistrap install -f values.yaml --timeout 10m',
+      'cnistrap install -f values.yaml --preflight --timeout 10m',
       'cnistrap install --chart ./my-cni --target Deployment/my-operator',
     ],
     run: async (invocation) => (await import('../commands/install.ts')).runInstall('install', invocation),

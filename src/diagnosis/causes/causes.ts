@@ -1,75 +1,22 @@
-import type { Cause, LogSign, Observation, Plugin, Problem, Profile } from '../../model/index.ts';
+import { groupBy } from '../../common/collections.ts';
+import { redact, redactAll } from '../../common/secrets.ts';
+import { count, shellCommand } from '../../common/text.ts';
+import { isTrue } from '../../manifests/objects.ts';
+import { podSpecOf } from '../../manifests/workloads.ts';
+import type { Cause, Circumstances, DataPath, Observation, Plugin, Problem, Profile, Sign } from '../../model/index.ts';
+import { addressCauses } from './network-causes.ts';
 import { nodeCauses } from './node-causes.ts';
 import { pluginCauses } from './plugin-causes.ts';
-import { workloadCauses } from './workload-causes.ts';
+import { listen, logLines } from './signs.ts';
+import { nodeOf, workloadCauses } from './workload-causes.ts';
 
 const SHOWN_LINES = 5;
 const LONGEST_LINE = 400;
+const EXPLAINED_RULES = ['crash-loop', 'pod-not-ready', 'agent-missing', 'sandbox-failed', 'container-setup'];
+const LAST_WORDS = /\[(PANIC|FATAL)\]|^panic: |^fatal error: |level=(fatal|panic)|^F\d{4} /;
+const STACK_FRAME = /^\s+\S+\.(go|s):\d+|^goroutine \d+|^created by |^[\w./*()-]+\(.*\)$/;
 
-const COMMON_SIGNS: LogSign[] = [
-  {
-    pattern: /lookup \S+( on \S+)?: |Could not resolve host|Resolving timed out|bad address/,
-    cause: 'a host name does not resolve',
-    hint: "Give it the API server's IP address, or dnsPolicy: Default: cluster DNS is not up before the network is.",
-  },
-  {
-    pattern: /dial tcp \S+:6?443: |Failed to connect to \S+ port 6?443|curl: \((7|28)\)/,
-    cause: 'it cannot reach the API server',
-    hint: "The service address works only with kube-proxy. Run that, or give the plugin the API server's own address.",
-  },
-  {
-    pattern: /pod cidr not assigned|no podCIDR|PodCIDR not available/i,
-    cause: 'its node has no pod range',
-    hint: 'Run the controller manager with --allocate-node-cidrs and --cluster-cidr; with kubeadm, set podSubnet.',
-  },
-  {
-    pattern: /address already in use/i,
-    cause: 'something else on the node listens on its port',
-    hint: 'Move one of the two to another port.',
-  },
-  {
-    pattern: /read-only file system/i,
-    cause: 'it writes to a host folder that is read-only',
-    hint: "Choose the profile for the nodes' operating system, or point it at a writable folder.",
-  },
-  {
-    pattern: /is forbidden: User/,
-    cause: 'its service account lacks a right',
-    hint: "Install the release again, with a chart that matches the image's version.",
-  },
-];
-
-/** Every cause in an observation, the deepest first. Symptoms are left out when a cause explains them. */
-export function causesOf(observation: Observation, plugins: readonly Plugin[], profile?: Profile): Cause[] {
-  const causes = [
-    ...workloadCauses(observation),
-    ...pluginCauses(observation, plugins, profile),
-    ...nodeCauses(observation, plugins),
-  ];
-  const explained = causes.some(({ depth, severity = 'error' }) => severity === 'error' && depth !== 'symptom');
-  const rank = ({ severity = 'error', depth }: Cause): number =>
-    (severity === 'error' ? 0 : DEPTHS.length) + DEPTHS.indexOf(depth);
-  return causes.filter(({ depth }) => !explained || depth !== 'symptom').sort((a, b) => rank(a) - rank(b));
-}
-
-/** A cause as it is reported: with the container's last lines and, if they are known ones, what they mean. */
-export function explain({ depth: _, logs: __, ...finding }: Cause, log: string, plugins: readonly Plugin[]): Problem {
-  const lines = log.split(/\r?\n/).filter((line) => line.trim());
-  const signs = [...plugins.flatMap(({ bootstrap }) => bootstrap.logSigns ?? []), ...COMMON_SIGNS];
-  const heard = [...lines, ...(finding.evidence ?? [])];
-  const sign = /^(crash-loop|pod-not-ready|agent-missing)$/.test(finding.rule)
-    ? signs.find(({ pattern }) => heard.some((line) => pattern.test(line)))
-    : undefined;
-  const telling = lines.findLast((line) => sign?.pattern.test(line));
-  const shown = new Set([...(telling ? [telling] : []), ...lines.slice(-SHOWN_LINES)]);
-  const evidence = [...(finding.evidence ?? []), ...[...shown].map((line) => `log: ${line}`)].map((line) =>
-    line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}...` : line,
-  );
-  if (!sign) return { ...finding, evidence };
-  return { ...finding, message: `${finding.message.slice(0, -1)}: ${sign.cause}.`, hint: sign.hint, evidence };
-}
-
-/** What lies deepest comes first. A `symptom` follows from some other cause, and is shown only when none is found. */
+/** What lies deepest comes first. A `symptom` follows from some other cause, and stands alone only when none is found. */
 const DEPTHS = [
   'node',
   'admission',
@@ -81,3 +28,109 @@ const DEPTHS = [
   'effect',
   'symptom',
 ] as const;
+
+export function causesOf(
+  observation: Observation,
+  plugins: readonly Plugin[],
+  path: DataPath,
+  profile?: Profile,
+): Cause[] {
+  return [
+    ...workloadCauses(observation),
+    ...pluginCauses(observation, plugins, profile),
+    ...nodeCauses(observation, plugins, path),
+    ...addressCauses(observation, path),
+  ];
+}
+
+/** What advice on one cause can go by. */
+export function circumstancesOf(
+  { watched }: Observation,
+  known: Pick<Circumstances, 'facts' | 'path'>,
+  nodes: readonly string[] = [],
+): Circumstances {
+  const controllers = watched.filter(
+    ({ workload }) => workload.kind === 'Deployment' && podSpecOf(workload)?.hostNetwork,
+  );
+  const agent = watched.find(({ role }) => role === 'agent');
+  const { namespace = '', name = '' } = agent?.workload.metadata ?? {};
+  const pods =
+    agent?.pods.filter((pod) => nodes.includes(nodeOf(pod) ?? '')).map(({ metadata }) => metadata.name) ?? [];
+  const restart =
+    pods.length > 0 && pods.length <= 3 ? ['delete', 'pod', ...pods] : ['rollout', 'restart', 'daemonset', name];
+  return {
+    ...known,
+    controllersReady:
+      controllers.length > 0 && controllers.every((each) => each.pods.some((pod) => isTrue(pod, 'Ready'))),
+    restart: shellCommand(['kubectl', '-n', namespace, ...restart]),
+  };
+}
+
+/**
+ * A cause with the container's telling lines and, if they are known ones, what they mean. Signs are matched on the
+ * text as it was written, since hiding a secret can spoil the words beside it.
+ */
+export function explain(
+  cause: Cause,
+  log: string,
+  signs: readonly Sign[],
+  circumstances: Circumstances,
+  secrets: readonly string[],
+): Cause {
+  const lines = logLines(log);
+  const heard = EXPLAINED_RULES.includes(cause.rule)
+    ? listen(signs, [...(cause.evidence ?? []), ...lines], circumstances)
+    : undefined;
+  const hidden = logLines(redact(log, secrets));
+  const telling = [heard?.line ?? '', lines.findLast((line) => LAST_WORDS.test(line)) ?? ''].filter((line) =>
+    lines.includes(line),
+  );
+  const shown = new Set([
+    ...redactAll(telling, secrets),
+    ...hidden.filter((line) => !STACK_FRAME.test(line)).slice(-SHOWN_LINES),
+  ]);
+  const evidence = [...redactAll(cause.evidence ?? [], secrets), ...[...shown].map((line) => `log: ${line}`)].map(
+    (line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}...` : line),
+  );
+  if (!heard) return { ...cause, evidence };
+  const [meaning, hint = ''] = redactAll([heard.cause, heard.hint], secrets);
+  return {
+    ...cause,
+    message: `${cause.message.slice(0, -1)}: ${meaning}.`,
+    hint,
+    evidence,
+    ...(heard.sign.isEffect && { part: 'victim' }),
+  };
+}
+
+const isError = ({ severity = 'error' }: Cause): boolean => severity === 'error';
+
+function accountsFor(cause: Cause, other: Cause): boolean {
+  if (cause === other || !isError(cause) || other.severity === 'info') return false;
+  if (other.depth === 'symptom') return cause.depth !== 'symptom' || other.part === 'mirror';
+  if (other.part === 'mirror') return cause.part !== 'mirror' && cause.depth !== 'symptom';
+  const meet = !cause.nodes || !other.nodes || other.nodes.every((node) => cause.nodes?.includes(node));
+  return other.part === 'victim' && cause.part === 'source' && cause.depth !== 'symptom' && meet;
+}
+
+/** The deepest first, each with what follows from it folded into its evidence. */
+export function rankAndFold(causes: readonly Cause[]): Problem[] {
+  const rank = (cause: Cause): number =>
+    (isError(cause) ? 0 : 4 * DEPTHS.length) +
+    2 * DEPTHS.indexOf(cause.depth) +
+    Number(cause.part === 'victim' || cause.part === 'mirror');
+  const sorted = causes.toSorted((a, b) => rank(a) - rank(b));
+  const isRoot = (cause: Cause, index: number): boolean =>
+    !sorted.some((other, at) => accountsFor(other, cause) && (at < index || !accountsFor(cause, other)));
+  const roots = sorted.filter(isRoot);
+  const folded = groupBy(
+    sorted.filter((cause) => !roots.includes(cause)),
+    (cause) => roots.find((root) => accountsFor(root, cause)) ?? roots[0],
+  );
+  return roots.map((root) => {
+    const { depth: _depth, logs: _logs, nodes: _nodes, part: _part, evidence = [], ...problem } = root;
+    const effects = (folded.get(root) ?? []).map(({ message }) => `as a consequence: ${message}`);
+    const more = effects.length > SHOWN_LINES ? [`and ${count(effects.length - SHOWN_LINES, 'more consequence')}`] : [];
+    return { ...problem, evidence: [...evidence, ...effects.slice(0, SHOWN_LINES), ...more] };
+  });
+}

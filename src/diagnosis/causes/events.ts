@@ -1,5 +1,6 @@
 import { groupBy } from '../../common/collections.ts';
 import { textAt } from '../../common/data.ts';
+import { identity } from '../../kube/snapshot/reduce.ts';
 import { idOf } from '../../manifests/objects.ts';
 import type { KubeObject, WarningEvent } from '../../model/index.ts';
 
@@ -18,4 +19,13 @@ export function indexEvents(events: readonly WarningEvent[]): (object: KubeObjec
   const oldestFirst = events.toSorted((a, b) => a.at - b.at);
   const byObject = groupBy(oldestFirst, ({ about }) => about);
   return (object) => (byObject.get(idOf(object)) ?? []).filter(({ uid }) => !uid || uid === object.metadata.uid);
+}
+
+/** An event cut down to its `warning`. */
+export function slimEvent(event: KubeObject): KubeObject {
+  return { ...identity(event), warning: warningIn(event) };
+}
+
+export function warningsOf(events: readonly KubeObject[]): WarningEvent[] {
+  return events.map(({ warning }) => warning as WarningEvent);
 }

@@ -4,7 +4,7 @@ import { fits, schedulerFor } from '../../kube/scheduling.ts';
 import { hardTaints, NETWORK_UNAVAILABLE } from '../../kube/taints.ts';
 import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
 import { podSpecOf } from '../../manifests/workloads.ts';
-import type { Cause, Node, Observation, Plugin, RuleName } from '../../model/index.ts';
+import type { Cause, DataPath, Node, Observation, Plugin, RuleName } from '../../model/index.ts';
 import { nodeOf } from './workload-causes.ts';
 
 const LACKS_NETWORK = /NetworkReady=false|NetworkPluginNotReady|cni/i;
@@ -52,7 +52,7 @@ const READINGS = {
     'cni-config-missing',
     'operator',
     'The agent is ready on NODES, but the container runtime has loaded no CNI config.',
-    "Unless it has only just started, check that the agent's CNI folders are those that the runtime reads, then restart the agent.",
+    'Unless it has only just started, the runtime reads another folder: `cnistrap doctor --probe` says which. If they are the same, restart the agent.',
   ],
   deadAgent: [
     'ready-over-dead-agent',
@@ -84,7 +84,7 @@ function readingOf(node: Node, agent: AgentState, networkTaints: string[]): Read
 }
 
 /** One cause for all the nodes that are in the same state. */
-export function nodeCauses(observation: Observation, plugins: readonly Plugin[]): Cause[] {
+export function nodeCauses(observation: Observation, plugins: readonly Plugin[], { cni }: DataPath): Cause[] {
   const agentOn = agentStates(observation);
   const networkTaints = [NETWORK_UNAVAILABLE, ...plugins.flatMap(({ recognition }) => recognition.taints)];
   const groups = groupBy(observation.snapshot.nodes, (node) => readingOf(node, agentOn(node), networkTaints));
@@ -100,6 +100,8 @@ export function nodeCauses(observation: Observation, plugins: readonly Plugin[])
       ...taints.map((key) => `${idOf(first)} has the taint ${key}`),
     ];
     const [rule, depth, text, hint] = reading;
+    if (reading === READINGS.noConfig && cni.confDir)
+      evidence.push(`the agent writes its config to ${cni.confDir}${cni.confValue ? ` (${cni.confValue})` : ''}`);
     return { rule, depth, message: text.replace('NODES', nameNodes(nodes)), hint, evidence };
   });
 }

@@ -42,7 +42,7 @@ function missingAgent({ watched, snapshot }: Observation, plugins: readonly Plug
   const message = `No network plugin's agent was found${ready ? ', although the nodes are Ready: they have a CNI config that nothing looks after' : ''}.`;
   const hint =
     'Run `cnistrap install`. For a chart of your own that is installed already, pass its --profile or --namespace.';
-  return [{ rule: 'no-network-plugin', depth: 'release', message, hint }];
+  return [{ rule: 'no-network-plugin', depth: 'release', part: 'source', message, hint }];
 }
 
 function degraded({ statuses }: Observation, plugins: readonly Plugin[]): Cause[] {
@@ -55,6 +55,7 @@ function degraded({ statuses }: Observation, plugins: readonly Plugin[]): Cause[
       return {
         rule: 'operator-degraded',
         depth: waits ? 'symptom' : 'operator',
+        part: waits ? 'mirror' : undefined,
         severity: permanent ? 'info' : 'error',
         object: idOf(status),
         message: `The operator reports ${idOf(status)} as Degraded.`,

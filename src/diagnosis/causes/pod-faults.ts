@@ -48,14 +48,18 @@ function unscheduled(pod: Pod, taints: readonly string[]): PodFault | undefined 
   };
 }
 
-function hasCrashed({ state = {}, lastState = {}, ready, restartCount = 0 }: ContainerStatus, now: number): boolean {
+function hasCrashed(
+  { state = {}, lastState = {}, ready, restartCount = 0 }: ContainerStatus,
+  now: number,
+  isChurned: boolean,
+): boolean {
   if (state.terminated) return state.terminated.exitCode !== 0 || (restartCount > 1 && !ready);
   if (state.waiting) return state.waiting.reason === 'CrashLoopBackOff';
   // A container with no probe is ready between crashes. It has recovered once it has well outlived its last run.
   const { exitCode, startedAt = '', finishedAt = '' } = lastState.terminated ?? {};
   const lastRun = Date.parse(finishedAt) - Date.parse(startedAt);
   const thisRun = now - Date.parse(state.running?.startedAt ?? '');
-  return Boolean(exitCode) && restartCount > 1 && lastRun < SHORT_RUN_MS && thisRun < 2 * lastRun + 2000;
+  return (Boolean(exitCode) || isChurned) && restartCount > 1 && lastRun < SHORT_RUN_MS && thisRun < 2 * lastRun + 2000;
 }
 
 function containerFault(
@@ -88,8 +92,11 @@ function containerFault(
       evidence: [`${reason}: ${message}`],
     };
   }
-  if (!hasCrashed(container, now)) return undefined;
   const end = state.terminated ?? lastState.terminated;
+  // It did not fail by itself: it was told to stop.
+  const churn =
+    [0, 137, 143].includes(end?.exitCode ?? -1) && end?.reason !== 'OOMKilled' ? said(events, /^SandboxChanged$/) : [];
+  if (!hasCrashed(container, now, churn.length > 0)) return undefined;
   return {
     rule: 'crash-loop',
     depth: 'crash',
@@ -100,6 +107,7 @@ function containerFault(
         : 'Mend what its last lines complain of, in the values or on the node.',
     evidence: [
       `exit code ${end?.exitCode} (${end?.reason}) after ${count(restartCount, 'restart')}${end?.message ? `: ${end.message}` : ''}`,
+      ...churn,
     ],
     logs: { pod, container: name, previous: !state.terminated },
   };

@@ -2,10 +2,12 @@ import { dig, textAt } from '../../common/data.ts';
 import { count, someOf } from '../../common/text.ts';
 import { ENFORCE_LABEL } from '../../kube/pod-security.ts';
 import { schedulerFor } from '../../kube/scheduling.ts';
+import { isKubeProxy } from '../../kube/snapshot/parts.ts';
 import { formatTaint, hardTaints } from '../../kube/taints.ts';
 import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
 import { podSpecOf, replicasOf } from '../../manifests/workloads.ts';
 import type { Cause, Observation, ObservedWorkload, Pod, Severity, WarningEvent } from '../../model/index.ts';
+import { awaitsAddress, isNetworkFailure } from '../sandboxes.ts';
 import { indexEvents } from './events.ts';
 import { faultOf, type PodFault } from './pod-faults.ts';
 
@@ -38,6 +40,11 @@ function taintsAgainst({ workload }: ObservedWorkload, { snapshot }: Context): s
   return [...new Set(objections.flatMap(({ unselected, taints }) => (unselected ? [] : taints.map(formatTaint))))];
 }
 
+function partOf({ workload, role }: ObservedWorkload, { depth }: PodFault): Cause['part'] {
+  if (role === 'agent' || isKubeProxy(workload)) return 'source';
+  return depth === 'crash' && podSpecOf(workload)?.hostNetwork !== true ? 'victim' : undefined;
+}
+
 function podCauses(watched: ObservedWorkload, context: Context): Cause[] {
   const { workload, role } = watched;
   const taints = taintsAgainst(watched, context);
@@ -49,7 +56,9 @@ function podCauses(watched: ObservedWorkload, context: Context): Cause[] {
       replaced || context.silentNodes.has(node ?? '')
         ? undefined
         : faultOf(pod, context.eventsOf(pod), context.now, taints);
-    if (!fault) continue;
+    // Sandboxes are judged for all namespaces together.
+    if (!fault || (fault.rule === 'sandbox-failed' && awaitsAddress(pod) && isNetworkFailure(fault.evidence.join())))
+      continue;
     const group = groups.get(fault.trouble) ?? { fault, nodes: new Set() };
     if (node) group.nodes.add(node);
     groups.set(fault.trouble, group);
@@ -62,7 +71,10 @@ function podCauses(watched: ObservedWorkload, context: Context): Cause[] {
     const message = `${idOf(workload)} ${trouble}${where}.`;
     return {
       ...rest,
-      depth: late ? 'symptom' : fault.depth,
+      depth: late ? 'symptom' : isKubeProxy(workload) && fault.depth !== 'symptom' ? 'node' : fault.depth,
+      part: partOf(watched, fault),
+      // Only a node's own agent and kube-proxy matter to that node alone.
+      nodes: workload.kind === 'DaemonSet' && role === 'agent' ? [...nodes] : undefined,
       severity: severityOf(watched, fault),
       object: idOf(workload),
       message,

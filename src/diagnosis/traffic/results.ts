@@ -1,39 +1,63 @@
+import { familyOf } from '../../common/cidr.ts';
 import type { CheckKind, TrafficCheck } from '../../model/index.ts';
+import { linesOf } from '../probes/shell.ts';
 
+/** A probe that answers, with its addresses in each family. */
 export interface Server {
   node: string;
-  address: string;
+  addresses: string[];
+  /** Of the Service that has this server alone behind it. */
+  service: string[];
+  nodeAddresses: string[];
+}
+
+export interface Expectations {
+  /** The address of the API server's Service. */
+  api?: string;
+  /** Something is known to implement service addresses. */
+  services: boolean;
+  dns: boolean;
 }
 
 /** A client's report. A check that it should have made and says nothing of has failed. */
 export function checksIn(
   report: string,
   [own, ...peers]: Server[],
-  { service, dns }: { service: 'expected' | 'possible'; dns: boolean },
+  { api, services, dns }: Expectations,
 ): TrafficCheck[] {
   if (!own) return [];
-  const lines = report.split('\n').map((line) => line.split(' '));
-  const check = (kind: CheckKind, name: string, server?: Server): TrafficCheck => {
-    const [, , outcome, mtu, fate] =
-      lines.find(([what, whom]) => what === name && whom === (server?.address ?? '-')) ?? [];
+  const lines = linesOf(report);
+  const check = (kind: CheckKind, name: string, address: string, to?: string): TrafficCheck => {
+    const [, , outcome, ...more] = lines.find(([what, whom]) => what === name && whom === address) ?? [];
     return {
       kind,
       from: own.node,
-      to: server?.node,
+      to,
+      family: address === '-' ? undefined : familyOf(address),
       outcome: outcome === 'passed' || outcome === 'skipped' ? outcome : 'failed',
-      detail: mtu && `${mtu} bytes${fate ? `, ${fate}` : ''}`,
+      detail: more[0] === 'ping' ? PING_PASSES : more[0] && [`${more[0]} bytes`, ...more.slice(1)].join(', '),
     };
   };
-  const across = peers.flatMap((peer) => {
-    const reach = check('cross-node', 'reach', peer);
-    return reach.outcome === 'passed' ? [reach, check('full-size-packet', 'packet', peer)] : [reach];
-  });
-  const viaService = check('service', 'service');
-  const excused = service === 'possible' && viaService.outcome === 'failed';
+  const across = peers.flatMap(({ node, addresses }) =>
+    addresses.flatMap((address) => {
+      const reach = check('cross-node', 'reach', address, node);
+      return reach.outcome === 'passed' ? [reach, check('full-size-packet', 'packet', address, node)] : [reach];
+    }),
+  );
+  const viaServices = [
+    ...[own, ...peers].flatMap(({ node, service }) =>
+      service.map((address) => check('service', 'service', address, node)),
+    ),
+    ...(api ? [check('api-server', 'api', api)] : []),
+  ];
+  const isExcused = !services && viaServices.every(({ outcome }) => outcome === 'failed');
   return [
-    check('same-node', 'reach', own),
+    ...own.addresses.map((address) => check('same-node', 'reach', address, own.node)),
     ...across,
-    excused ? { ...viaService, outcome: 'skipped' } : viaService,
-    dns ? check('dns', 'dns') : { kind: 'dns', from: own.node, outcome: 'skipped' },
+    ...viaServices.map((each): TrafficCheck => (isExcused ? { ...each, outcome: 'skipped' } : each)),
+    ...own.nodeAddresses.map((address) => check('node-address', 'node', address, own.node)),
+    dns ? check('dns', 'dns', '-') : { kind: 'dns', from: own.node, outcome: 'skipped' },
   ];
 }
+
+export const PING_PASSES = 'ping passes, TCP does not';

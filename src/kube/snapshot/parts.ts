@@ -3,7 +3,7 @@ import { dig, mappingsAt, textAt } from '../../common/data.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { groupOf } from '../../manifests/objects.ts';
 import { podSpecOf } from '../../manifests/workloads.ts';
-import type { KubeObject, Node, ResourceType, Snapshot, SnapshotPart } from '../../model/index.ts';
+import type { KubeObject, Node, Query, ResourceType, Snapshot, SnapshotPart } from '../../model/index.ts';
 import { hostPortsOf } from '../host-ports.ts';
 import { flagsOf } from './flags.ts';
 import * as reduce from './reduce.ts';
@@ -22,6 +22,12 @@ export const DNS_SERVICES: Named[] = ['kube-dns', 'coredns', 'rke2-coredns-rke2-
   namespace: 'kube-system',
   name,
 }));
+export const DNS_PODS: Query = {
+  ...Kinds.pod,
+  namespace: 'kube-system',
+  labelSelector: 'k8s-app in (kube-dns,coredns)',
+};
+
 export const CONFIG_MAPS: Named[] = [
   { namespace: 'kube-system', name: 'kubeadm-config' },
   { namespace: 'kube-system', name: 'kube-proxy' },

@@ -9,11 +9,16 @@ export function identity({ apiVersion, kind, metadata }: KubeObject): KubeObject
   return { apiVersion, kind, metadata: { name: metadata.name, ...kept } };
 }
 
+/** The annotations in which agents tell each other their node's address. */
+export const ANNOUNCED_ADDRESS = /\/(IPv4Address|public-ip)$/;
+
 export function reduceNode(node: Node): Node {
   const slim = slimNode(node);
   const flags = serverFlags(node);
   const key = flags && NODE_ARGUMENTS.find((each) => node.metadata.annotations?.[each]);
-  if (key) slim.metadata.annotations = { [key]: JSON.stringify(['server', ...flags]) };
+  const kept = Object.entries(node.metadata.annotations ?? {}).filter(([name]) => ANNOUNCED_ADDRESS.test(name));
+  if (key) kept.push([key, JSON.stringify(['server', ...flags])]);
+  if (kept.length > 0) slim.metadata.annotations = Object.fromEntries(kept);
   return slim;
 }
 

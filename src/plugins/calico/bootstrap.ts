@@ -1,6 +1,7 @@
 import { podValuesUnder } from '../../checks/bootstrap/pod-values.ts';
 import { textAt } from '../../common/data.ts';
 import type { BootstrapKnowledge, KubeObject, PodValues } from '../../model/index.ts';
+import { API_SERVER_DOWN } from './readiness.ts';
 import { recognition, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './recognition.ts';
 import { ENDPOINT } from './setup.ts';
 import { versionToRun } from './versions.ts';
@@ -24,23 +25,6 @@ export const sharedBootstrap: BootstrapKnowledge = {
   // An init container writes the CNI config before the agent ever looks for Typha.
   servesAgent: ({ kind, metadata }) => kind === 'Deployment' && metadata.name === 'calico-typha',
   conditionReason: /^Calico/,
-  logSigns: [
-    {
-      pattern: /BGP not established|BIRD is not ready/,
-      cause: 'BGP sessions between the nodes do not come up',
-      hint: 'Let TCP port 179 pass between the nodes and check which address each node detected, or use VXLAN with BGP off.',
-    },
-    {
-      pattern: /Didn't find any ready Typha|Typha discovery enabled but discovery failed|Failed to connect to typha/i,
-      cause: 'it cannot reach Typha',
-      hint: 'Check that calico-typha runs, and let TCP port 5473 pass between the nodes.',
-    },
-    {
-      pattern: /Unable to auto-detect an IPv[46] address|Couldn't autodetect an IPv[46] address/,
-      cause: "it cannot detect the node's address",
-      hint: 'Choose another method of address detection, such as `kubernetes: NodeInternalIP`.',
-    },
-  ],
 };
 
 export const bootstrap: BootstrapKnowledge = {
@@ -57,5 +41,8 @@ export const bootstrap: BootstrapKnowledge = {
   statusKinds: [TIGERA_STATUS],
   // It waits for ever when the optional API server is switched off.
   isHarmless: ({ metadata }) => metadata.name === 'tiers',
-  isWaiting: (reason, message) => ['ResourceNotReady', 'PodFailure'].includes(reason) || /\bwaiting\b/i.test(message),
+  isWaiting: (reason, message) =>
+    ['ResourceNotReady', 'PodFailure'].includes(reason) ||
+    /\bwaiting\b/i.test(message) ||
+    API_SERVER_DOWN.test(message),
 };

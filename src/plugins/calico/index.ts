@@ -6,6 +6,7 @@ import { chooseProfile } from './choose-profile.ts';
 import { configuration } from './configuration.ts';
 import { CRDS_CHARTS, crdsChart, guardCrds, withLookups } from './crd-mode.ts';
 import { withoutKubeProxy } from './endpoint.ts';
+import { poolsForNodes } from './pools.ts';
 import { readiness } from './readiness.ts';
 import {
   INSTALLATION,
@@ -86,6 +87,7 @@ const lifecycle: Lifecycle = {
   settings,
   guard: guardPools,
   guardCrds,
+  checkCluster: (objects, { nodes }) => ({ findings: poolsForNodes(objects, nodes) }),
   override: { key: 'allowPoolRemoval', rules: ['pool-removed', 'network-removed'] },
   reproduce,
   teardown: ['Whisker', 'Goldmane', INSTALLATION.kind, 'APIServer'].map((kind) => ({

@@ -6,6 +6,8 @@ import { describeValue } from '../../common/secrets.ts';
 import { OBJECT_NAME } from '../../manifests/kinds.ts';
 import type { Issue, Outcomes } from '../../model/index.ts';
 import type { Pool } from './effective.ts';
+import { poolSpecOf, unusablePools } from './pools.ts';
+import { parseSelector } from './selector.ts';
 import { isForLoadBalancers, NETWORK, POOLS, rangesOf, type Setup } from './setup.ts';
 import { has } from './versions.ts';
 
@@ -66,15 +68,6 @@ function* checkWord(path: string, word: unknown, words: string[]): Generator<Iss
   if (typeof word === 'string' && !words.includes(word)) yield wrongChoice(path, words, word).issue;
 }
 
-/** The slips that a Kubernetes habit leads to; the whole grammar is Calico's to judge. */
-function isBrokenSelector(selector: string): boolean {
-  const bare = selector.replace(/"[^"]*"|'[^']*'/g, '§');
-  return (
-    /["']|(^|[^=!])=(?!=)|[=!]=\s*[^\s§]|^[\w./-]+(:.*)?$/.test(bare) ||
-    bare.split('(').length !== bare.split(')').length
-  );
-}
-
 function* checkUse({ spec, version }: Setup, path: string, pool: Pool): Generator<Issue> {
   const uses = ['Workload', 'Tunnel', ...(has('loadBalancerPools', version) ? ['LoadBalancer'] : [])];
   if (spec.variant !== 'Calico') uses.push('HostSecondaryInterface');
@@ -82,7 +75,7 @@ function* checkUse({ spec, version }: Setup, path: string, pool: Pool): Generato
   yield* checkWord(`${path}.assignmentMode`, pool.assignmentMode || undefined, ['Automatic', 'Manual']);
 
   const selector = { path: `${path}.nodeSelector`, found: describeValue(pool.nodeSelector) };
-  if (isBrokenSelector(pool.nodeSelector)) {
+  if (!parseSelector(pool.nodeSelector)) {
     const hint = `Write it as in zone == "east", has(zone) or all().`;
     yield { ...selector, rule: 'pool-selector', message: `${selector.found} is not a Calico selector.`, hint };
   } else if (spec.cni.type !== 'Calico' && pool.nodeSelector !== 'all()') {
@@ -156,6 +149,13 @@ export function* checkPools(setup: Setup): Outcomes {
   yield* checkPodRanges(rangesOf(setup), relevant, apiHost);
   yield* checkAgainstCluster(setup);
   yield* checkNames(setup);
+  // A running cluster may have pools of its own, and is judged with those.
+  if (spec.cni.ipam.type === 'Calico' && !facts.installed)
+    for (const problem of unusablePools(
+      pools.map(([, pool]) => poolSpecOf(pool)),
+      [],
+    ))
+      yield { ...problem, path: POOLS };
   for (const [path, pool] of pools) {
     yield* checkBlockSize(path, pool);
     yield* checkEncapsulation(setup, path, pool);

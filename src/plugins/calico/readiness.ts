@@ -3,18 +3,20 @@ import { mappingsAt, textAt } from '../../common/data.ts';
 import { compareVersions, minorOf } from '../../common/versions.ts';
 import { rolloutOf } from '../../kube/rollout.ts';
 import { Kinds } from '../../manifests/kinds.ts';
-import { conditionOf, findObject, isTrue } from '../../manifests/objects.ts';
+import { conditionOf, findObject, idOf, isTrue, refOf } from '../../manifests/objects.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
 import type {
   Assessment,
   Component,
   Condition,
   KubeObject,
+  Node,
   Problem,
   Readiness,
   ReadinessInput,
   View,
 } from '../../model/index.ts';
+import { isSameRange, poolsForNodes, stalePools } from './pools.ts';
 import {
   INSTALLATION,
   IP_POOL,
@@ -23,6 +25,7 @@ import {
   TIGERA_STATUS,
   WORKLOAD_NAMESPACE,
 } from './recognition.ts';
+import { isOperators } from './upgrade.ts';
 import { has, versionToRun } from './versions.ts';
 
 const REQUIRED_STATUSES = ['ippools', 'calico'];
@@ -31,7 +34,8 @@ const REQUIRED_STATUSES = ['ippools', 'calico'];
 const NEEDS_OTHER_VALUES =
   /does not match auto-detected|not within the platform's configured|missing required podSubnet|linuxDataplane is not set to BPF|endpoint is defined by the|not owned by the operator|" is invalid: /;
 
-const API_SERVER_DOWN = /failed to get API group resources|unable to handle the request|no matches for kind/;
+export const API_SERVER_DOWN =
+  /failed to get API group resources|unable to handle the request|no matches for kind|unable to retrieve the complete list of server APIs|Calico API server is unavailable/;
 
 function isFresh(condition: Condition | undefined, installation: KubeObject | undefined): boolean {
   return condition?.observedGeneration === installation?.metadata.generation;
@@ -90,10 +94,37 @@ function poolsComponent(view: View, installation: KubeObject | undefined): Compo
   const component = statusComponent(view, 'ippools', installation);
   const existing = [IP_POOL, NATIVE_IP_POOL].flatMap(view.all).map((pool) => textAt(pool, 'spec', 'cidr'));
   const listed = mappingsAt(installation, 'spec', 'calicoNetwork', 'ipPools').map((pool) => textAt(pool, 'cidr'));
-  const inPlace = listed.length > 0 && listed.every((cidr) => existing.includes(cidr));
+  const inPlace = listed.length > 0 && listed.every((cidr) => existing.some((each) => isSameRange(each, cidr)));
   return {
     ...component,
     optional: (!component.ready && inPlace && API_SERVER_DOWN.test(component.state)) || undefined,
+  };
+}
+
+/**
+ * The operator changes a pool only through Calico's API server, which needs the pod network. Where the pool is what
+ * breaks that network, the change has to be made for it.
+ */
+function assessPools(view: View, installation: KubeObject | undefined, report: Component): Assessment {
+  const objects = [installation ?? [], view.all(IP_POOL), view.all(NATIVE_IP_POOL)].flat();
+  const stale = stalePools(objects);
+  const isStuck = API_SERVER_DOWN.test(report.state) && !report.state.includes('about an earlier configuration');
+  const way = isStuck ? ". The operator cannot change it without Calico's API server; `cnistrap install` does" : '';
+  return {
+    components: [
+      report,
+      ...stale.map(
+        ({ pool, words }): Component => ({ stage: 'network', object: idOf(pool), ready: false, state: words + way }),
+      ),
+    ],
+    problems: poolsForNodes(objects, view.all<Node>(Kinds.node)),
+    repairs: stale
+      .filter(({ pool }) => isStuck && pool.apiVersion === IP_POOL.apiVersion && isOperators(pool))
+      .map(({ pool, wanted, words }) => ({
+        ref: refOf(pool),
+        patch: { spec: wanted },
+        says: `Changed ${idOf(pool)}, which the operator cannot do without Calico's API server: ${words.replaceAll(/ is (.*?), not /g, ' from $1 to ')}`,
+      })),
   };
 }
 
@@ -123,12 +154,16 @@ function assess({ view, objects, chart, agentsExcused }: ReadinessInput): Assess
   // No TigeraStatus covers Typha.
   const typha = rolloutOf(view.find(Kinds.deployment, 'calico-typha', WORKLOAD_NAMESPACE));
   const optional = OPTIONAL_COMPONENTS.filter(({ kind }) => findObject(objects, kind, 'default'));
+  const pools = has('poolController', version)
+    ? assessPools(view, installation, poolsComponent(view, installation))
+    : { components: [] };
   return {
+    ...pools,
     fatal,
     canTearDown: fatal?.object === 'TigeraStatus/ippools',
     components: [
       { stage: 'agents', object: `Deployment/${WORKLOAD_NAMESPACE}/calico-typha`, ...typha },
-      ...(has('poolController', version) ? [poolsComponent(view, installation)] : []),
+      ...pools.components,
       statusComponent(view, 'calico', installation, agentsExcused),
       versionComponent(view, installation, version),
       ...optional.map(({ status }) => ({ ...statusComponent(view, status, undefined), optional: true })),

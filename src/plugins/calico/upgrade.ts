@@ -3,6 +3,7 @@ import { dig, textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
 import type { KubeObject, NetworkSetting, Problem, Transition } from '../../model/index.ts';
 import { effectiveInstallation, type Installation } from './effective.ts';
+import { isSameRange } from './pools.ts';
 import { INSTALLATION, IP_POOL } from './recognition.ts';
 import { NETWORK, POOLS } from './setup.ts';
 
@@ -55,7 +56,7 @@ export function settings(objects: readonly KubeObject[], transition: Transition)
 }
 
 /** Calico's API server moves a pool's labels into an annotation. */
-function isOperators({ metadata: { labels, annotations } }: KubeObject): boolean {
+export function isOperators({ metadata: { labels, annotations } }: KubeObject): boolean {
   const marks = JSON.stringify(labels ?? {}) + (annotations?.['projectcalico.org/metadata'] ?? '');
   return /"app\.kubernetes\.io\/managed-by": ?"tigera-operator"/.test(marks);
 }
@@ -79,7 +80,7 @@ export function guardPools(transition: Transition): Problem[] {
   // Once pools exist, the operator reads a missing list as an empty one.
   const kept = listsPools(transition.after) ? installation.calicoNetwork.ipPools : [];
   return livePools(transition).flatMap(({ name, cidr, blockSize }): Problem[] => {
-    const index = kept.findIndex((pool) => spelled(pool.cidr) === spelled(cidr));
+    const index = kept.findIndex((pool) => isSameRange(pool.cidr, cidr));
     const next = kept[index];
     const about = { object: name && `${IP_POOL.kind}/${name}` } as const;
     if (!next) {

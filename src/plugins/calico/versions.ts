@@ -28,6 +28,7 @@ export const minors: Record<string, Minor> = {
 const CHANGES = {
   poolController: ['3.28'],
   loadBalancerPools: ['3.30'],
+  needsModernCpu: ['3.31'],
   agentOnClusterDns: ['3.30'],
   agentOffClusterDns: ['3.30.4'],
   quayRegistry: ['3.30.4'],

@@ -34,16 +34,4 @@ export const bootstrap: BootstrapKnowledge = {
   // `portmap` chains a helper behind Cilium, not Cilium behind another plugin.
   isChained: (rendering) => !['none', 'portmap'].includes(setting(rendering, 'cni-chaining-mode') ?? 'none'),
   conditionReason: /^Cilium/,
-  logSigns: [
-    {
-      pattern: /waiting for Cilium Operator to register|Unable to find all Cilium CRDs/i,
-      cause: 'it waits for the CRDs that cilium-operator registers',
-      hint: 'Get cilium-operator running first.',
-    },
-    {
-      pattern: /unable to apply caps|can't apply capabilities/i,
-      cause: 'the node does not grant a capability that it asks for',
-      hint: 'On Talos, leave SYS_MODULE out of the lists under securityContext.capabilities.',
-    },
-  ],
 };

@@ -46,6 +46,18 @@ function settings(objects: readonly KubeObject[]): NetworkSetting[] {
   ];
 }
 
+const GATEWAY_KINDS = ['gatewayclasses', 'gateways', 'httproutes', 'grpcroutes', 'referencegrants'];
+
+const checkCluster: Lifecycle['checkCluster'] = (objects, { crds }) => {
+  if (textAt(findObject(objects, 'ConfigMap', 'cilium-config'), 'data', 'enable-gateway-api') !== 'true') return {};
+  const rule = 'gateway-crds-missing';
+  if (!crds) return { notChecked: [{ rule, reason: "the cluster's CRDs are not known" }] };
+  const missing = GATEWAY_KINDS.filter((kind) => !crds.includes(`${kind}.gateway.networking.k8s.io`));
+  const message = `The Gateway API is on, and the cluster has no CRD for ${missing.join(', ')}, so cilium-operator will leave it off.`;
+  const hint = "Apply the Gateway API's CRDs first. If they come later, restart cilium-operator and the agents.";
+  return { findings: missing.length > 0 ? [{ rule, path: 'gatewayAPI.enabled', message, hint }] : [] };
+};
+
 // Cilium's operator hands out addresses but does not manage the agents, so Helm stays in charge.
 const lifecycle: Lifecycle = {
   release: 'cilium',
@@ -62,6 +74,7 @@ const lifecycle: Lifecycle = {
     ],
   },
   settings,
+  checkCluster,
   leftovers: [
     '/etc/cni/net.d/05-cilium.conflist',
     'the cilium_* interfaces with their routes',

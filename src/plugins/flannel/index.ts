@@ -19,18 +19,6 @@ const bootstrap: BootstrapKnowledge = {
   builtInto,
   podValues: () => podValuesUnder('flannel', 'tolerations', 'nodeSelector'),
   conditionReason: /^Flannel/,
-  logSigns: [
-    {
-      pattern: /subnet .* doesn't contain .* PodCIDR/,
-      cause: "the node's pod range lies outside Flannel's",
-      hint: "Set podCidr to the cluster's pod range.",
-    },
-    {
-      pattern: /br_netfilter|bridge-nf-call-iptables/,
-      cause: 'the kernel module br_netfilter is not loaded',
-      hint: 'Run `modprobe br_netfilter` on each node, and add it to /etc/modules-load.d.',
-    },
-  ],
 };
 
 function networkIn(objects: readonly KubeObject[]): unknown {

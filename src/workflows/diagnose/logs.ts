@@ -13,9 +13,10 @@ export async function readLog(
   clock: Clock,
   { pod, container, previous }: LogSource,
   tailLines: number,
+  sinceSeconds?: number,
 ): Promise<string | undefined> {
   const tail = (ofPrevious: boolean): Promise<string | undefined> =>
-    cluster.logs(refOf(pod), { container, tailLines, previous: ofPrevious }).then(
+    cluster.logs(refOf(pod), { container, tailLines, sinceSeconds, previous: ofPrevious }).then(
       (text) => (text.startsWith('unable to retrieve container logs') ? undefined : text),
       (error: unknown) => {
         if (error instanceof CnistrapError && error.exitCode === ExitCode.failed) return undefined;
@@ -23,7 +24,8 @@ export async function readLog(
       },
     );
   // The container may have been restarted or cleared away since its status was read.
-  const either = async (): Promise<string | undefined> => (await tail(previous)) || tail(!previous);
+  const either = async (): Promise<string | undefined> =>
+    sinceSeconds ? tail(false) : (await tail(previous)) || tail(!previous);
   const answered = new AbortController();
   const tooSlow = clock.sleep(PATIENCE_MS, answered.signal).then(() => undefined);
   return Promise.race([either(), tooSlow]).finally(() => answered.abort());

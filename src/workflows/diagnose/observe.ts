@@ -1,13 +1,15 @@
-import { distinctBy } from '../../common/collections.ts';
+import { distinctBy, distinctValues } from '../../common/collections.ts';
 import { dig, isMapping } from '../../common/data.ts';
 import { hasStatus, refusal } from '../../common/errors.ts';
 import { notReadable } from '../../common/verdicts.ts';
-import { warningIn } from '../../diagnosis/causes/events.ts';
+import { slimEvent, warningsOf } from '../../diagnosis/causes/events.ts';
 import { type KnownNames, releaseOf, rolesAmong } from '../../diagnosis/causes/scope.ts';
 import { conditionsOnly, slimPod, slimWorkload } from '../../diagnosis/causes/slim.ts';
+import { PENDING_PODS, SANDBOX_EVENTS } from '../../diagnosis/sandboxes.ts';
 import { matchesSelector } from '../../kube/selectors.ts';
 import { hasRead } from '../../kube/snapshot/parts.ts';
 import { Kinds } from '../../manifests/kinds.ts';
+import { idOf } from '../../manifests/objects.ts';
 import type {
   Cluster,
   Inventory,
@@ -32,7 +34,7 @@ export interface DiagnosisScope {
   inventory?: Inventory;
 }
 
-async function podsOf(cluster: Cluster, workload: KubeObject): Promise<Pod[]> {
+export async function podsOf(cluster: Cluster, workload: KubeObject): Promise<Pod[]> {
   const selector = dig(workload, 'spec', 'selector');
   if (!isMapping(selector)) return [];
   const labelSelector = Object.entries(selector.matchLabels ?? {})
@@ -47,14 +49,12 @@ async function podsOf(cluster: Cluster, workload: KubeObject): Promise<Pod[]> {
   return pods.filter(({ metadata }) => matchesSelector(metadata.labels, selector));
 }
 
-export async function warningsIn(cluster: Cluster, namespace: string | undefined): Promise<WarningEvent[]> {
-  const slim = (event: KubeObject): KubeObject => ({
-    ...Kinds.event,
-    metadata: { name: '' },
-    warning: warningIn(event),
-  });
-  const events = await cluster.list({ ...Kinds.event, namespace, fieldSelector: 'type=Warning', slim });
-  return events.map(({ warning }) => warning as WarningEvent);
+export async function warningsIn(
+  cluster: Cluster,
+  namespace: string | undefined,
+  fieldSelector = 'type=Warning',
+): Promise<WarningEvent[]> {
+  return warningsOf(await cluster.list({ ...Kinds.event, namespace, fieldSelector, slim: slimEvent }));
 }
 
 function ownReleases(releases: Release[], watched: ObservedWorkload[], known: KnownNames): Release[] {
@@ -108,17 +108,32 @@ export async function observe(
     });
   const roles = rolesAmong(workloads.flat(), plugins, known);
   const namespaces = new Set([...roles.keys()].map(({ metadata }) => metadata.namespace));
-  const [watched, events] = await Promise.all([
+  const eventsIn = (namespace?: string): Promise<WarningEvent[]>[] => [
+    warningsIn(cluster, namespace),
+    warningsIn(cluster, namespace, 'reason=SandboxChanged'),
+  ];
+  const [watched, events, ofSandboxes, pending] = await Promise.all([
     Promise.all(
       [...roles].map(async ([workload, role]) => ({ workload, role, pods: await podsOf(cluster, workload) })),
     ),
-    optional('pod-refused', 'Events', Promise.all([...namespaces].map((namespace) => warningsIn(cluster, namespace)))),
+    optional('pod-refused', 'Events', Promise.all([...namespaces].flatMap(eventsIn))),
+    optional('sandbox-failed', 'Events of all namespaces', cluster.list(SANDBOX_EVENTS)),
+    optional('sandbox-failed', 'Pods of all namespaces', cluster.list(PENDING_PODS)),
   ]);
   if (inventory?.unread.includes(Kinds.secret.kind) ?? true)
     notChecked.push(...notReadable('release-pending', ["Helm's Secrets"]));
   const own = ownReleases(inventory?.releases ?? [], watched, known);
   return {
-    observation: { now, snapshot, watched, paused, events: events.flat(), statuses: statuses.flat(), releases: own },
+    observation: {
+      now,
+      snapshot,
+      watched,
+      paused,
+      pending: distinctBy([...pending, ...watched.flatMap(({ pods }) => pods)], idOf),
+      events: distinctValues([...events.flat(), ...warningsOf(ofSandboxes)]),
+      statuses: statuses.flat(),
+      releases: own,
+    },
     notChecked,
   };
 }

@@ -5,30 +5,40 @@ import { distinctValues } from '../../common/collections.ts';
 import { type CnistrapError, ExitCode } from '../../common/errors.ts';
 import { joinVerdicts, passes } from '../../common/verdicts.ts';
 import { componentFindings, type ReadinessTarget } from '../../diagnosis/readiness.ts';
-import { isHook } from '../../manifests/objects.ts';
+import { idOf, isHook } from '../../manifests/objects.ts';
 import type {
   Cluster,
   Component,
   HandOver,
   InstallResult,
   Outcome,
-  Policy,
+  Problem,
   Runtime,
   Verdict,
 } from '../../model/index.ts';
 import { recordFor } from '../../release/hand-over.ts';
 import { type Caller, helmUpgradeCommand } from '../../release/helm-command.ts';
+import type { Session } from '../api.ts';
 import { diagnose } from '../diagnose.ts';
+import { dataPathOfRelease } from '../preflight.ts';
+import type { ProbeOptions } from '../probes.ts';
 import { concludeRecord } from '../release/record.ts';
+import { findRunning, takeInventory } from '../release/running.ts';
+import { podsWithOldMtu, restart, type StaleWorkload, staleConfiguration } from '../stale.ts';
 import { waitFor } from '../wait.ts';
+import { prove, UNPROVEN } from './prove.ts';
 
-const DIAGNOSIS_MS = 5000;
+const DIAGNOSIS_MS = 8000;
 
 /** How a run ends once Helm is done. */
 export interface Ending {
   wait: boolean;
   caller: Caller;
-  verify?(policy: Policy): Promise<Verdict>;
+  /** When absent, traffic is tested on a first install. */
+  verify?: boolean;
+  probes: ProbeOptions;
+  /** Restart pods that have not picked up a changed ConfigMap. */
+  restartPods?: boolean;
 }
 
 /** With whether the run wrote to the release or its CRDs. */
@@ -40,7 +50,17 @@ interface Conclusion extends Partial<Verdict> {
   /** What to record. The record is left alone when this is absent. */
   state?: HandOver['state'];
   components?: Component[];
+  verified?: boolean;
 }
+
+const DEEPER_THAN_TRAFFIC = [
+  'kube-proxy-failing',
+  'duplicate-address',
+  'wrong-address',
+  'sandbox-failed',
+  'image-pull',
+  'crash-loop',
+];
 
 const AWAITING_NODES: Conclusion = { outcome: 'awaiting-nodes', exitCode: ExitCode.done, state: 'awaiting-nodes' };
 
@@ -51,7 +71,14 @@ function revisionAfter(context: Context): number {
 function goalOf({ request: { maxUnreadyNodes }, state, rendered }: Context): ReadinessTarget {
   const chart = { version: rendered.chosen.version, defaults: rendered.values.chartDefaults };
   const targets = rendered.targets.filter((target) => !isHook(target));
-  return { ...rendered, chart, targets, maxUnreadyNodes, paused: state.running?.record?.paused !== undefined };
+  return {
+    ...rendered,
+    chart,
+    targets,
+    maxUnreadyNodes,
+    repairs: true,
+    paused: state.running?.record?.paused !== undefined,
+  };
 }
 
 /** The run's own time is up, so the diagnosis gets a few seconds of its own, and may fail. */
@@ -60,7 +87,8 @@ async function diagnosis(
   { request: { policy }, rendered: { plugin, profile, namespace } }: Context,
   runtime: Runtime,
 ): Promise<Partial<Verdict>> {
-  return diagnose({ cluster: cluster.forCleanup(DIAGNOSIS_MS), runtime, plugin, profile, namespace, policy }).catch(
+  return diagnose({ cluster: cluster.forCleanup(DIAGNOSIS_MS), runtime, plugin, profile, namespace, policy }).then(
+    ({ findings }) => ({ findings }),
     () => ({}),
   );
 }
@@ -77,16 +105,33 @@ function withoutWaiting(context: Context, { state }: HandOver): Conclusion {
   return { outcome: 'installed', exitCode: ExitCode.done, state: changesRelease(context) ? 'installing' : state };
 }
 
-async function awaitNetwork(
+/** What a change has not reached, although everything is ready. */
+async function notInEffect(
   cluster: Cluster,
-  context: Context,
+  context: Context & Verdict,
+): Promise<{ stale: StaleWorkload[]; findings: Problem[] }> {
+  const running = context.state.running && (await findRunning(cluster, await takeInventory(cluster), context.rendered));
+  const stale = running ? await staleConfiguration(cluster, running) : [];
+  const { path } = dataPathOfRelease(context).mtu ?? {};
+  const isNewMtu = path && context.findings.some((each) => each.rule === 'disruptive-change' && each.path === path);
+  return { stale, findings: isNewMtu ? await podsWithOldMtu(cluster, path, context.state.live.readAt) : [] };
+}
+
+function isFirstInstall({ request, state }: Context, record: HandOver): boolean {
+  const isOurs = !state.running || (state.running.record !== undefined && state.running.record.state !== 'handed-over');
+  return !record.provenAt && request.mode !== 'adopt' && !state.unmanaged && isOurs;
+}
+
+async function awaitNetwork(
+  session: Session,
+  context: Context & Verdict,
   record: HandOver,
   run: RunEnding,
-  runtime: Runtime,
 ): Promise<Conclusion> {
+  const { cluster, runtime } = session;
   const { policy } = context.request;
   const { ending, network } = await waitFor(goalOf(context), settlingTime(context, record), cluster, runtime);
-  const { components, fatal } = network ?? {};
+  const { components, fatal, impasse, problems = [] } = network ?? {};
   const unfinished = applyPolicy({ findings: componentFindings(network) }, policy);
 
   if (ending === 'no-nodes') return AWAITING_NODES;
@@ -102,37 +147,70 @@ async function awaitNetwork(
     return { outcome: timedOut ? 'timed-out' : 'failed', exitCode, components, ...verdict };
   }
 
-  const traffic = (await run.verify?.(policy)) ?? joinVerdicts();
-  if (!passes(traffic)) {
-    return { outcome: 'failed', exitCode: run.changed ? ExitCode.stuck : ExitCode.refused, components, ...traffic };
+  const failed = { outcome: 'failed', exitCode: run.changed ? ExitCode.stuck : ExitCode.refused, components } as const;
+  if (ending === 'impasse' && impasse) {
+    const { findings = [] } = await diagnosis(cluster, context, runtime);
+    const own = findings.some(({ rule }) => rule === impasse.problem.rule) ? [] : [impasse.problem];
+    return { ...failed, ...joinVerdicts({ findings }, applyPolicy({ findings: own }, policy)) };
   }
+  const { stale, findings: kept } = await notInEffect(cluster, context);
+  if (run.restartPods && stale.length > 0) {
+    for (const workload of stale) await restart(cluster, workload, runtime.clock.now());
+    runtime.progress.done(`Restarting ${stale.map(({ ref }) => idOf(ref)).join(', ')}`);
+    return awaitNetwork(session, context, record, { ...run, restartPods: false, changed: true });
+  }
+  const isNew = ({ rule }: Problem): boolean => !context.findings.some((each) => each.rule === rule);
+  const remarks = applyPolicy(
+    { findings: [...problems.filter(isNew), ...stale.map(({ problem }) => problem), ...kept] },
+    policy,
+  );
+  if (!passes(remarks)) return { ...failed, ...remarks };
+  const options = { ...run.probes, profile: context.rendered.profile };
+  const { verified, ...proof } =
+    (run.verify ?? isFirstInstall(context, record)) ? await prove(session, options, run.verify === true) : UNPROVEN;
+  const traffic = applyPolicy(proof, policy);
+  if (!passes(traffic)) {
+    // What the API shows, such as kube-proxy's log, may be the cause.
+    const { findings = [] } = await diagnosis(cluster, context, runtime);
+    const causes = findings.filter(({ rule }) => DEEPER_THAN_TRAFFIC.includes(rule));
+    return { ...failed, ...joinVerdicts({ findings: causes }, traffic) };
+  }
+  if (verified) runtime.progress.done('Traffic flows between pods');
   return {
     outcome: 'ready',
     exitCode: ExitCode.done,
     state: 'handed-over',
     components,
-    ...joinVerdicts(unfinished, traffic),
+    verified,
+    ...joinVerdicts(unfinished, remarks, traffic),
   };
 }
 
 /** Waits for the network, and records the hand-over. Helm's success is not the outcome; this is. */
 export async function conclude(
-  cluster: Cluster,
+  session: Session,
   approved: Context & Verdict,
   ending: RunEnding,
-  runtime: Runtime,
 ): Promise<InstallResult> {
+  const { cluster, runtime } = session;
   const { changed } = ending;
   const record = recordFor(approved, runtime);
-  const { outcome, exitCode, state, components, ...verdict } = ending.wait
-    ? await awaitNetwork(cluster, approved, record, ending, runtime)
-    : withoutWaiting(approved, record);
-  const handOver = state && (await concludeRecord(cluster, record, state, runtime));
+  const {
+    outcome,
+    exitCode,
+    state,
+    components,
+    verified = false,
+    ...verdict
+  } = ending.wait ? await awaitNetwork(session, approved, record, ending) : withoutWaiting(approved, record);
+  const handOver =
+    state && (await concludeRecord(runtime.signal.aborted ? cluster.forCleanup() : cluster, record, state, runtime));
   return {
     ok: exitCode === ExitCode.done,
     outcome,
     exitCode,
     changed,
+    verified,
     revision: revisionAfter(approved),
     handOver,
     helmUpgrade: handOver && helmUpgradeCommand(handOver, approved, ending.caller),

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { redact } from '../../../src/common/secrets.ts';
 import { causesOf, explain } from '../../../src/diagnosis/causes/causes.ts';
 import { rolesAmong } from '../../../src/diagnosis/causes/scope.ts';
-import { sampleNodes } from '../../../src/diagnosis/traffic/sample.ts';
+import { sampleNodes } from '../../../src/diagnosis/probes/sample.ts';
 import { snapshotOf } from '../../../src/kube/snapshot/parts.ts';
 import { plugins } from '../../../src/plugins/registry.ts';
 import { CNI_FOLDER, kubeProxy, node, ON_HOST, object, workload } from './builders.ts';

@@ -1,24 +1,24 @@
 import { groupBy } from '../../common/collections.ts';
+import { runsLinuxPods } from '../../kube/nodes.ts';
 import { isTrue } from '../../manifests/objects.ts';
 import type { Node } from '../../model/index.ts';
 
 /** With up to one node more than this, every pair is tried in both directions. */
 const MOST_PEERS = 5;
 
-/** Whether a busybox pod can run there at all. */
-export function takesProbes({ metadata: { labels = {} } }: Node): boolean {
-  const virtual = labels.type === 'virtual-kubelet' || labels['eks.amazonaws.com/compute-type'] === 'fargate';
-  return !virtual && (labels['kubernetes.io/os'] ?? 'linux') === 'linux';
+export function isControlPlane({ metadata: { labels = {} } }: Node): boolean {
+  return 'node-role.kubernetes.io/control-plane' in labels;
 }
 
-function zoneAndRole({ metadata: { labels = {} } }: Node): string {
-  return `${labels['topology.kubernetes.io/zone']} ${'node-role.kubernetes.io/control-plane' in labels}`;
+/** Nodes that differ in their system or their state may differ in their faults too. */
+function zoneAndRole(node: Node): string {
+  const zone = node.metadata.labels?.['topology.kubernetes.io/zone'];
+  return `${zone} ${isControlPlane(node)} ${node.status?.nodeInfo?.osImage} ${isTrue(node, 'Ready')}`;
 }
 
-/** Ready nodes, taken in turn from each zone and role, since faults tend to lie between those. */
+/** Taken in turn from each zone and role, since faults tend to lie between those. */
 export function sampleNodes(nodes: readonly Node[], most: number): string[] {
-  const ready = nodes.filter((each) => takesProbes(each) && isTrue(each, 'Ready'));
-  const inTurn = [...groupBy(ready, zoneAndRole).values()].flatMap((group) => {
+  const inTurn = [...groupBy(nodes.filter(runsLinuxPods), zoneAndRole).values()].flatMap((group) => {
     const names = group.map(({ metadata }) => metadata.name);
     const stride = Math.max(1, Math.floor(names.length / most));
     return names.filter((_, index) => index % stride === 0).map((name, turn) => ({ name, turn }));

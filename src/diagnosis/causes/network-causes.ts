@@ -1,0 +1,113 @@
+import { groupBy } from '../../common/collections.ts';
+import { textAt } from '../../common/data.ts';
+import { onNodes } from '../../kube/nodes.ts';
+import { isKubeProxy } from '../../kube/snapshot/parts.ts';
+import { conditionOf, idOf, isTrue } from '../../manifests/objects.ts';
+import type { Cause, Circumstances, DataPath, LogSource, Observation, Pod, Problem, Sign } from '../../model/index.ts';
+import { addressProblems } from '../addresses.ts';
+import { essenceOf, sandboxFailures, whoFails } from '../sandboxes.ts';
+import { KUBE_PROXY_SIGNS, listen, logLines } from './signs.ts';
+import { nodeOf } from './workload-causes.ts';
+
+/** One cause for all the pods, in any namespace, whose sandboxes fail in the same way. */
+export function sandboxCauses({ pending, events, snapshot }: Observation, signs: readonly Sign[]): Cause[] {
+  const silent = snapshot.nodes
+    .filter((node) => conditionOf(node, 'Ready')?.status === 'Unknown')
+    .map(({ metadata }) => metadata.name);
+  const failures = sandboxFailures(pending, events).filter(({ node }) => !silent.includes(node));
+  return [...groupBy(failures, ({ message }) => signs.find(({ pattern }) => pattern.test(message))).values()].map(
+    (alike) => ({
+      rule: 'sandbox-failed',
+      depth: 'operator',
+      part: 'victim',
+      nodes: alike.map(({ node }) => node),
+      message: `The container runtime gives no network to ${whoFails(alike)}.`,
+      hint: "Check the CNI config and binaries on the node, and the pool's free addresses. `cnistrap doctor --probe` looks at the first two.",
+      evidence: [`event FailedCreatePodSandBox: ${essenceOf(alike[0]?.message ?? '')}`],
+    }),
+  );
+}
+
+/** While one is down, no namespace can be deleted. */
+export function apiServiceCauses({ snapshot }: Observation, ownGroups: readonly string[]): Cause[] {
+  return snapshot.apiServices
+    .filter((each) => conditionOf(each, 'Available')?.status === 'False')
+    .map((apiService) => {
+      const { reason, message } = conditionOf(apiService, 'Available') ?? {};
+      const [namespace, name] = ['namespace', 'name'].map((key) => textAt(apiService, 'spec', 'service', key));
+      const isUnreachable = reason === 'FailedDiscoveryCheck';
+      return {
+        rule: 'api-service-unavailable',
+        depth: 'effect',
+        part: 'mirror',
+        severity: ownGroups.includes(textAt(apiService, 'spec', 'group') ?? '') ? 'error' : 'warning',
+        object: idOf(apiService),
+        message: `${idOf(apiService)} is down, so its API fails and no namespace can be deleted.`,
+        hint: isUnreachable
+          ? `The API server cannot reach the pods behind ${namespace}/${name}. \`cnistrap doctor --probe\` tests the pod network; a control plane outside it needs them on the host network.`
+          : `Bring up the pods behind ${namespace}/${name}. If they are gone for good, run \`kubectl delete apiservice ${apiService.metadata.name}\`.`,
+        evidence: [`condition Available: ${reason}: ${message}`],
+      };
+    });
+}
+
+/** A few of kube-proxy's Ready pods, first those on nodes where something is wrong. */
+export function kubeProxySources({ watched }: Observation, causes: readonly Cause[]): LogSource[] {
+  const troubled = new Set(causes.flatMap(({ nodes = [] }) => nodes));
+  const pods = watched
+    .filter(({ workload }) => isKubeProxy(workload))
+    .flatMap((each) => each.pods.filter((pod) => isTrue(pod, 'Ready')));
+  return pods
+    .toSorted((a, b) => Number(troubled.has(nodeOf(b) ?? '')) - Number(troubled.has(nodeOf(a) ?? '')))
+    .slice(0, 6)
+    .map((pod) => ({ pod, container: pod.spec?.containers?.[0]?.name ?? '', previous: false }));
+}
+
+/** kube-proxy stays Ready whatever it fails at. `logs` hold the last minute, in which a lasting failure shows more than once. */
+export function kubeProxyCauses(logs: readonly { pod: Pod; log: string }[], circumstances: Circumstances): Cause[] {
+  const failing = logs.flatMap(({ pod, log }) => {
+    const heard = listen(KUBE_PROXY_SIGNS, logLines(log), circumstances);
+    const lines = logLines(log).filter((line) => heard?.sign.pattern.test(line));
+    return heard ? { node: nodeOf(pod) ?? '', heard, lines } : [];
+  });
+  return [...groupBy(failing, ({ heard }) => heard.sign).values()].flatMap((alike) =>
+    alike.slice(0, 1).map(
+      ({ heard, lines }): Cause => ({
+        rule: 'kube-proxy-failing',
+        depth: 'node',
+        part: 'source',
+        severity: alike.some((each) => each.lines.length > 1) ? 'error' : 'warning',
+        message: `kube-proxy is Ready on ${onNodes(alike.map(({ node }) => node))}, but ${heard.cause}, so service addresses do not work there.`,
+        hint: heard.hint,
+        evidence: lines.slice(-2).map((line) => `log: ${line}`),
+      }),
+    ),
+  );
+}
+
+/** Agents that work despite another address may have been meant to use it. */
+export function addressCauses({ snapshot, watched }: Observation, path: DataPath): Cause[] {
+  const agentsWork = watched
+    .filter(({ role }) => role === 'agent')
+    .every(({ pods }) => pods.every((pod) => isTrue(pod, 'Ready')));
+  return addressProblems(snapshot.nodes, path).map((problem) => ({
+    ...problem,
+    depth: 'node',
+    part: 'source',
+    severity: problem.rule === 'wrong-address' && agentsWork ? 'warning' : 'error',
+  }));
+}
+
+/** These say why traffic would fail, and so count for less where it has been seen to flow. */
+const DISPROVED_BY_TRAFFIC = ['wrong-address', 'mtu-too-large', 'not-one-subnet', 'route-overlap', 'port-blocked'];
+
+export function probeCauses(measured: readonly Problem[], traffic: readonly Problem[], verified: boolean): Cause[] {
+  const softened = (problem: Problem): Problem =>
+    verified && DISPROVED_BY_TRAFFIC.includes(problem.rule) ? { ...problem, severity: 'warning' } : problem;
+  const asCause = (problem: Problem, depth: Cause['depth'], part: Cause['part']): Cause =>
+    problem.rule.startsWith('probe-') ? { ...problem, depth: 'effect', part: 'victim' } : { ...problem, depth, part };
+  return [
+    ...measured.map((each) => asCause(softened(each), 'node', 'source')),
+    ...traffic.map((each) => asCause(each, 'effect', 'victim')),
+  ];
+}

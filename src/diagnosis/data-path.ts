@@ -1,0 +1,70 @@
+import { formatPassage } from '../checks/network/tunnels.ts';
+import { distinctBy } from '../common/collections.ts';
+import { dig } from '../common/data.ts';
+import { stepsOf } from '../common/paths.ts';
+import { hostPortsOf } from '../kube/host-ports.ts';
+import { hostFoldersOf, mountsCniFolder } from '../manifests/pod-spec.ts';
+import { podSpecOf } from '../manifests/workloads.ts';
+import type { ClusterFacts, DataPath, KubeObject, NetworkKnowledge, Plugin, Profile, Values } from '../model/index.ts';
+
+/** A plugin as it will run, or does. */
+export interface Subject {
+  plugin: Plugin;
+  network: NetworkKnowledge;
+  profile?: Profile;
+  objects: readonly KubeObject[];
+  /** Over the chart's defaults, where they are known. */
+  values?: Values;
+  version?: string;
+}
+
+function ofProfile({ profile, values }: Subject): Partial<DataPath> {
+  const { mtuValue: path, oneSubnet, ...rest } = profile?.dataPath ?? {};
+  return {
+    ...rest,
+    ...(rest.passages && { listens: rest.passages.filter(({ protocol }) => protocol !== 'IP') }),
+    ...(path && { mtu: { path, value: Number(dig(values, ...stepsOf(path))) || undefined } }),
+    ...(oneSubnet && { oneSubnet: { certain: true, otherwise: 'Choose a data path with a tunnel.' } }),
+  };
+}
+
+/** What any chart shows of itself: the CNI folders that it writes to, and the ports that it binds. */
+function ofWorkloads(objects: readonly KubeObject[]): Pick<DataPath, 'cni' | 'listens'> {
+  const folders = objects
+    .filter(mountsCniFolder)
+    .flatMap((each) => hostFoldersOf(podSpecOf(each)).map(({ path }) => path.replace(/\/$/, '')));
+  const ports = objects.filter(({ kind }) => kind === 'DaemonSet').flatMap((each) => hostPortsOf(podSpecOf(each)));
+  return {
+    cni: {
+      binDir: folders.find((path) =>
+        /\/cni\/bin$|\/data\/(cni|current\/bin)$|\/(lib|libexec)\/cni\/?bin$|^\/usr\/(lib|libexec)\/cni$/.test(path),
+      ),
+      confDir: folders.find((path) => /\/(net\.d|cni-network)$/.test(path)),
+    },
+    listens: ports.flatMap(({ protocol, port }) =>
+      protocol === 'TCP' || protocol === 'UDP' ? { protocol, port } : [],
+    ),
+  };
+}
+
+export function dataPathOf(subject: Subject, facts: ClusterFacts): DataPath {
+  const { network, objects, version, profile } = subject;
+  const parts = [network.dataPath?.(objects, facts, version) ?? {}, ofWorkloads(objects), ofProfile(subject)];
+  const cni = parts.flatMap((part) => Object.entries(part.cni ?? {})).filter(([, value]) => value !== undefined);
+  const whole: DataPath = Object.assign(
+    { name: 'unknown', podCidrs: facts.podCidrs ?? [], passages: [], overhead: 0, kernel: [] },
+    ...parts,
+  );
+  return {
+    ...whole,
+    cni: { ...Object.fromEntries(cni), ...(profile?.policyOnly && { sharesFolder: true }) },
+    listens: distinctBy(
+      parts.flatMap(({ listens = [] }) => listens),
+      formatPassage,
+    ),
+  };
+}
+
+export function isKnownPath({ name, passages }: DataPath): boolean {
+  return name !== 'unknown' || passages.length > 0;
+}

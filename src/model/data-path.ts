@@ -1,0 +1,125 @@
+import type { Query } from './cluster.ts';
+import type { Problem } from './findings.ts';
+import type { KubeObject } from './objects.ts';
+import type { Node } from './pods.ts';
+import type { ClusterFacts } from './snapshot.ts';
+
+/** Something that nodes must let through to each other. For `IP`, `port` is the protocol's number. */
+export interface Passage {
+  protocol: 'TCP' | 'UDP' | 'IP';
+  port: number;
+  purpose: string;
+  /** Pods can talk without it. */
+  optional?: boolean;
+  /** The kernel device that sends it, for a tunnel. */
+  device?: string;
+}
+
+export interface KernelFeature {
+  /** As in the kernel's configuration, without `CONFIG_`. */
+  option: string;
+  module?: string;
+  /** What to choose on a kernel that lacks it. */
+  otherwise?: string;
+}
+
+/** A plugin's place in the container runtime. */
+export interface CniSetup {
+  binDir?: string;
+  confDir?: string;
+  /** The values paths that move the two folders. */
+  binValue?: string;
+  confValue?: string;
+  /** The name of the config that it writes. */
+  file?: string;
+  /** The standard programs that it uses and does not bring. */
+  binaries?: string[];
+  /** It moves other configs aside, or runs on top of one. */
+  sharesFolder?: boolean;
+}
+
+export interface HostAddress {
+  device: string;
+  /** With its prefix length. */
+  cidr: string;
+}
+
+/** What a plugin goes by when it picks a node's address. */
+export interface HostNetwork {
+  /** In the kernel's order of devices. */
+  addresses: HostAddress[];
+  defaultDevice?: string;
+}
+
+/** How one configuration carries pods' packets, and what it asks of the nodes. */
+export interface DataPath {
+  name: string;
+  podCidrs: string[];
+  passages: Passage[];
+  /** The bytes that tunnels add to a pod's packet. */
+  overhead: number;
+  /** `value` is absent when the plugin takes it from the node's interface. `isOuter`: it includes the overhead. */
+  mtu?: { path: string; value?: number; isOuter?: boolean };
+  /** Present where nodes route straight to each other. It is certain unless routers may have been told the routes. */
+  oneSubnet?: { otherwise: string; certain: boolean };
+  kernel: KernelFeature[];
+  /** Its images need an x86-64-v2 processor. */
+  modernCpu?: boolean;
+  /** Pods on a node share a bridge. */
+  bridged?: boolean;
+  /** Devices on which a strict `rp_filter` drops its traffic. */
+  looseFilter?: string[];
+  cni: CniSetup;
+  /** The ports that it binds on a node. */
+  listens: Pick<Passage, 'protocol' | 'port'>[];
+  /** Absent where it takes the node's InternalIP. `chosen` means that a person named the interface or range. */
+  address?: { pick?(node: HostNetwork): string | undefined; chosen?: boolean; fix: string };
+  /** Its host devices, which a network manager must leave alone. */
+  unmanaged?: string[];
+}
+
+/** What advice on a known message can go by. */
+export interface Circumstances {
+  facts: ClusterFacts;
+  path?: DataPath;
+  /** The workloads that the agent needs are all ready. */
+  controllersReady: boolean;
+  /** A command that restarts the agent on the nodes concerned. */
+  restart: string;
+}
+
+/** A log line or event whose cause is known. */
+export interface Sign {
+  pattern: RegExp;
+  /** `$1` and so on stand for what the pattern captured, here and in `hint`. */
+  cause: string;
+  hint: string | ((circumstances: Circumstances, ...captured: string[]) => string);
+  /** A later line that says that the trouble is over. */
+  endedBy?: RegExp;
+  /** It only says that something between the nodes is at fault, which another finding may name. */
+  isEffect?: boolean;
+  /** No retry can mend it. */
+  lasting?: boolean;
+}
+
+/** How to tell what a plugin has put on a node. */
+export interface Traces {
+  title: string;
+  /** Its `type` in a CNI config, and that config's usual name. */
+  type: string;
+  file: string;
+  devices: RegExp;
+}
+
+/** What a plugin knows about the network that it runs. */
+export interface NetworkKnowledge {
+  /** Live objects that bear on its data path, beside the agent, its ConfigMaps and the plugin's state. */
+  queries?: Query[];
+  dataPath?(objects: readonly KubeObject[], facts: ClusterFacts, version?: string): Partial<DataPath>;
+  /** What its live objects show to be wrong. */
+  faults?(objects: readonly KubeObject[], nodes: readonly Node[]): Problem[];
+  /** The API groups that it serves from the pod network. */
+  apiGroups?: string[];
+  traces?: Traces;
+  signs: Sign[];
+}

@@ -1,0 +1,109 @@
+import { canonical, familyOf, parseRanges } from '../../common/cidr.ts';
+import { dig, listAt, textAt } from '../../common/data.ts';
+import { nameNodes, runsLinuxPods } from '../../kube/nodes.ts';
+import { findObject } from '../../manifests/objects.ts';
+import type { KubeObject, Node, Problem, Values } from '../../model/index.ts';
+import { effectiveInstallation, type Pool } from './effective.ts';
+import { INSTALLATION, IP_POOL } from './recognition.ts';
+import { parseSelector } from './selector.ts';
+import { POOLS } from './setup.ts';
+
+/** What an Installation's pool comes to as the spec of an IPPool, in the fields that can change. */
+export function poolSpecOf(pool: Pool): Values {
+  const mode = (kind: string): string =>
+    pool.encapsulation === kind ? 'Always' : pool.encapsulation === `${kind}CrossSubnet` ? 'CrossSubnet' : 'Never';
+  return {
+    cidr: pool.cidr,
+    ipipMode: mode('IPIP'),
+    vxlanMode: mode('VXLAN'),
+    natOutgoing: pool.natOutgoing === 'Enabled',
+    nodeSelector: pool.nodeSelector,
+    disabled: pool.disableNewAllocations === true,
+    disableBGPExport: pool.disableBGPExport === true,
+    assignmentMode: pool.assignmentMode || undefined,
+    allowedUses: pool.allowedUses,
+  };
+}
+
+/** Why a pool gives a pod no address unasked. */
+function whyClosed(spec: unknown): string | undefined {
+  const uses = listAt(spec, 'allowedUses');
+  if (dig(spec, 'disabled')) return 'is disabled';
+  if (dig(spec, 'assignmentMode') === 'Manual') return 'has assignmentMode: Manual';
+  return uses.length > 0 && !uses.includes('Workload') ? 'does not allow the use Workload' : undefined;
+}
+
+/** `specs` are those of IPPools. With no nodes to go by, only a selector that can fit none counts. */
+export function unusablePools(specs: readonly unknown[], nodes: readonly Node[]): Problem[] {
+  const families = new Set(
+    specs
+      .filter((spec) => !listAt(spec, 'allowedUses').includes('LoadBalancer'))
+      .map((spec) => familyOf(textAt(spec, 'cidr') ?? '')),
+  );
+  return [...families].flatMap((family): Problem[] => {
+    const pools = specs.filter((spec) => familyOf(textAt(spec, 'cidr') ?? '') === family);
+    const selectorOf = (spec: unknown): string => textAt(spec, 'nodeSelector') ?? '';
+    const open = pools
+      .filter((spec) => !whyClosed(spec) && selectorOf(spec).replaceAll(' ', '') !== '!all()')
+      .map((spec) => parseSelector(selectorOf(spec)));
+    const without = nodes.filter(({ metadata }) => !open.some((fits) => fits?.(metadata.labels ?? {}) ?? true));
+    if (open.length > 0 && without.length === 0) return [];
+    return [
+      {
+        rule: 'no-usable-pool',
+        path: POOLS,
+        message: `No ${family} pool gives addresses to pods on ${open.length > 0 ? nameNodes(without) : 'any node'}.`,
+        evidence: pools
+          .slice(0, 5)
+          .map((spec) => `${textAt(spec, 'cidr')} ${whyClosed(spec) ?? `selects ${selectorOf(spec)}`}`),
+        hint: 'Keep a pool that is enabled, is assigned automatically, and has a nodeSelector that fits those nodes.',
+      },
+    ];
+  });
+}
+
+export function isSameRange(a: string | undefined, b: string | undefined): boolean {
+  const [first, second] = [a, b].map((text = '') => parseRanges([text]).map(canonical)[0] ?? text);
+  return first === second;
+}
+
+function wantedPools(objects: readonly KubeObject[]): Pool[] | undefined {
+  const spec = findObject(objects, INSTALLATION.kind, 'default')?.spec;
+  const { cni, calicoNetwork } = effectiveInstallation(spec, undefined, {});
+  if (!spec || cni.ipam.type !== 'Calico') return undefined;
+  return Array.isArray(dig(spec, 'calicoNetwork', 'ipPools')) ? calicoNetwork.ipPools : [];
+}
+
+const livePools = (objects: readonly KubeObject[]): KubeObject[] => objects.filter(({ kind }) => kind === IP_POOL.kind);
+
+/** Whether every node has a pool, once the Installation's have replaced the live ones of the same range. */
+export function poolsForNodes(objects: readonly KubeObject[], nodes: readonly Node[]): Problem[] {
+  const wanted = wantedPools(objects);
+  if (!wanted) return [];
+  const others = livePools(objects).filter(
+    ({ spec }) => !wanted.some(({ cidr }) => isSameRange(cidr, textAt(spec, 'cidr'))),
+  );
+  return unusablePools([...wanted.map(poolSpecOf), ...others.map(({ spec }) => spec)], nodes.filter(runsLinuxPods));
+}
+
+/** The live pools that are not as the Installation has them, each with the fields as they should be. */
+export function stalePools(objects: readonly KubeObject[]): { pool: KubeObject; wanted: Values; words: string }[] {
+  return (wantedPools(objects) ?? []).flatMap((each) => {
+    const pool = livePools(objects).find(({ spec }) => isSameRange(each.cidr, textAt(spec, 'cidr')));
+    // The operator always writes both modes.
+    if (!pool || !(textAt(pool, 'spec', 'ipipMode') ?? textAt(pool, 'spec', 'vxlanMode'))) return [];
+    const { cidr: _, ...fields } = poolSpecOf(each);
+    const live = (key: string): unknown =>
+      dig(pool, 'spec', key) ??
+      (key.endsWith('Mode') && key !== 'assignmentMode'
+        ? 'Never'
+        : typeof fields[key] === 'boolean'
+          ? false
+          : fields[key]);
+    const differing = Object.entries(fields).filter(
+      ([key, value]) => value !== undefined && String(live(key)) !== String(value),
+    );
+    const words = differing.map(([key, value]) => `${key} is ${live(key)}, not ${value}`).join('; ');
+    return differing.length > 0 ? { pool, wanted: Object.fromEntries(differing), words } : [];
+  });
+}

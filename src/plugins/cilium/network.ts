@@ -1,0 +1,133 @@
+import { tunnel } from '../../checks/network/tunnels.ts';
+import { textAt } from '../../common/data.ts';
+import { findObject } from '../../manifests/objects.ts';
+import type { ClusterFacts, DataPath, KubeObject, NetworkKnowledge, Passage, Sign } from '../../model/index.ts';
+
+function dataPath(objects: readonly KubeObject[], facts: ClusterFacts): Partial<DataPath> {
+  const config = findObject(objects, 'ConfigMap', 'cilium-config');
+  if (!config) return {};
+  const at = (key: string): string | undefined => textAt(config, 'data', key);
+  const isOn = (key: string): boolean => at(key) === 'true';
+  const [protocol, port] = [at('tunnel-protocol') ?? 'vxlan', Number(at('tunnel-port'))];
+  const overlay =
+    at('routing-mode') !== 'native' &&
+    (protocol === 'geneve'
+      ? tunnel('Geneve', port || 6081, 'cilium_geneve', 'Or set tunnelProtocol to vxlan.')
+      : tunnel('VXLAN', port || 8472, 'cilium_vxlan'));
+  const encryption = isOn('enable-wireguard') && tunnel('WireGuard', 51871, 'cilium_wg0');
+  const tunnels = [overlay, encryption].filter((each) => each !== false);
+  const passages: Passage[] = [
+    ...tunnels.map(({ passage }) => passage),
+    ...(isOn('enable-ipsec') ? [{ protocol: 'IP', port: 50, purpose: 'IPsec' } as const] : []),
+    ...(isOn('enable-health-checking')
+      ? [{ protocol: 'TCP', port: 4240, purpose: 'health checks', optional: true } as const]
+      : []),
+  ];
+  const pools = ['ipv4', 'ipv6'].flatMap((family) => at(`cluster-pool-${family}-cidr`)?.split(/[ ,]+/) ?? []);
+  const isDirect = isOn('auto-direct-node-routes') && !isOn('direct-routing-skip-unreachable');
+  return {
+    name: [
+      overlay ? overlay.passage.purpose : 'native routing',
+      encryption && 'with WireGuard',
+      isOn('enable-ipsec') && 'with IPsec',
+    ]
+      .filter(Boolean)
+      .join(' '),
+    // In the cloud modes, pods take their addresses from the nodes' own network.
+    podCidrs: at('ipam') === 'kubernetes' ? (facts.podCidrs ?? []) : at('ipam') === 'cluster-pool' ? pools : [],
+    passages,
+    overhead: tunnels.reduce((sum, { overhead }) => sum + overhead, 0),
+    mtu: { path: 'MTU', value: Number(at('mtu')) || undefined, isOuter: true },
+    oneSubnet: isDirect
+      ? { certain: true, otherwise: 'Set routingMode to tunnel and autoDirectNodeRoutes to false.' }
+      : undefined,
+    kernel: [
+      { option: 'BPF_SYSCALL' },
+      { option: 'NET_SCH_INGRESS', module: 'sch_ingress' },
+      ...tunnels.map(({ kernel }) => kernel),
+    ],
+    looseFilter: ['all', 'cilium_host', 'cilium_net'],
+    listens: [
+      ...passages.filter((each) => each.protocol !== 'IP'),
+      { protocol: 'TCP', port: Number(at('agent-health-port')) || 9879 },
+    ],
+    cni: {
+      binValue: 'cni.binPath',
+      confValue: 'cni.confPath',
+      file: '05-cilium.conflist',
+      binaries: at('cni-chaining-mode') === 'portmap' ? ['portmap'] : [],
+      sharesFolder: isOn('cni-exclusive') || !['none', 'portmap'].includes(at('cni-chaining-mode') ?? 'none'),
+    },
+  };
+}
+
+const signs: Sign[] = [
+  {
+    pattern: /waiting for Cilium Operator to register|Unable to find all Cilium CRDs/i,
+    cause: 'it waits for the CRDs that cilium-operator registers',
+    hint: ({ controllersReady }) =>
+      controllersReady
+        ? "cilium-operator is Ready, but registers CRDs only when it starts. Check that it runs the agents' version, and restart it: `kubectl -n kube-system rollout restart deployment cilium-operator`."
+        : 'Get cilium-operator running first.',
+  },
+  {
+    pattern: /unable to apply caps|can't apply capabilities/i,
+    cause: 'the node does not grant a capability that it asks for',
+    hint: 'On Talos, leave SYS_MODULE out of the lists under securityContext.capabilities.',
+  },
+  {
+    pattern: /cannot create regular file '\/hostbin\/[\w-]+': Permission denied/,
+    cause: "the node's folder of CNI binaries does not belong to root",
+    hint: ({ path }) => `Run \`chown root:root ${path?.cni.binDir ?? '/opt/cni/bin'}\` on the node.`,
+  },
+  {
+    pattern: /required IPv[46] PodCIDR not available/,
+    cause: 'its node has been given no pod CIDR',
+    hint: ({ path, facts }) =>
+      path?.podCidrs.length && String(path.podCidrs) !== String(facts.podCidrs)
+        ? 'cilium-operator hands them out: check that it runs, and that its log does not say that the cluster pool is full.'
+        : 'With ipam.mode: kubernetes, run the controller manager with --allocate-node-cidrs and --cluster-cidr. Otherwise read the log of cilium-operator.',
+  },
+  {
+    pattern: /(setting up|creating|setup) (vxlan|geneve).*(address already in use|file exists)/i,
+    cause: "another device holds its tunnel's port",
+    hint: 'Delete the device that an earlier plugin left, such as flannel.1 with `ip link delete flannel.1`, or set tunnelPort.',
+  },
+  {
+    pattern: /(setting up|creating|setup) (vxlan|geneve).*not supported/i,
+    cause: "the node's kernel cannot make a $2 device",
+    hint: 'Run `modprobe $2` there; on Ubuntu it may need linux-modules-extra.',
+  },
+  {
+    pattern: /unable to determine direct routing device|Unable to change MTU of link|failed to detect devices/i,
+    cause: "it cannot tell which of the node's interfaces to use",
+    hint: "Name them in `devices`, and check that the node's InternalIP is on one.",
+  },
+  {
+    pattern: /route to destination \S+ contains gateway \S+, must be directly reachable/,
+    cause: 'autoDirectNodeRoutes cannot route to a node in another subnet',
+    hint: 'Set routingMode to tunnel, or directRoutingSkipUnreachable to true where routers carry the pod routes.',
+  },
+  {
+    pattern:
+      /requirements? failed|[Rr]equire support for .*\(Linux [\d.]+ or newer\)|kernel version.*not (OK|supported)/,
+    cause: "the node's kernel lacks an eBPF feature",
+    hint: 'Upgrade the kernel to 5.10 or later.',
+  },
+  {
+    pattern: /postIpamFailure|range is full|No more IPs available|no IPs currently available on the node/,
+    cause: 'the node has no free pod address',
+    hint: 'Run fewer pods there, or give nodes larger ranges.',
+  },
+  {
+    pattern: /unable to connect to Cilium (daemon|agent)|cilium\.sock: connect/,
+    cause: "Cilium's CNI config is on the node, but its agent is not answering there",
+    hint: 'Get the agent running there. If Cilium was removed, delete /etc/cni/net.d/05-cilium.conflist.',
+  },
+];
+
+export const ciliumNetwork: NetworkKnowledge = {
+  dataPath,
+  traces: { title: 'Cilium', type: 'cilium-cni', file: '05-cilium.conflist', devices: /^(cilium_|lxc(?!br))/ },
+  signs,
+};

@@ -1,0 +1,127 @@
+import { type Tunnel, tunnel } from '../../checks/network/tunnels.ts';
+import { addressOf, familyOf } from '../../common/cidr.ts';
+import { dig, mappingsAt, parseJson, textAt } from '../../common/data.ts';
+import { flagValues, wordsOf } from '../../kube/snapshot/flags.ts';
+import { containerNamed } from '../../manifests/workloads.ts';
+import type { DataPath, HostNetwork, KubeObject, NetworkKnowledge, Sign } from '../../model/index.ts';
+import { recognition } from './recognition.ts';
+
+/** Flannel takes the first interface that a flag names, else the one with the default route. */
+function addressChoice(words: string[]): DataPath['address'] {
+  const named = flagValues(words, 'iface');
+  const fix = "Add --iface=NAME to flannel.args, naming the interface that holds the nodes' InternalIP.";
+  if (words.some((word) => /^--?(iface-|public-ip)/.test(word))) return { chosen: true, fix };
+  const pick = ({ addresses, defaultDevice }: HostNetwork): string | undefined =>
+    (named.length > 0 ? named : [defaultDevice])
+      .map((name) =>
+        addresses.find(
+          ({ device, cidr }) => familyOf(cidr) === 'IPv4' && [device, addressOf(cidr)].includes(name ?? ''),
+        ),
+      )
+      .find(Boolean)?.cidr;
+  return { pick, chosen: named.length > 0, fix };
+}
+
+function dataPath(objects: readonly KubeObject[]): Partial<DataPath> {
+  const files = objects.find((each) => each.kind === 'ConfigMap' && textAt(each, 'data', 'net-conf.json'))?.data;
+  const network = parseJson(textAt(files, 'net-conf.json') ?? '');
+  if (!network) return {};
+  const backend = dig(network, 'Backend');
+  const number = (key: string): number | undefined => Number(dig(backend, key)) || undefined;
+  const type = textAt(backend, 'Type') ?? 'udp';
+  const [ipv4, ipv6] = [textAt(network, 'Network'), textAt(network, 'IPv6Network')];
+  const tunnels: Record<string, Tunnel> = {
+    vxlan: tunnel(
+      'VXLAN',
+      number('Port') ?? 8472,
+      `flannel${ipv4 ? '' : '-v6'}.${number('VNI') ?? 1}`,
+      'On one subnet, flannel.backend: host-gw needs none.',
+    ),
+    wireguard: { ...tunnel('WireGuard', number('ListenPort') ?? 51820, 'flannel-wg'), overhead: 80 },
+    ipip: tunnel('IPIP', 4, 'flannel.ipip'),
+    udp: {
+      passage: { protocol: 'UDP', port: number('Port') ?? 8285, purpose: 'the UDP backend', device: 'flannel0' },
+      kernel: { option: 'TUN', module: 'tun' },
+      overhead: 28,
+    },
+  };
+  const { passage, kernel, overhead = 0 } = tunnels[type] ?? {};
+  const passages = passage ? [{ ...passage, optional: dig(backend, 'DirectRouting') === true || undefined }] : [];
+  const container = containerNamed(objects.find(recognition.isAgent), 'kube-flannel');
+  const chain = mappingsAt(parseJson(textAt(files, 'cni-conf.json') ?? ''), 'plugins');
+  return {
+    name: passage?.purpose ?? type,
+    podCidrs: [ipv4, ipv6].flatMap((cidr) => cidr || []),
+    passages,
+    overhead,
+    mtu: { path: 'flannel.mtu', value: number('MTU'), isOuter: true },
+    oneSubnet: type === 'host-gw' ? { certain: true, otherwise: 'Set flannel.backend to vxlan.' } : undefined,
+    kernel: kernel ? [kernel] : [],
+    bridged: true,
+    listens: passages.filter(({ protocol }) => protocol === 'UDP'),
+    address: ipv4 ? addressChoice(container ? wordsOf(container).map(String) : []) : undefined,
+    cni: {
+      binValue: 'flannel.cniBinDir',
+      confValue: 'flannel.cniConfDir',
+      file: '10-flannel.conflist',
+      binaries: [
+        'bridge',
+        'host-local',
+        'loopback',
+        ...chain.flatMap(({ type: name }) => (/^(?!flannel)[\w-]+$/.test(String(name)) ? String(name) : [])),
+      ],
+    },
+  };
+}
+
+const signs: Sign[] = [
+  {
+    pattern: /subnet .* doesn't contain .* PodCIDR/,
+    cause: "the node's pod CIDR lies outside Flannel's",
+    hint: ({ facts }) => `Set podCidr to ${facts.podCidrs?.[0] ?? "the cluster's pod CIDR"}.`,
+  },
+  {
+    pattern: /Failed to check br_netfilter|bridge-nf-call-ip6?tables: no such file/,
+    cause: 'the kernel module br_netfilter is not loaded',
+    hint: 'Run `modprobe br_netfilter` on each node, and add it to /etc/modules-load.d.',
+  },
+  {
+    pattern: /Error registering network: .*(operation not supported|unknown device type)/i,
+    cause: "the node's kernel cannot make the tunnel device",
+    hint: ({ path }) => {
+      const { option = 'VXLAN', module = 'vxlan' } = path?.kernel[0] ?? {};
+      return `The kernel lacks ${option}. Run \`modprobe ${module}\` there; on Ubuntu it may need linux-modules-extra.`;
+    },
+  },
+  {
+    pattern: /Error registering network: .*(address already in use|file exists)/,
+    cause: "another device holds its tunnel's port",
+    hint: 'Delete the VXLAN device that an earlier plugin left: `ip -d link show type vxlan` lists them.',
+  },
+  {
+    pattern: /Error registering network: .*operation not permitted/,
+    cause: "it may not change the node's network",
+    hint: 'It needs the capabilities NET_ADMIN and NET_RAW, and cannot run in an unprivileged container host.',
+  },
+  {
+    pattern: /Failed to find (any valid )?interface|failed to get default (v6 )?interface|Unable to find default route/,
+    cause: 'it finds no interface to use',
+    hint: 'Give the node a default route, or name an interface that every node has with --iface in flannel.args.',
+  },
+  {
+    pattern: /Error adding route .*(network is unreachable|invalid gateway)/i,
+    cause: 'host-gw cannot route to a node in another subnet',
+    hint: 'Use flannel.backend: vxlan.',
+  },
+  {
+    pattern: /\/run\/flannel\/subnet\.env: no such file/,
+    cause: "Flannel's CNI config is on the node, but flanneld has not started there",
+    hint: 'Get the Flannel pod running there. If Flannel was removed, delete /etc/cni/net.d/10-flannel.conflist.',
+  },
+];
+
+export const flannelNetwork: NetworkKnowledge = {
+  dataPath,
+  traces: { title: 'Flannel', type: 'flannel', file: '10-flannel.conflist', devices: /^(flannel|cni0$)/ },
+  signs,
+};

@@ -1,0 +1,84 @@
+import type { Context, Request } from '../checks/context.ts';
+import { passes } from '../common/verdicts.ts';
+import { addressProblems } from '../diagnosis/addresses.ts';
+import { dataPathOf } from '../diagnosis/data-path.ts';
+import type { DataPath, Preflight, Underlay } from '../model/index.ts';
+import { agentsAmong } from '../patch/roles.ts';
+import { networkOf } from '../plugins/networks.ts';
+import { versionToRunIn } from '../release/render.ts';
+import { overDefaults } from '../values/layers.ts';
+import { connect, type Session } from './api.ts';
+import { measure } from './measure.ts';
+import { prepare, type Tools } from './prepare.ts';
+import type { ProbeOptions } from './probes.ts';
+
+/** Measures the nodes, and returns the request with the results, for the checks to go by. */
+export async function withMeasurements(
+  { request, state, rendered }: Context,
+  asked: Request,
+  session: Session,
+  options: ProbeOptions,
+): Promise<{ request: Request; underlay: Underlay }> {
+  const { plugin } = rendered;
+  const { snapshot, facts } = state;
+  const path = dataPathOfRelease({ request, state, rendered });
+  const installed = agentsAmong(snapshot.daemonSets, [plugin]).length > 0;
+  const { underlay, findings, notChecked } = await measure(session, options, snapshot, {
+    plugin,
+    path,
+    facts,
+    installed,
+  });
+  const underlayMtu = Math.min(underlay.underlayMtu ?? Infinity, facts.underlayMtu ?? Infinity);
+  const known = {
+    underlayMtu: Number.isFinite(underlayMtu) ? underlayMtu : undefined,
+    nodeCidrs: [...underlay.nodeCidrs, ...(facts.nodeCidrs ?? [])],
+  };
+  const ofApi = addressProblems(snapshot.nodes, path).filter(
+    ({ rule }) => rule === 'duplicate-address' && !findings.some((each) => each.rule === rule),
+  );
+  return {
+    request: {
+      ...asked,
+      facts: { ...asked.facts, ...known },
+      measured: { findings: [...ofApi, ...findings], notChecked },
+    },
+    underlay,
+  };
+}
+
+export function dataPathOfRelease({ state, rendered }: Context): DataPath {
+  const { plugin, profile, objects, values } = rendered;
+  const subject = {
+    plugin,
+    network: networkOf(plugin),
+    profile,
+    objects,
+    values: overDefaults(values.chartDefaults, values.merged),
+    version: versionToRunIn(rendered),
+  };
+  return dataPathOf(subject, state.facts);
+}
+
+/** Every check of `plan`, with what probes on the nodes can add. It leaves nothing behind. */
+export async function preflight(
+  asked: Request,
+  options: ProbeOptions,
+  session: Session,
+  tools: Tools,
+): Promise<Preflight> {
+  const source = {
+    cluster: session.cluster,
+    kubernetesVersion: await connect(session.cluster, session.runtime),
+    isDryRun: true,
+  };
+  const first = await prepare(asked, source, tools);
+  const { request, underlay } = first.rendered
+    ? await withMeasurements({ ...first, rendered: first.rendered }, asked, session, options)
+    : {};
+  const { findings, notChecked } = request ? await prepare(request, source, tools) : first;
+  if (!request)
+    notChecked.push({ rule: 'port-blocked', reason: 'nothing was measured, as the chart was not rendered' });
+  const open = notChecked.filter(({ rule }) => rule !== 'host-port-taken' || !underlay?.nodes.length);
+  return { ok: passes({ findings, notChecked }, asked.policy.strict), findings, notChecked: open, ...underlay };
+}

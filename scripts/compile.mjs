@@ -22,12 +22,13 @@ export function bunVersion() {
   return require('bun/package.json').version;
 }
 
-/** Taken from the platform's own package, because `node_modules/.bin/bun` works only after an install script. */
+/** Bun lies in the platform's own package, until its install script moves it over the placeholder in `bun`. */
 function bunPath() {
   const name = bunPackage(process);
   const folders = require.resolve.paths(name).map((folder) => join(folder, name));
-  const found = folders.map((folder) => join(folder, 'bin', executableName('bun', process))).find(existsSync);
-  if (found) return found;
+  const folder = folders.find(existsSync);
+  if (folder)
+    return [join(folder, 'bin', executableName('bun', process)), require.resolve('bun/bin/bun.exe')].find(existsSync);
   console.error(`The package ${name} is missing. Run \`npm ci\`, with development and optional packages.`);
   process.exit(1);
 }

@@ -11,7 +11,7 @@ const SANDBOX_FAILED = 'FailedCreatePodSandBox';
 
 /** The pod itself asks for something that cannot be had. */
 const POD_SPECIFIC =
-  /network-?attachment-?definition|cni\.projectcalico\.org\/|requested IP|already assigned|hostport|sysctl/i;
+  /network-?attachment-?definition|annotation|\/ipAddrs|requested IP|already assigned|hostport|sysctl/i;
 
 export const PENDING_PODS: Query<Pod> = {
   ...Kinds.pod,

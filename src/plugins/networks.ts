@@ -1,5 +1,6 @@
 import { distinctBy } from '../common/collections.ts';
-import type { NetworkKnowledge, Plugin, Traces } from '../model/index.ts';
+import { COMMON_SIGNS, foreignSigns } from '../diagnosis/causes/signs.ts';
+import type { NetworkKnowledge, Plugin, Sign, Traces } from '../model/index.ts';
 import { calicoNetwork } from './calico/network.ts';
 import { calicoManifestNetwork } from './calico-manifest/network.ts';
 import { ciliumNetwork } from './cilium/network.ts';
@@ -26,3 +27,13 @@ export const allTraces: Traces[] = distinctBy(
   ],
   ({ type }) => type,
 );
+
+/** The running plugin's own come first, after those that show that it is not the one in use. */
+export function signsFor(own: readonly NetworkKnowledge[]): Sign[] {
+  const foreign = allTraces.filter(({ type }) => !own.some(({ traces }) => traces?.type === type));
+  return [
+    ...foreignSigns(foreign),
+    ...[...own, ...Object.values(NETWORKS)].flatMap(({ signs }) => signs),
+    ...COMMON_SIGNS,
+  ];
+}

@@ -10,7 +10,6 @@ import {
   probeCauses,
   sandboxCauses,
 } from '../diagnosis/causes/network-causes.ts';
-import { COMMON_SIGNS, foreignSigns } from '../diagnosis/causes/signs.ts';
 import { NO_TRAFFIC } from '../diagnosis/traffic/verdict.ts';
 import { factsOf } from '../kube/facts.ts';
 import { idOf, isTrue } from '../manifests/objects.ts';
@@ -24,12 +23,11 @@ import type {
   Problem,
   Profile,
   Runtime,
-  Sign,
   Snapshot,
   Verdict,
 } from '../model/index.ts';
 import { agentsAmong } from '../patch/roles.ts';
-import { allTraces, networkOf } from '../plugins/networks.ts';
+import { networkOf, signsFor } from '../plugins/networks.ts';
 import { plugins } from '../plugins/registry.ts';
 import type { Session } from './api.ts';
 import { type LiveNetwork, readNetwork } from './data-path.ts';
@@ -81,17 +79,6 @@ export async function probeCluster(
   };
 }
 
-/** The running plugin's own come first, after those that show that it is not the one in use. */
-function signsFor({ network }: LiveNetwork, plugin: Plugin | undefined): Sign[] {
-  const own = [network, ...(plugin ? [networkOf(plugin)] : [])];
-  const foreign = allTraces.filter(({ type }) => !own.some(({ traces }) => traces?.type === type));
-  return [
-    ...foreignSigns(foreign),
-    ...[...own, ...plugins.map(networkOf)].flatMap(({ signs }) => signs),
-    ...COMMON_SIGNS,
-  ];
-}
-
 /** A diagnosis must not depend on a release or record that is damaged or out of reach. */
 function ifReadable<T>(reading: Promise<T>): Promise<T | undefined> {
   return reading.catch((error: unknown) => {
@@ -123,7 +110,7 @@ export async function examine(
   const { observation, notChecked } = await observe(cluster, lead, runtime.clock.now());
   const { snapshot } = observation;
   const network = await readNetwork(cluster, snapshot, lead.profile);
-  const signs = signsFor(network, plugin);
+  const signs = signsFor([network.network, ...(plugin ? [networkOf(plugin)] : [])]);
   const causes = [
     ...network.faults.map((fault): Cause => ({ ...fault, depth: 'node', part: 'source' })),
     ...causesOf(observation, plugins, network.path, lead.profile),

@@ -51,13 +51,13 @@ for (const shell of Object.keys(DRIVERS)) {
     });
 
     test.each([
-      ['export ', ['capi', 'flux', 'manifests']],
+      ['export ', ['capi', 'chart', 'flux', 'manifests']],
       ['export flux --values-s', ['--values-secret']],
       ['install --no-w', ['--no-wait']],
       ['install --profile calico-vx', ['calico-vxlan']],
       ['install --profile=calico-vx', ['calico-vxlan']],
       ['install --yes -f mi', ['mine.yaml']],
-      ['plan -o ', ['json', 'mermaid', 'text']],
+      ['plan -o ', ['json', 'markdown', 'mermaid', 'text']],
       ['profiles show fla', ['flannel']],
       ['validate mi', ['mine.yaml']],
       ['completion ', ['bash', 'fish', 'zsh']],

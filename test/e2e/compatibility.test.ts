@@ -119,5 +119,14 @@ describe.each(
     }
     expect(await history(lab)).toHaveLength(1);
     expect(await storedIn(lab)).toEqual(stored);
+
+    // Such a revision carries no copy of the record.
+    await lab.kubectl('delete', 'configmap', 'cnistrap-hand-over', '--namespace=kube-system');
+    if (name === 'own')
+      expect(await install(['--chart', ownChart(), '--reuse-values'])).toMatchObject({
+        ok: false,
+        findings: [{ rule: 'record-lost' }],
+      });
+    expect(await install(argsOf())).toMatchObject({ ok: true });
   });
 });

@@ -78,7 +78,13 @@ test('install pages its lists, watches each kind once, and asks for no single no
   await expectToFinish();
   const ours = proxy.calls.filter((call) => call.ours);
   const watched = ours.filter(({ isWatch }) => isWatch).map(({ url }) => url.split('?')[0]);
-  expect(watched.sort()).toEqual(['/api/v1/nodes', '/apis/apps/v1/daemonsets', '/apis/apps/v1/deployments']);
+  expect(watched.sort()).toEqual([
+    '/api/v1/events',
+    '/api/v1/nodes',
+    '/api/v1/pods',
+    '/apis/apps/v1/daemonsets',
+    '/apis/apps/v1/deployments',
+  ]);
   const ofNodes = ours.filter(({ url, isWatch }) => url.startsWith('/api/v1/nodes') && !isWatch).map(({ url }) => url);
   expect(ofNodes).toEqual(['/api/v1/nodes?limit=500', '/api/v1/nodes?limit=500']);
 });

@@ -34,7 +34,7 @@ describe.each(fullRun ? helmMajors : [4])('under Helm %i', (helm) => {
 
   async function expectRefusal(args, rule, words = '') {
     const before = await history(lab);
-    expect(await run(args)).toMatchObject({ rules: [rule], why: expect.stringContaining(words), exitCode: 1 });
+    expect(await run(args)).toMatchObject({ rules: [rule].flat(), why: expect.stringContaining(words), exitCode: 1 });
     expect(await history(lab)).toEqual(before);
   }
 
@@ -77,7 +77,11 @@ describe.each(fullRun ? helmMajors : [4])('under Helm %i', (helm) => {
 
   test('a CRD may not leave the release or lose a stored version, and outlives an uninstall', async () => {
     await installed({ 'templates/crds/route.yaml': ROUTE_CRD, 'templates/route.yaml': ROUTE });
-    await expectRefusal(['upgrade', '--chart', chartWith({}, '2.0.0')], 'crd-removed', 'routes.own.example');
+    await expectRefusal(
+      ['upgrade', '--chart', chartWith({}, '2.0.0')],
+      ['crd-removed', 'network-removed'],
+      'routes.own.example',
+    );
     await expectRefusal(
       [
         'upgrade',

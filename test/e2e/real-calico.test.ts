@@ -4,18 +4,15 @@ import { startLab } from '../lab/index.ts';
 import { valuesFlag } from '../support/calico-chart.ts';
 import { eventually, needsFullRun, needsImages, upstreamChart } from '../support/index.ts';
 import { hintedCommands, history, onLab, uidsOf } from '../support/on-lab.ts';
+import { imagesOf } from '../support/real-calico.ts';
 
-const COMPONENTS = ['node', 'cni', 'typha', 'kube-controllers', 'apiserver', 'pod2daemon-flexvol'];
-const imagesOf = (version, operator) => [
-  `operator-${operator}`,
-  ...COMPONENTS.map((name) => `calico-${name}-${version}`),
-];
 const [OLD, NEW] = [imagesOf('v3.31.7', 'v1.40.15'), imagesOf('v3.32.1', 'v1.42.3')];
 const [oldChart, newChart, crdsChart] = [
   'tigera-operator-v3.31.7',
   'tigera-operator-v3.32.1',
   'crd.projectcalico.org.v1-v3.32.1',
 ].map(upstreamChart);
+const WEBHOOKS = 'calico-webhooks-v3.32.1';
 const STATE = 'crds,installations,apiservers.operator.tigera.io,ippools.crd.projectcalico.org';
 const READY = { why: '', exitCode: 0, report: { outcome: 'ready' } };
 const PATIENT = ['--timeout', '10m'];
@@ -106,6 +103,48 @@ describe.runIf(needsImages(...NEW) && newChart && crdsChart && needsFullRun())('
     expect((await lab.get('installation', 'default')).spec.calicoNetwork.ipPools).toMatchObject(ipPools);
     expect((await run(['plan'])).report.findings.filter(({ rule }) => rule === 'drift')).toEqual([]);
   });
+
+  test.runIf(needsImages(WEBHOOKS))(
+    'L4: native CRDs stay through an upgrade, a restart of the operator and an uninstall',
+    slow,
+    async () => {
+      const { lab, connectedPods, values } = await realLab([...NEW, WEBHOOKS], {
+        admissionPolicies: true,
+        kubeProxy: true,
+      });
+      const run = onLab(lab, 4);
+      const felix = [
+        '--set',
+        'defaultFelixConfiguration.enabled=true,defaultFelixConfiguration.logSeverityScreen=Warning',
+      ];
+      expect(
+        await run([
+          'install',
+          '--chart',
+          newChart,
+          '--crds-chart',
+          'projectcalico.org.v3',
+          values,
+          ...felix,
+          ...PATIENT,
+        ]),
+      ).toMatchObject(READY);
+      const pods = await connectedPods();
+      const uids = await uidsOf(lab, 'ippools.projectcalico.org');
+      expect(await run(['adopt', '--chart', 'bundled', '--yes'])).toMatchObject({
+        exitCode: 1,
+        rules: expect.arrayContaining(['crd-mode']),
+      });
+      const restart = ['--reuse-values', '--set', 'podAnnotations.restarted=once'];
+      expect(await run(['upgrade', '--chart', newChart, ...restart, ...PATIENT])).toMatchObject(READY);
+      expect(await run(['plan', '--detailed-exitcode'])).toMatchObject({ why: '', exitCode: 0 });
+      expect(await uidsOf(lab, 'ippools.projectcalico.org')).toEqual(uids);
+      expect(await lab.kubectl('get', 'crds', '-oname')).not.toContain('.crd.projectcalico.org');
+      await eventually(() => lab.ping(...pods));
+      await lab.kubectl('delete', 'pods', '--all');
+      expect(await run(['uninstall', '--yes', ...PATIENT])).toMatchObject({ why: '', exitCode: 0 });
+    },
+  );
 
   test('L5: an Installation that the operator cannot apply or delete is left through the hints', slow, async () => {
     const { lab, connectedPods, values } = await realLab(NEW);
@@ -218,35 +257,6 @@ describe.runIf(needsImages(...NEW, ...NEXT) && newChart && nextChart && needsFul
     expect(await run(['install', '--chart', nextChart, values, ...PATIENT])).toMatchObject(READY);
     await connectedPods();
     await expectPlannedImages(lab, run);
-  });
-
-  test('L4: native CRDs stay through an upgrade, a restart of the operator and an uninstall', slow, async () => {
-    const { lab, connectedPods, values } = await realLab([...NEW, 'calico-webhooks-v3.32.1', ...NEXT], {
-      admissionPolicies: true,
-    });
-    const run = onLab(lab, 4);
-    const felix = [
-      '--set',
-      'defaultFelixConfiguration.enabled=true,defaultFelixConfiguration.logSeverityScreen=Warning',
-    ];
-    expect(
-      await run(['install', '--chart', newChart, '--crds-chart', 'projectcalico.org.v3', values, ...felix, ...PATIENT]),
-    ).toMatchObject(READY);
-    const pods = await connectedPods();
-    const uids = await uidsOf(lab, 'ippools.projectcalico.org');
-    expect(await run(['adopt', '--chart', 'bundled', '--yes'])).toMatchObject({
-      exitCode: 1,
-      rules: expect.arrayContaining(['crd-mode']),
-    });
-    expect(await run(['upgrade', '--chart', nextChart, '--accept-version', 'v3.33.0', ...PATIENT])).toMatchObject(
-      READY,
-    );
-    expect(await run(['plan', '--detailed-exitcode'])).toMatchObject({ why: '', exitCode: 0 });
-    expect(await uidsOf(lab, 'ippools.projectcalico.org')).toEqual(uids);
-    expect(await lab.kubectl('get', 'crds', '-oname')).not.toContain('.crd.projectcalico.org');
-    await eventually(() => lab.ping(...pods));
-    await lab.kubectl('delete', 'pods', '--all');
-    expect(await run(['uninstall', '--yes', ...PATIENT])).toMatchObject({ why: '', exitCode: 0 });
   });
 
   test('is upgraded to from v3.32.1 once its notes are accepted', slow, async () => {

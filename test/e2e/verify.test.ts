@@ -1,39 +1,40 @@
-import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { busyboxImage, type Lab, startLab } from '../lab/index.ts';
 import { cnistrap, cnistrapJson } from '../support/cnistrap.ts';
-import { eventually, fullRun, labnetReady, needsRealNodes } from '../support/index.ts';
+import { eventually, fullRun, labnetProfile, labnetReady, needsFullRun, needsRealNodes } from '../support/index.ts';
+import { onLab } from '../support/on-lab.ts';
 import { helmInstallLabnet, patchLabnetOperator } from './diagnosis/objects.ts';
+import { alarms, expectNoProbes } from './diagnosis/tunnelnet.ts';
 
-/** For 20 seconds, answers any question about a namespace with one address. */
-const NAME_SERVER = `
-  const [node, namespace, address] = process.argv.slice(1);
-  const socket = require('node:dgram').createSocket('udp4').bind(5353, node);
-  socket.on('message', (query, from) => {
-    const record = [0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 5, 0, 4, ...address.split('.')];
-    const answer = Buffer.concat([query, Buffer.from(record)]);
-    answer.writeUInt16BE(0x8180, 2);
-    answer.writeUInt16BE(1, 6);
-    if (query.includes(namespace)) socket.send(answer, from.port, from.address);
-  });
-  setTimeout(() => socket.close(), 20_000);
-`;
+it.runIf(needsRealNodes() && needsFullRun())(
+  'a healthy cluster with no kube-proxy raises no alarm in 20 runs',
+  { timeout: 20 * 60_000 },
+  async () => {
+    const lab = await startLab();
+    onTestFinished(() => lab.stop());
+    const run = (...args) => onLab(lab)([...args, '--profile', labnetProfile, '--image', busyboxImage]);
+    expect(await run('install', '--preflight')).toMatchObject({ why: '', report: { verified: true } });
+    for (let round = 0; round < 20; round++) {
+      const results = await Promise.all([run('doctor', '--probe'), run('preflight')]);
+      expect(results.flatMap(alarms)).toEqual([]);
+    }
+  },
+);
 
 describe.runIf(needsRealNodes())('verify', () => {
   let lab: Lab;
   const command = ['verify', '--image', busyboxImage];
   const verify = (...args) => cnistrapJson([...command, ...args], { env: lab.env() });
   const outcomes = ({ checks }, kind) => checks.filter((check) => check.kind === kind).map(({ outcome }) => outcome);
-  const probeNamespaces = async () =>
-    (await lab.api.request('GET', '/api/v1/namespaces?labelSelector=cnistrap.io/probe')).items.map(
-      ({ metadata }) => metadata.name,
-    );
+  const probes = async (plural) =>
+    (await lab.api.request('GET', `/api/v1/${plural}?labelSelector=cnistrap.io/probe`)).items;
 
   beforeAll(async () => {
     lab = await startLab({ kubeProxy: true, podSecurity: 'restricted' });
     await lab.kubectl('create', 'namespace', 'labnet');
     await lab.kubectl('label', 'namespace', 'labnet', 'pod-security.kubernetes.io/enforce=privileged');
   });
-  afterEach(async () => expect(await probeNamespaces()).toEqual([]));
+  afterEach(() => expectNoProbes(lab));
   afterAll(() => lab?.stop());
 
   it('fails at once while no node is Ready', async () => {
@@ -51,9 +52,10 @@ describe.runIf(needsRealNodes())('verify', () => {
       nodes: ['n1', 'n2'],
       notChecked: [{ rule: 'cluster-dns' }],
     });
-    for (const kind of ['same-node', 'cross-node', 'full-size-packet', 'service']) {
+    for (const kind of ['same-node', 'cross-node', 'full-size-packet', 'api-server', 'node-address']) {
       expect(outcomes(report, kind), kind).toEqual(['passed', 'passed']);
     }
+    expect(outcomes(report, 'service')).toEqual(Array(4).fill('passed'));
     expect(exitCode).toBe(0);
   });
 
@@ -82,7 +84,7 @@ describe.runIf(needsRealNodes())('verify', () => {
 
   it('cleans up when it is interrupted', async () => {
     const running = cnistrap(command, { env: lab.env() });
-    await eventually(async () => (await probeNamespaces()).length > 0, { interval: 50 });
+    await eventually(async () => (await probes('pods')).length > 0, { interval: 50 });
     running.kill('SIGINT');
     expect((await running).exitCode).toBe(130);
   });
@@ -102,40 +104,6 @@ describe.runIf(needsRealNodes())('verify', () => {
     it('says so when the image cannot be pulled', async () => {
       const { report } = await verify('--image', 'lab.test/absent:1');
       expect(report.findings).toMatchObject([{ rule: 'probe-failed', hint: expect.stringContaining('--image') }]);
-    });
-
-    it('checks DNS, against a stand-in for CoreDNS', async () => {
-      const metadata = {
-        namespace: 'kube-system',
-        name: 'kube-dns',
-        labels: { 'kubernetes.io/service-name': 'kube-dns' },
-      };
-      const spec = { clusterIP: lab.apiAddress.serviceIp.replace(/1$/, '10'), ports: [{ port: 53, protocol: 'UDP' }] };
-      await lab.apply({ apiVersion: 'v1', kind: 'Service', metadata, spec });
-      expect((await verify()).report.findings).toMatchObject([{ rule: 'cluster-dns' }]);
-
-      const address = (await lab.get('node', 'n1')).status.addresses[0].address;
-      const backend = {
-        addressType: 'IPv4',
-        endpoints: [{ addresses: [address] }],
-        ports: [{ name: '', port: 5353, protocol: 'UDP' }],
-      };
-      await lab.apply({ apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice', metadata, ...backend });
-      const running = verify();
-      const probe = await eventually(
-        async () =>
-          (await lab.api.request('GET', '/api/v1/services?fieldSelector=metadata.name=probe')).items[0] ?? false,
-        { interval: 50 },
-      );
-      const serving = lab.onNode('n1', process.execPath, [
-        '-e',
-        NAME_SERVER,
-        address,
-        probe.metadata.namespace,
-        probe.spec.clusterIP,
-      ]);
-      expect(outcomes((await running).report, 'dns')).toEqual(['passed', 'passed']);
-      await serving;
     });
   });
 });

@@ -37,7 +37,11 @@ export interface Machines extends Pick<NodeDriver, 'enter'> {
 }
 
 export async function machinesFor({ layout, supervisor, options }: Omit<Parts, 'api'>): Promise<Machines> {
-  const archives = [await buildLabImage(layout.folder), ...archivesNamed(options.images ?? [])];
+  // With the probes' default image, the docs' script needs no flag.
+  const archives = [
+    await buildLabImage(layout.folder, options.kubeadm ? ['busybox:1.37'] : []),
+    ...archivesNamed(options.images ?? []),
+  ];
   const { everyNode = [], controlPlane = [] } = options.kubeadm ? await buildKubeadmImages(layout.folder) : {};
   const bin = join(layout.folder, 'bin');
   mkdirSync(bin);

@@ -15,10 +15,14 @@ test('a record of format version 1 opens whole', () => {
   expect(recordIn(stored(version1))).toEqual(JSON.parse(version1));
 });
 
+test('a record from a newer cnistrap is refused', () => {
+  const text = version1.replace('"formatVersion": 1', '"formatVersion": 2');
+  expect(() => recordIn(stored(text))).toThrow(/format version 2/);
+});
+
 test.each([
-  ['from a newer cnistrap', version1.replace('"formatVersion": 1', '"formatVersion": 2'), /format version 2/],
-  ['that is cut short', version1.slice(0, 100), /damaged/],
-  ['that names no release', version1.replace('"release": "calico",', ''), /damaged/],
-])('a record %s is refused', (_, text, message) => {
-  expect(() => recordIn(stored(text))).toThrow(message);
+  ['is cut short', version1.slice(0, 100)],
+  ['names no release', version1.replace('"release": "calico",', '')],
+])('a record that %s counts as none, so that it is rebuilt from the release', (_, text) => {
+  expect(recordIn(stored(text))).toBeUndefined();
 });

@@ -122,8 +122,9 @@ function unknowns(judged: readonly Judged[], all: readonly Tried[], { path }: Ne
   const between = all.filter(({ to }) => to);
   if (between.length === 0)
     return [{ rule: 'port-blocked', reason: 'only one node could be probed, so nothing was tried between nodes' }];
+  const pairCount = between.filter(({ kind }) => kind === 'way').length;
   const untried = path.passages.filter(
-    (passage) => !judged.some((each) => each.passage === passage && each.outcome !== 'unknown'),
+    (passage) => judged.filter((each) => each.passage === passage && each.outcome !== 'unknown').length < pairCount,
   );
   const why = ({ protocol }: Passage): string =>
     protocol === 'IP' ? 'cannot be sent without its tunnel' : 'is in use, or ICMP answers are filtered';

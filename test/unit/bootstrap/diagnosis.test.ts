@@ -1,9 +1,13 @@
 import { describe, expect, it } from 'vitest';
 import { redact } from '../../../src/common/secrets.ts';
-import { causesOf, explain } from '../../../src/diagnosis/causes/causes.ts';
+import { causesOf, explain, rankAndFold } from '../../../src/diagnosis/causes/causes.ts';
 import { rolesAmong } from '../../../src/diagnosis/causes/scope.ts';
 import { sampleNodes } from '../../../src/diagnosis/probes/sample.ts';
 import { snapshotOf } from '../../../src/kube/snapshot/parts.ts';
+import { calicoNetwork } from '../../../src/plugins/calico/network.ts';
+import { ciliumNetwork } from '../../../src/plugins/cilium/network.ts';
+import { flannelNetwork } from '../../../src/plugins/flannel/network.ts';
+import { signsFor } from '../../../src/plugins/networks.ts';
 import { plugins } from '../../../src/plugins/registry.ts';
 import { CNI_FOLDER, kubeProxy, node, ON_HOST, object, workload } from './builders.ts';
 
@@ -20,11 +24,20 @@ const crashing = {
     },
   ],
 };
-const causes = (nodes, watched) =>
+const path = {
+  name: 'VXLAN',
+  podCidrs: [],
+  passages: [],
+  kernel: [],
+  cni: { binDir: '/opt/cni/bin', binValue: 'binDir' },
+};
+const unranked = (nodes, watched, statuses = []) =>
   causesOf(
-    { now: 0, snapshot: snapshotOf(nodes, ''), watched, events: [], statuses: [], releases: [], paused: false },
+    { now: 0, snapshot: snapshotOf(nodes, ''), watched, events: [], statuses, releases: [], paused: false },
     plugins,
+    path,
   );
+const causes = (...args) => rankAndFold(unranked(...args));
 
 it('folds 500 nodes with one cause into one line, and drops what merely follows from it', () => {
   const nodes = Array.from({ length: 500 }, (_, index) => node(`n${index}`));
@@ -61,17 +74,109 @@ it('blames a silent kubelet, not the pods on its node', () => {
   ]);
 });
 
-it.each([
-  ['open /proc/sys/net/bridge/bridge-nf-call-iptables: no such file or directory', /modprobe br_netfilter/],
-  ['Error registering network: failed to acquire lease: node "n1" pod cidr not assigned', /--allocate-node-cidrs/],
-  ['Get "https://10.96.0.1:443/api": dial tcp 10.96.0.1:443: i/o timeout', /kube-proxy/],
-  ['dial tcp: lookup api.example on 10.96.0.10:53: read udp: i/o timeout', /dnsPolicy/],
-  ['level=info msg="Still waiting for Cilium Operator to register the following CRDs"', /cilium-operator/],
-])('knows what %j means, even some way up the log', (line, hint) => {
-  const [cause] = causes([node('n1')], [{ workload: agent, role: 'agent', pods: [pod('n1', crashing)] }]);
-  const finding = explain(cause, [line, ...'abcdefgh'].join('\n'), plugins);
-  expect(finding.hint).toMatch(hint);
-  expect(finding.evidence).toContain(`log: ${line}`);
+it('G7: components that only wait for another are folded under the cause', () => {
+  const degraded = (name, message) =>
+    object('operator.tigera.io/v1', 'TigeraStatus', name, {
+      status: { conditions: [{ type: 'Degraded', status: 'True', reason: 'ResourceNotReady', message }] },
+    });
+  const found = causes(
+    [node('n1')],
+    [{ workload: agent, role: 'agent', pods: [pod('n1', crashing)] }],
+    ['goldmane', 'whisker'].map((name) => degraded(name, 'Waiting for Tigera API server to be ready')),
+  );
+  expect(found.map(({ rule }) => rule)).toEqual(['crash-loop']);
+  expect(found[0].evidence.join('\n')).toMatch(/as a consequence: .*goldmane.*\nas a consequence: .*whisker/);
+});
+
+describe('a replayed message', () => {
+  const facts = { kubeProxy: true, serviceCidrs: ['10.96.0.0/12'], podCidrs: ['10.244.0.0/16'] };
+  function explained(network, lines, more = {}) {
+    const [cause] = unranked([node('n1')], [{ workload: agent, role: 'agent', pods: [pod('n1', crashing)] }]);
+    const circumstances = { facts, path, controllersReady: true, restart: 'RESTART', ...more };
+    return explain(cause, lines.join('\n'), signsFor([network]), circumstances, []);
+  }
+  const NETWORKS = { calico: calicoNetwork, flannel: flannelNetwork, cilium: ciliumNetwork };
+
+  it.each([
+    ['E1', 'calico', 'error getting ClusterInformation: connection is unauthorized: Unauthorized', /token.*RESTART/],
+    [
+      'E2',
+      'calico',
+      'failed to request IPv4 addresses: Assigned 0 out of 1 requested IPv4 addresses',
+      /pool is full.*leaked/,
+    ],
+    [
+      'E4',
+      'calico',
+      'failed to find plugin "calico" in path [/var/lib/rancher/bin]',
+      /\/opt\/cni\/bin. Set binDir to \/var\/lib\/rancher\/bin/,
+    ],
+    ['E5', 'calico', 'plugin type="cilium-cni" failed (add): unable to connect to Cilium daemon', /05-cilium.conflist/],
+    ['E6', 'calico', 'error getting ClusterInformation: Get "https://10.96.0.1:443/apis": Forbidden', /NO_PROXY/],
+    [
+      'E8',
+      'calico',
+      "Calico node 'n2' is already using the IPv4 address 10.0.2.15.",
+      /10.0.2.15, which node n2 has too/,
+    ],
+    [
+      'E10',
+      'flannel',
+      'Get "https://10.96.0.1:443/api": dial tcp 10.96.0.1:443: i/o timeout',
+      /kube-proxy runs, so check/,
+    ],
+    [
+      'E17',
+      'cilium',
+      'level=info msg="Still waiting for Cilium Operator to register the following CRDs"',
+      /rollout restart deployment cilium-operator/,
+    ],
+    ['E18', 'flannel', 'Error registering network: operation not supported', /kernel lacks VXLAN/],
+    ['E20', 'calico', 'Fatal glibc error: CPU does not support x86-64-v2', /processor lacks x86-64-v2.*virtual/],
+    [
+      'no br_netfilter',
+      'flannel',
+      'open /proc/sys/net/bridge/bridge-nf-call-iptables: no such file',
+      /modprobe br_netfilter/,
+    ],
+    ['no pod CIDR', 'flannel', 'failed to acquire lease: node "n1" pod cidr not assigned', /--allocate-node-cidrs/],
+    ['no DNS yet', 'flannel', 'dial tcp: lookup api.example on 10.96.0.10:53: read udp: i/o timeout', /dnsPolicy/],
+  ])('%s is explained, even some way up the log', (_, name, line, words) => {
+    const { message, hint, evidence } = explained(NETWORKS[name], [line, ...'abcdefgh']);
+    expect(`${message} ${hint}`).toMatch(words);
+    expect(evidence).toContain(`log: ${line}`);
+  });
+
+  it('E9 is matched before secrets are hidden, and E10 goes by whether kube-proxy runs', () => {
+    const line =
+      'Post "https://10.96.0.1:443/api/v1/serviceaccounts/calico-node/token": dial tcp 10.96.0.1:443: i/o timeout';
+    expect(explained(calicoNetwork, [line], { facts: { ...facts, kubeProxy: false } })).toMatchObject({
+      message: expect.stringContaining('cannot reach the API server'),
+      hint: expect.stringContaining('works only with kube-proxy'),
+    });
+  });
+
+  it("E11 names Typha's port and not BGP's, until Typha has been reached", () => {
+    const lines = ['dial tcp 198.18.0.12:5473: i/o timeout', 'BIRD is not ready: BGP not established'];
+    expect(explained(calicoNetwork, lines).hint).toContain('port 5473');
+    expect(explained(calicoNetwork, [...lines, 'Connected to Typha']).hint).toContain('port 179');
+  });
+
+  it("E17 says to start Cilium's operator where it does not run", () => {
+    const { hint } = explained(ciliumNetwork, ['waiting for Cilium Operator to register'], { controllersReady: false });
+    expect(hint).toBe('Get cilium-operator running first.');
+  });
+
+  it("E19 shows a panic's line and not its stack", () => {
+    const line = '[PANIC][71] felix/table.go 784: iptables-legacy-save command failed after retries';
+    const stack = Array(40).fill([
+      'example.org/felix/iptables.(*Table).Apply(0xc0001)',
+      '\t/go/src/table.go:784 +0x1d',
+    ]);
+    const { message, evidence } = explained(calicoNetwork, [line, 'goroutine 1 [running]:', ...stack.flat()]);
+    expect(message).toContain('iptables-nft and iptables-legacy are mixed');
+    expect(evidence.filter((each) => each.startsWith('log: '))).toEqual([`log: ${line}`]);
+  });
 });
 
 it("picks the plugin's workloads out of a shared namespace", () => {
@@ -107,13 +212,10 @@ describe('redaction', () => {
   });
 });
 
-it('samples Ready Linux nodes from every zone', () => {
+it('samples Linux nodes from every zone', () => {
   const zoned = (name, zone, more = {}) =>
     node(name, { ready: true, labels: { 'topology.kubernetes.io/zone': zone, ...more } });
   const many = Array.from({ length: 5000 }, (_, index) => zoned(`a${index}`, 'a'));
-  const sample = sampleNodes(
-    [...many, zoned('b1', 'b'), zoned('c1', 'c', { 'kubernetes.io/os': 'windows' }), node('down')],
-    4,
-  );
+  const sample = sampleNodes([...many, zoned('b1', 'b'), zoned('c1', 'c', { 'kubernetes.io/os': 'windows' })], 4);
   expect(sample).toEqual(['a0', 'a1250', 'a2500', 'b1']);
 });

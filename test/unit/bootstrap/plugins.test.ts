@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { imageOf } from '../../../src/plugins/calico/workloads.ts';
+import { pluginNamed } from '../../../src/plugins/registry.ts';
 import { needsShared, sharedFolder } from '../../support/conditions.ts';
 import {
   analysed,
@@ -130,6 +131,20 @@ describe('Cilium', () => {
     expect(
       analysed(chart({ ...free, 'k8s-api-server-urls': 'https://192.0.2.1:6443' }), [controlPlane]).summary,
     ).toEqual([]);
+  });
+
+  it('E23: warns of the Gateway API while its CRDs are missing', () => {
+    const rules = (crds) =>
+      pluginNamed('cilium')
+        .lifecycle.checkCluster(chart({ 'enable-gateway-api': 'true' }), { crds })
+        .findings.map(({ rule }) => rule);
+    const kinds = ['gatewayclasses', 'gateways', 'httproutes', 'grpcroutes', 'referencegrants'];
+    const crds = kinds.map((kind) => `${kind}.gateway.networking.k8s.io`);
+    expect([rules([]), rules(crds.slice(1)), rules(crds)]).toEqual([
+      ['gateway-crds-missing'],
+      ['gateway-crds-missing'],
+      [],
+    ]);
   });
 
   it('names the value for a certificate hook that cannot be scheduled', () => {

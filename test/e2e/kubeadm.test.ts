@@ -1,0 +1,42 @@
+// The docs' kubeadm script, as it is written, with the single executable.
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { startLab } from '../lab/index.ts';
+import { helmPath } from '../lab/tools/index.ts';
+import { singleExecutable } from '../support/binary.ts';
+import { blocksIn } from '../support/docs.ts';
+import { labnetProfile, needsFullRun, needsImages, needsRealNodes, tempFolder } from '../support/index.ts';
+import { CALICO_IMAGES } from '../support/real-calico.ts';
+
+const script = blocksIn('docs/integrations.md', 'sh').find((block) => block.includes('kubeadm init'));
+
+async function bootstrap(variables, images = []) {
+  const bin = tempFolder();
+  singleExecutable(bin);
+  symlinkSync(helmPath(4), join(bin, 'helm'));
+  const setUp = `export HOME=${bin} PATH=${bin}:$PATH ${variables}; cd`;
+  const lab = await startLab({ nodes: 1, images, kubeadm: `${setUp}\n${script}` });
+  onTestFinished(() => lab.stop());
+  const onFirstNode = (text) =>
+    lab.onNode('n1', 'sh', ['-ec', `${setUp}\nexport KUBECONFIG=/etc/kubernetes/admin.conf\n${text}`]);
+  expect(lab.log('kubeadm-init')).toContain('The network is ready. Traffic was tested, and flows.');
+  expect(await lab.readyNodes()).toEqual(['n1']);
+
+  await lab.addNode();
+  expect(await onFirstNode(script)).toContain('The network is ready.');
+  expect(await lab.readyNodes()).toEqual(['n1', 'n2']);
+  expect(JSON.parse(await onFirstNode('cnistrap verify -o json'))).toMatchObject({
+    verified: true,
+    findings: [],
+    nodes: ['n1', 'n2'],
+  });
+}
+
+describe.runIf(needsRealNodes())('the kubeadm script brings up one node, and then a worker that joins', () => {
+  test('with the stand-in plugin labnet', () => bootstrap(`CNISTRAP_PROFILE=${labnetProfile}`));
+
+  test.runIf(needsImages(...CALICO_IMAGES) && needsFullRun())('with real Calico', { timeout: 15 * 60_000 }, () =>
+    bootstrap('', CALICO_IMAGES),
+  );
+});

@@ -1,0 +1,9 @@
+const COMPONENTS = ['node', 'cni', 'typha', 'kube-controllers', 'apiserver', 'pod2daemon-flexvol'];
+
+export const imagesOf = (version, operator) => [
+  `operator-${operator}`,
+  ...COMPONENTS.map((name) => `calico-${name}-${version}`),
+];
+
+/** Those of the bundled chart's version. */
+export const CALICO_IMAGES = imagesOf('v3.32.1', 'v1.42.3');

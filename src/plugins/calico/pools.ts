@@ -30,7 +30,9 @@ function whyClosed(spec: unknown): string | undefined {
   const uses = listAt(spec, 'allowedUses');
   if (dig(spec, 'disabled')) return 'is disabled';
   if (dig(spec, 'assignmentMode') === 'Manual') return 'has assignmentMode: Manual';
-  return uses.length > 0 && !uses.includes('Workload') ? 'does not allow the use Workload' : undefined;
+  // A misspelt use is the schema's finding.
+  const isForOthers = uses.length > 0 && uses.every((use) => use === 'Tunnel' || use === 'LoadBalancer');
+  return isForOthers ? 'does not allow the use Workload' : undefined;
 }
 
 /** `specs` are those of IPPools. With no nodes to go by, only a selector that can fit none counts. */

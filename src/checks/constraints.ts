@@ -15,7 +15,8 @@ import type {
   RuleInput,
   Values,
 } from '../model/index.ts';
-import { checkEndpoint } from './network/endpoint.ts';
+import { checkDeclared, declaredRanges } from './network/declared.ts';
+import { checkEndpoint, checkEndpointUrl } from './network/endpoint.ts';
 
 const ANY_VALUE = 'a value';
 
@@ -82,8 +83,14 @@ function* checkFamilies({ name, families }: Profile, ranges: PodRange[]): Genera
 
 /** What a profile asks beyond its plugin's rules. */
 export function* checkProfile(profile: Profile, configuration: Configuration, subject: RuleInput): Outcomes {
-  if (profile.apiEndpoint) yield* checkEndpoint(subject.values, profile.apiEndpoint, subject.facts);
-  if (profile.families) yield* checkFamilies(profile, configuration.podRanges(subject));
+  const { apiEndpoint } = profile;
+  if (apiEndpoint)
+    yield* 'url' in apiEndpoint
+      ? checkEndpointUrl(subject.values, apiEndpoint.url, subject.facts)
+      : checkEndpoint(subject.values, apiEndpoint, subject.facts);
+  yield* checkDeclared(profile, subject);
+  if (profile.families)
+    yield* checkFamilies(profile, [...configuration.podRanges(subject), ...declaredRanges(profile.podCidr, subject)]);
   if (!profile.constraints?.length) return;
   const effective = configuration.effective(subject);
   const breaches = profile.constraints.flatMap((constraint) => [

@@ -5,6 +5,7 @@ import type {
   ChosenChart,
   ClusterFacts,
   Draft,
+  Extra,
   Inventory,
   KubeObject,
   LiveObjects,
@@ -46,6 +47,10 @@ export interface Request {
   maxUnreadyNodes: number;
   /** The user's own post-renderer, as the words of its command. */
   userRenderer?: string[];
+  companion?: boolean;
+  extras?: Extra[];
+  /** Empty to leave the one that the release remembers. */
+  registry?: string;
 }
 
 /** What is there. From a snapshot, it has no release and no live object. */
@@ -55,6 +60,8 @@ export interface ClusterState {
   inventory: Inventory;
   facts: ClusterFacts;
   running?: RunningRelease;
+  /** For a companion: the network's own release. */
+  network?: RunningRelease;
   /** For `adopt`: a plugin that runs with no Helm release. */
   unmanaged?: { plugin: Plugin; namespace?: string; values: Values; version?: string };
   /** For `rollback`: the revision to return to. */

@@ -125,18 +125,20 @@ export class ClusterClient implements Cluster {
     return this.#write({ ...refOf(object), name: undefined }, { method: 'POST', query, body: object });
   }
 
-  async apply(object: KubeObject): Promise<void> {
+  #apply(object: KubeObject, call: Pick<Call, 'accept' | 'query'>): Promise<KubeObject> {
     // An apply refuses unknown fields anyway. Validation would only parse the body again, for warnings that nobody reads.
-    const query = { fieldManager: 'cnistrap', force: true, fieldValidation: 'Ignore' };
-    await this.#write(refOf(object), {
-      method: 'PATCH',
-      // A large CRD takes the server long to accept, and is not worth having back.
-      accept: metadataOnly('PartialObjectMetadata'),
-      silenceMs: APPLY_MS,
-      query,
-      contentType: 'application/apply-patch+yaml',
-      body: object,
-    });
+    const query = { fieldManager: 'cnistrap', force: true, fieldValidation: 'Ignore', ...call.query };
+    const contentType = 'application/apply-patch+yaml';
+    return this.#write(refOf(object), { ...call, method: 'PATCH', silenceMs: APPLY_MS, query, contentType, body: object });
+  }
+
+  async apply(object: KubeObject): Promise<void> {
+    // A large CRD takes the server long to accept, and is not worth having back.
+    await this.#apply(object, { accept: metadataOnly('PartialObjectMetadata') });
+  }
+
+  tryApply(object: KubeObject): Promise<KubeObject> {
+    return this.#apply(object, { query: { dryRun: 'All' } });
   }
 
   patch<T extends KubeObject>(ref: ObjectRef, patch: Values): Promise<T> {

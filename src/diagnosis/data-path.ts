@@ -1,4 +1,6 @@
 import { formatPassage } from '../checks/network/tunnels.ts';
+import { declaredRanges } from '../checks/network/declared.ts';
+import { FAMILIES, familyOf } from '../common/cidr.ts';
 import { distinctBy } from '../common/collections.ts';
 import { dig } from '../common/data.ts';
 import { stepsOf } from '../common/paths.ts';
@@ -18,10 +20,13 @@ export interface Subject {
   version?: string;
 }
 
-function ofProfile({ profile, values }: Subject): Partial<DataPath> {
+function ofProfile({ profile, values = {} }: Subject, facts: ClusterFacts): Partial<DataPath> {
+  const podCidrs = declaredRanges(profile?.podCidr, { values, defaults: {} }).map(({ cidr }) => cidr);
   const { mtuValue: path, oneSubnet, ...rest } = profile?.dataPath ?? {};
   return {
     ...rest,
+    ...(podCidrs.length > 0 && { podCidrs }),
+    ...(podCidrs.length === 0 && profile?.nodePodCidrs && { blocks: FAMILIES.map((family) => ({ cidrs: (facts.podCidrs ?? []).filter((cidr) => familyOf(cidr) === family), path: '' })) }),
     ...(rest.passages && { listens: rest.passages.filter(({ protocol }) => protocol !== 'IP') }),
     ...(path && { mtu: { path, value: Number(dig(values, ...stepsOf(path))) || undefined } }),
     ...(oneSubnet && { oneSubnet: { certain: true, otherwise: 'Choose a data path with a tunnel.' } }),
@@ -49,7 +54,7 @@ function ofWorkloads(objects: readonly KubeObject[]): Pick<DataPath, 'cni' | 'li
 
 export function dataPathOf(subject: Subject, facts: ClusterFacts): DataPath {
   const { network, objects, version, profile } = subject;
-  const parts = [network.dataPath?.(objects, facts, version) ?? {}, ofWorkloads(objects), ofProfile(subject)];
+  const parts = [network.dataPath?.(objects, facts, version) ?? {}, ofWorkloads(objects), ofProfile(subject, facts)];
   const cni = parts.flatMap((part) => Object.entries(part.cni ?? {})).filter(([, value]) => value !== undefined);
   const whole: DataPath = Object.assign(
     { name: 'unknown', podCidrs: facts.podCidrs ?? [], passages: [], overhead: 0, kernel: [] },

@@ -22,6 +22,8 @@ import type {
   View,
 } from '../model/index.ts';
 import { isAgent, isOperator } from '../patch/roles.ts';
+import { isCloudController, isUninitialized } from '../kube/cloud.ts';
+import { assessCompanion } from './companion.ts';
 import { assessPods, type Impasse } from './pod-readiness.ts';
 import { PENDING_PODS, SANDBOX_EVENTS } from './sandboxes.ts';
 
@@ -97,8 +99,19 @@ function readReports(goal: ReadinessTarget, view: View, agents: readonly KubeObj
   return { components: reports.map((each) => (each.stage === 'network' ? { ...each, optional: true } : each)) };
 }
 
+/** No ordinary pod can start, and no cloud controller is there yet to change that. */
+function awaitsCloud(nodes: readonly Node[], view: View): boolean {
+  const workloads = [...view.all(Kinds.deployment), ...view.all(Kinds.daemonSet)];
+  return nodes.length > 0 && nodes.every(isUninitialized) && !workloads.some(isCloudController);
+}
+
+function heldByCloud(component: Component): Component {
+  return component.ready ? component : { ...component, optional: true, state: `${component.state} (the nodes wait for a cloud controller)` };
+}
+
 /** Where a release stands. The wait and `status` both judge by this. */
 export function assess(goal: ReadinessTarget, view: View): NetworkStatus {
+  if (goal.companion) return assessCompanion(goal, view);
   const { agents, components: ofAgents } = findAgents(goal, view);
   const all = view.all<Node>(Kinds.node);
   const runsOn = agents.map(coverageOf);
@@ -118,7 +131,7 @@ export function assess(goal: ReadinessTarget, view: View): NetworkStatus {
     ...targetComponents(goal, view),
     ...ofAgents,
     ...(view.unread?.includes(Kinds.node.kind) ? [] : [nodesComponent(nodes, goal.maxUnreadyNodes)]),
-    ...reports.components,
+    ...reports.components.map((each) => (awaitsCloud(served, view) && each.stage === 'network' ? heldByCloud(each) : each)),
     ...pods.components,
   ].sort((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
 
@@ -162,6 +175,7 @@ export interface ReadinessTarget {
   awaitsNodes?: boolean;
   /** A wait makes the writes that the operator cannot. */
   repairs?: boolean;
+  companion?: boolean;
 }
 
 /** One query for each kind. */

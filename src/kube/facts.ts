@@ -15,6 +15,8 @@ const RANCHER_DEFAULTS = { pods: ['10.42.0.0/16'], services: ['10.43.0.0/16'] };
 interface Sources {
   snapshot: Snapshot;
   kubeadm: unknown;
+  /** kube-proxy's configuration file. */
+  proxy: unknown;
   /** Of the control plane's pods and of kube-proxy. */
   flags: string[];
   /** Of a k3s or RKE2 server. */
@@ -29,8 +31,7 @@ function podRangesOfNode({ spec }: Node): string[] {
   return spec?.podCIDRs ?? (spec?.podCIDR ? [spec.podCIDR] : []);
 }
 
-function podRanges({ snapshot, kubeadm, flags, server }: Sources): string[] | undefined {
-  const proxy = embeddedFile(findNamed(snapshot.configMaps, 'kube-system', 'kube-proxy'), 'config.conf');
+function podRanges({ snapshot, kubeadm, proxy, flags, server }: Sources): string[] | undefined {
   const declared = firstFilled(
     rangesIn(textAt(kubeadm, 'networking', 'podSubnet')),
     flagValues(server ?? flags, 'cluster-cidr'),
@@ -68,11 +69,18 @@ function hasKubeProxy({ snapshot, server }: Sources, platform: Platform | undefi
   const runs = daemonSets
     .filter(isKubeProxy)
     .some((daemonSet) => nodes.length === 0 || nodes.some((node) => selectsNode(podSpecOf(daemonSet) ?? {}, node)));
-  if (runs || pods.some(isKubeProxy)) return true;
+  // MicroK8s runs it in one process with the kubelet.
+  if (runs || pods.some(isKubeProxy) || platform === 'microk8s') return true;
   if (server || platform === 'k3s' || platform === 'rke2') {
     return !flagValues(server ?? [], 'disable-kube-proxy').includes('true');
   }
   return hasRead(snapshot, 'daemonSets') ? false : undefined;
+}
+
+/** A configuration file wins over flags, and an empty mode in it is iptables. */
+function proxyMode({ proxy, flags }: Sources): string | undefined {
+  const mode = dig(proxy, 'mode');
+  return typeof mode === 'string' ? mode || 'iptables' : flagValues(flags, 'proxy-mode')[0];
 }
 
 function endpointIn(text: string | undefined): Endpoint | undefined {
@@ -102,6 +110,7 @@ export function factsOf(snapshot: Snapshot): ClusterFacts {
   const sources: Sources = {
     snapshot,
     kubeadm: embeddedFile(kubeadmConfig, 'ClusterConfiguration'),
+    proxy: embeddedFile(findNamed(configMaps, 'kube-system', 'kube-proxy'), 'config.conf'),
     flags: controlPlane.flatMap(flagsOf),
     server: nodes.map(serverFlags).find(Boolean),
   };
@@ -114,6 +123,7 @@ export function factsOf(snapshot: Snapshot): ClusterFacts {
     nodePodCidrs: hasRead(snapshot, 'nodes') ? ownRanges : undefined,
     kubeadm: kubeadmConfig && { podSubnet: rangesIn(textAt(sources.kubeadm, 'networking', 'podSubnet')) },
     kubeProxy: hasKubeProxy(sources, platform),
+    kubeProxyMode: proxyMode(sources),
     apiEndpoint: apiEndpoint(sources),
     platform,
     kubernetesVersion: snapshot.kubernetesVersion || undefined,

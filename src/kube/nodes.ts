@@ -23,6 +23,7 @@ export function platformOf({ kubernetesVersion, nodes, namespaces, configMaps }:
     ['openshift', hasLabel(node, 'node.openshift.io/') || hasNamespace('openshift-apiserver')],
     ['k3s', versions.includes('+k3s')],
     ['rke2', versions.includes('+rke2')],
+    ['microk8s', hasLabel(node, 'microk8s.io/')],
     ['eks', versions.includes('-eks-') || hasLabel(node, 'eks.amazonaws.com/')],
     ['gke', versions.includes('-gke.') || hasLabel(node, 'cloud.google.com/gke-')],
     ['aks', hasLabel(node, 'kubernetes.azure.com/')],

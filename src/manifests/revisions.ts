@@ -35,6 +35,12 @@ export function noteOn({ number, labels }: Revision): RevisionNote | undefined {
   };
 }
 
+export const COMPANION = { 'cnistrap/companion': 'true' };
+
+export function isCompanion({ labels }: Revision): boolean {
+  return labels['cnistrap/companion'] === COMPANION['cnistrap/companion'];
+}
+
 /** On revisions that `adopt` copied to a new release name: the name that they had. */
 export const MOVED_FROM = 'cnistrap/moved-from';
 

@@ -24,6 +24,9 @@ export interface PodValues {
 export interface BootstrapKnowledge {
   /** The workloads that its operator will create, which no post-renderer sees. */
   operatorManagedWorkloads?(rendering: Rendering): KubeObject[];
+  /** Further images that its operator pulls, each with what uses it, and the digests that pin any of them. */
+  moreImages?(rendering: Rendering): [image: string, usedBy: string][];
+  pinned?(image: string, objects: readonly KubeObject[]): string;
   /** Where values can make it differ from the chart's. */
   versionToRun?(objects: readonly KubeObject[], chart: ChartVersion): string | undefined;
   /** The agent writes no CNI config, and so no node turns Ready, until this workload runs. */
@@ -34,6 +37,8 @@ export interface BootstrapKnowledge {
   replacesKubeProxy?(rendering: Rendering): boolean;
   /** Whether it is set up to run on top of another plugin. */
   isChained?(rendering: Rendering): boolean;
+  /** It can run on top of a cloud's own plugin, and of none that cnistrap knows. */
+  chainsOnlyOverClouds?: boolean;
   /** The API server's host, where that is not given in `KUBERNETES_SERVICE_HOST`. */
   apiHost?(rendering: Rendering): string | undefined;
   /** The values path of the API server's host. */

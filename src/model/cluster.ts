@@ -69,6 +69,8 @@ export interface Cluster {
   create<T extends KubeObject>(object: T, options?: { dryRun?: boolean }): Promise<T>;
   /** Server-side apply, taking over fields that others own. */
   apply(object: KubeObject): Promise<void>;
+  /** What `apply` would store. */
+  tryApply(object: KubeObject): Promise<KubeObject>;
   /** A JSON merge patch. With `metadata.resourceVersion` it fails (409) if the object has changed. */
   patch<T extends KubeObject = KubeObject>(ref: ObjectRef, patch: Values): Promise<T>;
   /** Succeeds when the object is already gone. */

@@ -36,6 +36,8 @@ export interface CniSetup {
   binaries?: string[];
   /** It moves other configs aside, or runs on top of one. */
   sharesFolder?: boolean;
+  /** The values path that makes it move other configs aside, while that is on. */
+  exclusiveValue?: string;
 }
 
 export interface HostAddress {
@@ -73,9 +75,19 @@ export interface DataPath {
   /** The ports that it binds on a node. */
   listens: Pick<Passage, 'protocol' | 'port'>[];
   /** Absent where it takes the node's InternalIP. `chosen` means that a person named the interface or range. */
-  address?: { pick?(node: HostNetwork): string | undefined; chosen?: boolean; fix: string };
+  address?: { method?: string; pick?(node: HostNetwork): string | undefined; chosen?: boolean; fix: string };
   /** Its host devices, which a network manager must leave alone. */
   unmanaged?: string[];
+  /** The oldest kernel that upstream supports. */
+  linux?: { least: string; by: string; orRhel8?: boolean; otherwise?: string };
+  /** Present where its packet filter has to be the same as kube-proxy's. */
+  filter?: { uses: 'iptables' | 'nftables'; path: string; otherwise: string };
+  /** The pod CIDRs of one family, cut into a block for each node. Without `size`, Kubernetes does the cutting. */
+  blocks?: { cidrs: string[]; path: string; size?: number; isShared?: boolean }[];
+  /** A folder below /usr that the agent writes to. */
+  underUsr?: { folder: string; path: string; instead: string };
+  /** The values that Talos needs. */
+  onTalos?: string;
 }
 
 /** What advice on a known message can go by. */

@@ -16,6 +16,8 @@ export interface InstallResult extends Verdict {
   changed: boolean;
   /** Whether this run proved with probe pods that traffic flows. */
   verified: boolean;
+  /** The release is a companion, and `outcome` is about it alone. */
+  companion?: boolean;
   revision?: number;
   handOver?: HandOver;
   components?: Component[];
@@ -35,5 +37,6 @@ export interface StatusResult extends Verdict {
   kubernetesVersion: string;
   components: Component[];
   nodes?: { total: number; served: number; unready: string[] };
+  companions?: (NonNullable<StatusResult['release']> & { ready: boolean; components: Component[] })[];
   handOver?: HandOver;
 }

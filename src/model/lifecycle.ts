@@ -75,13 +75,28 @@ export interface CrdMove {
   apiVersions: readonly string[];
 }
 
+/** How objects of a plugin's own kinds are applied. */
+export interface ExtraKnowledge {
+  /** The kinds that its pods may need before there is a network. */
+  early: string[];
+  /** Whether the release brings the API server of those kinds. */
+  servesApi(objects: readonly KubeObject[]): boolean;
+  /** An object as it can be written while that server is not there. */
+  storedAs(object: KubeObject): KubeObject | undefined;
+  /** Why an object could never be applied beside these. `message` follows the object's name. */
+  obstacle(object: KubeObject, objects: readonly KubeObject[], crds: readonly string[]): Pick<Problem, 'message' | 'hint'> | undefined;
+}
+
 /** How a plugin is installed, changed and removed. */
 export interface Lifecycle {
   release?: string;
   namespace: string;
   charts: ChartOrigins;
-  /** The profile for a cluster, when the user names neither a profile nor a chart. */
-  chooseProfile?(facts: ClusterFacts, values: Values, daemonSets: readonly KubeObject[]): ProfileChoice;
+  /** The profile for a cluster, when the user names neither a profile nor a chart. `daemonSets` are those that serve a node. */
+  chooseProfile?(facts: ClusterFacts, values: Values, daemonSets: readonly KubeObject[], version?: string): ProfileChoice;
+  extras?: ExtraKnowledge;
+  /** The values that move the images which its operator names. */
+  registryValues?(registry: string): Values;
   /** The workload that carries the network forward once Helm is done, and what it looks after. */
   operator?: { matches(workload: KubeObject): boolean; owns: string };
   /** What the rendered configuration lacks on a cluster that has no kube-proxy. */

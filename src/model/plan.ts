@@ -1,3 +1,4 @@
+import type { Passage } from './data-path.ts';
 import type { Verdict } from './findings.ts';
 import type { ReleaseName } from './helm.ts';
 
@@ -51,6 +52,26 @@ export interface Audit {
   rbac: Grant[];
 }
 
+export interface PlannedExtra {
+  object: string;
+  change: 'added' | 'changed' | 'unchanged' | 'unknown';
+  /** As soon as its kind is served, or once the network is ready. */
+  when: 'early' | 'late';
+}
+
+/** The network that a release will set up. */
+export interface NetworkSummary {
+  dataPath: string;
+  podCidrs: string[];
+  serviceCidrs: string[];
+  /** Absent where the plugin takes it from the nodes. */
+  mtu?: number;
+  overhead: number;
+  /** How a node's address is chosen. Absent where that is not known. */
+  addressDetection?: string;
+  ports: Passage[];
+}
+
 /** All that `install` would do. Without `graph` and `audit`, the values were refused before anything was rendered. */
 export interface Plan extends Verdict, ReleaseName {
   ok: boolean;
@@ -59,6 +80,9 @@ export interface Plan extends Verdict, ReleaseName {
   profileReason?: string;
   chart?: { name: string; version: string; origin: string };
   taken: { what: string; path: string; value: unknown }[];
+  companion?: boolean;
+  network?: NetworkSummary;
+  extras?: PlannedExtra[];
   graph?: Graph;
   audit?: Audit;
 }

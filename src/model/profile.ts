@@ -31,6 +31,13 @@ export interface ProfileDataPath
   oneSubnet?: boolean;
 }
 
+/** Values paths. Without `ipv6Value`, `value` takes both families. They count only while `if` is true. */
+export interface RangeKeys {
+  value: string;
+  ipv6Value?: string;
+  if?: string;
+}
+
 export type VersionStatus = 'served' | 'preview' | 'deprecated';
 
 /** One supported way to run a plugin, with `extends` already resolved. Plain data: it survives JSON. */
@@ -69,7 +76,12 @@ export interface Profile {
   agent?: string;
   ready: ReadyCondition[];
   /** The values paths that take the API server's address when there is no kube-proxy. */
-  apiEndpoint?: { host: string; port: string };
+  apiEndpoint?: { host: string; port: string } | { url: string };
+  /** Where the chart of a plugin that cnistrap has no code for keeps the cluster's ranges. */
+  podCidr?: RangeKeys;
+  serviceCidr?: RangeKeys;
+  /** Pods get addresses from each node's `spec.podCIDR`. */
+  nodePodCidrs?: boolean | { unless: string };
   /** For a plugin that cnistrap has no code for: what `preflight` is to test. */
   dataPath?: ProfileDataPath;
 }

@@ -48,6 +48,8 @@ export interface HandOver extends ReleaseName {
   taken: DetectedValue[];
   /** The paths of the values that no person gave: the profile's defaults, and those in `taken`. */
   defaulted?: string[];
+  /** From `--registry`. Later runs and the probes keep to it. */
+  registry?: string;
   /** The nodes' own taints that targets were made to tolerate, by target. */
   taints: Record<string, Taint[]>;
   /** The waivers that the release needed, and the version that was accepted as a preview. Later runs go by them. */

@@ -109,6 +109,13 @@ export interface ReleaseObject {
   drift?: Drift[];
 }
 
+/** An object of `--apply`, and where it was written. */
+export interface Extra {
+  object: KubeObject;
+  file: string;
+  line: number;
+}
+
 /** A step into an object: a key, or the entry of that name in a list. */
 export type FieldStep = string | { name: string };
 

@@ -34,7 +34,7 @@ export interface Endpoint {
   port: string;
 }
 
-export type Platform = 'kubeadm' | 'kind' | 'k3s' | 'rke2' | 'talos' | 'eks' | 'aks' | 'gke' | 'openshift';
+export type Platform = 'kubeadm' | 'kind' | 'k3s' | 'rke2' | 'microk8s' | 'talos' | 'eks' | 'aks' | 'gke' | 'openshift';
 
 /** What checks know about a cluster. An absent field is unknown, and the rules that need it are not checked. */
 export interface ClusterFacts {
@@ -50,6 +50,7 @@ export interface ClusterFacts {
   kubeadm?: { podSubnet: string[] };
   /** Whether something already implements service addresses. */
   kubeProxy?: boolean;
+  kubeProxyMode?: string;
   /** Where nodes reach the API server directly; never a kubeconfig's loopback or tunnel address. */
   apiEndpoint?: Endpoint;
   platform?: Platform;

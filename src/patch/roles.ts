@@ -34,6 +34,10 @@ export function isKnown({ recognition }: Plugin): boolean {
 const ADD_ONS =
   /multus|(istio|linkerd|kuma|consul|ovs|rdma|macvtap)-(.*-)?cni|whereabouts|sriov|spiderpool|cni-plugins/;
 
+export function addsToNetwork({ kind, metadata }: KubeObject): boolean {
+  return kind === 'DaemonSet' && ADD_ONS.test(metadata.name);
+}
+
 export interface Agent {
   daemonSet: KubeObject;
   plugin: Plugin;
@@ -43,7 +47,7 @@ export interface Agent {
 export function agentsAmong(daemonSets: readonly KubeObject[], plugins: readonly Plugin[]): Agent[] {
   return daemonSets.flatMap((daemonSet) => {
     const plugin = plugins.find(({ recognition }) => recognition.isAgent(daemonSet));
-    return plugin && !ADD_ONS.test(daemonSet.metadata.name) ? { daemonSet, plugin } : [];
+    return plugin && !addsToNetwork(daemonSet) ? { daemonSet, plugin } : [];
   });
 }
 

@@ -1,5 +1,6 @@
 import { distinctBy } from '../common/collections.ts';
 import { mappingsAt } from '../common/data.ts';
+import { UNINITIALIZED } from '../kube/cloud.ts';
 import { selectsNode } from '../kube/selectors.ts';
 import { formatTaint, hardTaints, NETWORK_UNAVAILABLE, NOT_READY, untolerated } from '../kube/taints.ts';
 import type { Node, PodSpec, Taint, Toleration } from '../model/index.ts';
@@ -16,7 +17,7 @@ const BOOTSTRAP_TAINTS = [
   ...taints('node-role.kubernetes.io/control-plane', ['NoSchedule']),
   ...taints('node-role.kubernetes.io/master', ['NoSchedule']),
   ...taints('node-role.kubernetes.io/etcd', BOTH_EFFECTS),
-  ...taints('node.cloudprovider.kubernetes.io/uninitialized', ['NoSchedule'], 'true'),
+  ...taints(UNINITIALIZED, ['NoSchedule'], 'true'),
   ...taints('CriticalAddonsOnly', BOTH_EFFECTS, 'true'),
 ];
 

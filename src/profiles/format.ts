@@ -59,6 +59,11 @@ const dataPath = z
   })
   .partial();
 
+const rangeKeys = z.preprocess(
+  (given) => (typeof given === 'string' ? { value: given } : given),
+  z.strictObject({ value: text, ipv6Value: text.optional(), if: text.optional() }),
+);
+
 const optional = z.strictObject({
   description: text,
   extends: text,
@@ -78,7 +83,7 @@ const optional = z.strictObject({
       nodeCidrs: ranges,
       underlayMtu: z.int().positive(),
       kubeProxy: z.boolean(),
-      platform: z.enum(['kubeadm', 'kind', 'k3s', 'rke2', 'talos', 'eks', 'aks', 'gke', 'openshift']),
+      platform: z.enum(['kubeadm', 'kind', 'k3s', 'rke2', 'microk8s', 'talos', 'eks', 'aks', 'gke', 'openshift']),
     })
     .partial(),
   waivers: z.array(z.strictObject({ rule: text, reason: text, path: text.optional() })),
@@ -100,7 +105,13 @@ const optional = z.strictObject({
       condition: text.optional(),
     }),
   ),
-  apiEndpoint: z.strictObject({ host: text, port: text }),
+  apiEndpoint: z.union(
+    [z.strictObject({ host: text, port: text }), z.strictObject({ url: text })],
+    'must have host and port, or url',
+  ),
+  podCidr: rangeKeys,
+  serviceCidr: rangeKeys,
+  nodePodCidrs: z.union([z.boolean(), z.strictObject({ unless: text })], 'must be true, false or {unless: PATH}'),
   dataPath,
 });
 

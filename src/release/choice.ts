@@ -5,6 +5,7 @@ import { profileMismatch } from '../checks/rendered.ts';
 import type { RequestedVersion } from '../checks/version.ts';
 import { badInput, refusal } from '../common/errors.ts';
 import { meetsVersion, parseVersion } from '../common/versions.ts';
+import { coverageOf } from '../kube/scheduling.ts';
 import { isWhole } from '../manifests/revisions.ts';
 import type {
   ChartIdentity,
@@ -12,6 +13,7 @@ import type {
   Inventory,
   Plugin,
   Profile,
+  ProfileChoice,
   ReleaseName,
   ReleaseTarget,
   Revision,
@@ -22,6 +24,7 @@ import { defaultPlugin, genericPlugin, pluginNamed, pluginOfChart } from '../plu
 import { builtInProfile } from '../profiles/names.ts';
 import { defaultVersion, spelledInFull, statusOf, supportedRange } from '../profiles/versions.ts';
 import { mergeLayers } from '../values/layers.ts';
+import { notACompanion } from './companion.ts';
 import { ownRelease } from './record.ts';
 import { identityOf, pluginOfProfile, profileOf, type Wanted } from './running.ts';
 
@@ -41,11 +44,13 @@ export function namedChart({ chart, repo, profile }: Request): { ref: string; re
 }
 
 /** The plugin that the request is about, before anything has been rendered. */
-function pluginAskedFor({ profile }: Request, named: ChosenChart | undefined): Plugin | undefined {
+function pluginAskedFor({ profile, companion }: Request, named: ChosenChart | undefined): Plugin | undefined {
   const [ofChart, ofProfile] = [named && pluginOfChart(named.chart)?.plugin, pluginOfProfile(profile)];
+  const known = ofChart ?? ofProfile;
+  if (companion && known) throw badInput(notACompanion(named?.chart.name ?? 'of that profile', known));
   if (profile && ofChart && ofProfile && ofChart !== ofProfile)
     throw refusal(profileMismatch(profile, ofProfile, ofChart));
-  return ofProfile ?? ofChart ?? (named || profile ? genericPlugin : undefined);
+  return ofProfile ?? ofChart ?? (named || profile || companion ? genericPlugin : undefined);
 }
 
 /** The release to look for. A bare `install` means the default plugin, and not whichever one runs. */
@@ -56,6 +61,7 @@ export function wantedBy(request: Request, named: ChosenChart | undefined, inven
       (request.mode === 'install' && !ownRelease(inventory) ? defaultPlugin : undefined),
     release: request.release ?? request.profile?.release ?? named?.chart.name,
     namespace: request.namespace,
+    companion: request.companion,
   };
 }
 
@@ -72,11 +78,19 @@ export function choosePlugin(
   return pluginAskedFor(request, named) ?? running?.plugin ?? unmanaged?.plugin ?? defaultPlugin;
 }
 
+/** The profile that the cluster calls for, which is taken where no chart is named. */
+export function bareChoice(request: Request, { facts, snapshot }: ClusterState, plugin: Plugin): ProfileChoice | undefined {
+  const { nodes, daemonSets } = snapshot;
+  const serving = daemonSets.filter((each) => nodes.length === 0 || nodes.some(coverageOf(each)));
+  return plugin.lifecycle.chooseProfile?.(facts, mergeLayers(request.layers), serving, request.version?.text);
+}
+
 export function chooseProfile(
   request: Request,
   state: ClusterState,
   plugin: Plugin,
   builtIn: readonly Profile[],
+  named?: ChosenChart,
 ): Pick<ReleaseTarget, 'profile' | 'profileReason'> {
   if (request.profile) return { profile: request.profile };
   const running = continued(state, plugin);
@@ -87,10 +101,9 @@ export function chooseProfile(
           ? profileOf(running, builtIn)
           : builtInProfile(genericPlugin.name, builtIn),
     };
-  const isFree = !request.chart && !state.unmanaged;
-  const choice = isFree
-    ? plugin.lifecycle.chooseProfile?.(state.facts, mergeLayers(request.layers), state.snapshot.daemonSets)
-    : undefined;
+  const ofChart = builtIn.find(({ chart }) => chart !== undefined && chart === named?.chart.name);
+  if (ofChart && !request.companion) return { profile: ofChart, profileReason: `the chart is ${ofChart.chart}` };
+  const choice = request.chart || state.unmanaged ? undefined : bareChoice(request, state, plugin);
   return { profile: builtInProfile(choice?.profile ?? plugin.name, builtIn), profileReason: choice?.reason };
 }
 

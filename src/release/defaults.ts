@@ -1,5 +1,6 @@
 import { type Criteria, ruleInputOf } from '../checks/engine.ts';
-import type { EndpointKeys } from '../checks/network/endpoint.ts';
+import { takeDeclaredRanges } from '../checks/network/declared.ts';
+import { type EndpointKeys, endpointUrl } from '../checks/network/endpoint.ts';
 import { valueAt, valuesWith } from '../common/paths.ts';
 import type { ClusterFacts, DetectedValue, Values } from '../model/index.ts';
 import { layerOf, mergeLayers, type ValuesLayer } from '../values/layers.ts';
@@ -34,6 +35,10 @@ function takeEndpoint(keys: EndpointKeys | undefined, { kubeProxy, apiEndpoint }
   ];
 }
 
+function takeEndpointUrl(path: string | undefined, { kubeProxy, apiEndpoint }: ClusterFacts): DetectedValue[] {
+  return path && kubeProxy === false && apiEndpoint ? [{ what: "the API server's address", path, value: endpointUrl(apiEndpoint) }] : [];
+}
+
 /** The user's values with the profile's defaults, the pod CIDR and the API endpoint where they leave those open. */
 export function defaultLayers(
   criteria: Criteria,
@@ -45,15 +50,17 @@ export function defaultLayers(
   const given = mergeLayers([...ofProfile, ...userLayers]);
   // A custom chart is taken to have upstream's defaults, so that it gets the same detected values.
   const input = ruleInputOf({ ...criteria, chart: criteria.chart?.keys && criteria.chart }, given);
-  const named = profile.apiEndpoint ?? configuration.apiEndpointKeys(input.values);
-  const keys = named && (profile.apiEndpoint || schemaAt(input.schema, named.host)) ? named : undefined;
-  const openKeys = openEndpointKeys(keys, given, input.defaults);
+  const { apiEndpoint } = profile;
+  const [urlKey, ownKeys] = apiEndpoint && 'url' in apiEndpoint ? [apiEndpoint.url] : [undefined, apiEndpoint];
+  const named = urlKey ? undefined : (ownKeys ?? configuration.apiEndpointKeys(input.values));
+  const keys = named && (ownKeys || schemaAt(input.schema, named.host)) ? named : undefined;
+  const openKeys = urlKey && !valueAt(given, urlKey) ? [urlKey] : openEndpointKeys(keys, given, input.defaults);
   const isUnset = ({ path }: DetectedValue): boolean => valueAt(given, path) === undefined;
   const endpoint = Object.values(profile.apiEndpoint ?? configuration.apiEndpointKeys({}) ?? {});
   const isOpen = (each: DetectedValue): boolean =>
     endpoint.includes(each.path) ? openKeys.includes(each.path) : isUnset(each);
   const ranges = profile.policyOnly ? [] : configuration.takePodRanges(input, given, noProfileDefaults ? {} : profile);
-  const fresh = [...ranges, ...takeEndpoint(keys, input.facts)];
+  const fresh = [...ranges, ...takeDeclaredRanges(profile, input), ...takeEndpoint(keys, input.facts), ...takeEndpointUrl(urlKey, input.facts)];
   const taken = (earlier ?? fresh).filter(isOpen);
   const asLayers = (values: DetectedValue[]): ValuesLayer[] =>
     values.map(({ what, path, value }) => layerOf(what, valuesWith(path, value)));

@@ -46,6 +46,7 @@ export function recordFor(context: Context & Verdict, runtime: Runtime): HandOve
     userRenderer: request.userRenderer ? true : undefined,
     taken: rendered.values.taken,
     defaulted: rendered.values.defaulted,
+    registry: rendered.values.registry,
     taints: rendered.extraTaints,
     ...overridesUsed(findings, rendered, request.policy),
     owners: chosen.kept && earlier?.owners.length ? earlier.owners : ownersOf(rendered),

@@ -27,6 +27,7 @@ export const Recipe = z.looseObject({
   userRenderer: z.boolean().optional(),
   taken: z.array(z.object({ what: text, path: text, value: z.unknown() })),
   defaulted: texts.optional(),
+  registry: text.optional(),
   taints: z.record(z.string(), z.array(taint)),
   waivers: z.array(z.object({ rule: text, reason: text, path: z.string().optional() })).optional(),
   preview: text.optional(),

@@ -7,7 +7,7 @@ import { minorOf } from '../common/versions.ts';
 import { RECORD } from '../manifests/kinds.ts';
 import { idOf } from '../manifests/objects.ts';
 import { isSameRelease } from '../manifests/ownership.ts';
-import { descendsFromOurs, MOVED_FROM } from '../manifests/revisions.ts';
+import { descendsFromOurs, isCompanion, MOVED_FROM } from '../manifests/revisions.ts';
 import type {
   Finding,
   HandOver,
@@ -141,7 +141,7 @@ export function reconciled(
 
 /** The release that cnistrap installed as this cluster's network, whether or not the record is still there. */
 export function ownRelease({ releases, record }: Inventory): Release | undefined {
-  const installed = releases.filter(({ latest }) => latest.status !== 'uninstalled');
+  const installed = releases.filter(({ latest }) => latest.status !== 'uninstalled' && !isCompanion(latest));
   return (
     installed.find((each) => isSameRelease(record, each) && record && describes(record, each)) ??
     installed.find(({ latest }) => descendsFromOurs(latest))

@@ -11,6 +11,10 @@ import { readObjects, type StreamDocument } from '../manifests/stream.ts';
 import type { Draft, Graph, KubeObject, Problem, Profile, Values } from '../model/index.ts';
 import { type Patched, patchStream, readStream } from '../patch/stream.ts';
 import { genericPlugin, plugins, unsupportedPlugins } from '../plugins/registry.ts';
+import { badInput } from '../common/errors.ts';
+import { valueAt } from '../common/paths.ts';
+import { isKnown } from '../patch/roles.ts';
+import { companionTargets, notACompanion } from './companion.ts';
 import { judgesOf } from './post-render.ts';
 
 const textOf = (documents: readonly StreamDocument[]): string => documents.map(({ text }) => text).join('');
@@ -33,7 +37,7 @@ export function renderedRelease(
   manifests: string,
   runRenderer: (command: readonly string[], manifests: string) => string,
 ): RenderedRelease {
-  const { profile, values, helmMajor } = parts;
+  const { values, helmMajor } = parts;
   const { chart } = parts.chosen;
   const { record } = state.running ?? {};
   const [file, leaveHooks] = [`the chart ${chart.name}`, helmMajor < 4];
@@ -48,6 +52,8 @@ export function renderedRelease(
     documents = readStream(unpatched, { file });
   }
   const namedTargets = request.targets.length > 0 ? request.targets : (record?.targets ?? []);
+  const isUnnamed = request.companion && namedTargets.length + parts.profile.targets.length === 0;
+  const profile = isUnnamed ? { ...parts.profile, targets: companionTargets(objectsOf(documents)) } : parts.profile;
   const patched = patchStream(documents, plugins, {
     targets: [...profile.targets, ...namedTargets],
     extraTaints: record?.taints,
@@ -67,7 +73,7 @@ export function renderedRelease(
     userChanges,
   ];
   const fingerprint = createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 32);
-  return { ...parts, ...patched, unpatched, namedTargets, fingerprint };
+  return { ...parts, ...patched, profile, unpatched, namedTargets, fingerprint };
 }
 
 /** The version of the plugin that will run, as far as the chart and its values say. */
@@ -89,7 +95,11 @@ export function checkRelease(
   const isUnopinionated = !request.profile && rendered.profile.name === genericPlugin.name;
   const { plugin, profile, mismatch } = judgesOf(rendered, isUnopinionated ? undefined : rendered.profile, builtIn);
   const message = `The chart ${chosen.chart.name} has no workload that cnistrap knows or that mounts a CNI folder.`;
-  const hint = 'If it is a network plugin, name its operator or agent with --target Kind/name.';
+  const hint = request.companion
+    ? 'Name the workloads that must start before the pod network with --target Kind/name.'
+    : 'If it is a network plugin, name its operator or agent with --target Kind/name. If it is only needed early, add --companion.';
+  const { apiEndpoint } = profile;
+  const url = String((apiEndpoint && 'url' in apiEndpoint && valueAt(rendered.values.merged, apiEndpoint.url)) ?? '');
   const { graph, ...ofBootstrap } = analyse(
     {
       ...rendered,
@@ -98,6 +108,8 @@ export function checkRelease(
       version: versionToRunIn(rendered),
       chartValues: chart.defaults,
       maxUnreadyNodes: request.maxUnreadyNodes,
+      apiHost: URL.canParse(url) ? new URL(url).hostname.replace(/[[\]]/g, '') : undefined,
+      companion: request.companion,
     },
     plugins,
     unsupportedPlugins,
@@ -105,6 +117,7 @@ export function checkRelease(
   const ofObjects = mismatch
     ? { findings: [mismatch], notChecked: [] }
     : checkRendered({ plugin, profile, facts, version: chosen.version, chart }, objects);
+  if (request.companion && isKnown(plugin)) throw badInput(notACompanion(chosen.chart.name, plugin));
   const untargeted: Problem[] = targets.length === 0 ? [{ rule: 'no-targets', message, hint }] : [];
   const notChecked = ofObjects.notChecked.filter(({ flag }) => flag);
   return {

@@ -2,11 +2,12 @@ import { badInput, refusal } from '../common/errors.ts';
 import { shownUrls } from '../common/secrets.ts';
 import { parseVersion } from '../common/versions.ts';
 import type { ReadinessTarget } from '../diagnosis/readiness.ts';
-import { isWhole, noteOn } from '../manifests/revisions.ts';
+import { isCompanion, isWhole, noteOn } from '../manifests/revisions.ts';
 import type {
   ChartFiles,
   ChartIdentity,
   ChartMetadata,
+  Inventory,
   Plugin,
   Profile,
   ReleaseName,
@@ -22,10 +23,14 @@ import { writeValues } from '../values/write.ts';
 export interface Wanted extends Partial<ReleaseName> {
   /** Any known plugin when absent. */
   plugin?: Plugin;
+  /** The release of this name, and not the network's. */
+  companion?: boolean;
 }
 
-export function notInstalled(): Error {
-  const message = 'No Helm release of a network plugin was found in this cluster.';
+export function notInstalled(inventory?: Inventory): Error {
+  const companions = (inventory?.releases ?? []).filter(({ latest }) => isCompanion(latest));
+  const listed = companions.map(({ release, latest }) => `${release} (${latest.status})`).join(', ');
+  const message = `No Helm release of a network plugin was found in this cluster.${listed && ` Its companions are ${listed}.`}`;
   const hint = 'Run `cnistrap install`; or `cnistrap adopt` if it was applied with kubectl; or name it with --release.';
   return refusal({ rule: 'not-installed', message, hint });
 }
@@ -103,5 +108,6 @@ export function goalOfRelease(
     targets: targetsOf(running, profile),
     maxUnreadyNodes,
     paused: running.record?.paused !== undefined,
+    companion: isCompanion(running.latest),
   };
 }

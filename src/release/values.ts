@@ -12,6 +12,7 @@ import { spellKey } from '../values/set-flags.ts';
 import { writeValues } from '../values/write.ts';
 import { continued } from './choice.ts';
 import { defaultLayers } from './defaults.ts';
+import { registryValues } from './images.ts';
 
 /** Helm's record does not say which numbers came from `--set`, and only those print without an exponent. */
 function largeIntegers(values: Values): string[] {
@@ -54,7 +55,11 @@ export function chooseValues(request: Request, state: ClusterState, plugin: Plug
   const earlier = existing && (record?.taken ?? []);
   // A release that is kept as it is must not pick up a newer cnistrap's defaults.
   const isNewProfile = request.profile !== undefined && request.profile.name !== record?.profile;
-  const userLayers = [...(reused ? [reused] : []), ...request.layers];
+  const registry = (request.registry ?? (request.mode === 'rollback' ? undefined : record?.registry)) || undefined;
+  const asGiven = [...(reused ? [reused] : []), ...request.layers];
+  const [chartDefaults, before] = [criteria.chart?.defaults ?? {}, mergeLayers([layerOf('', criteria.profile.defaults), ...asGiven])];
+  const moved = registry && registryValues(criteria.plugin, chartDefaults, before, registry, record?.registry);
+  const userLayers = [...asGiven, ...(moved ? [layerOf('--registry', moved)] : [])];
   const { layers, taken } = defaultLayers(criteria, {
     userLayers,
     noProfileDefaults: request.noProfileDefaults || (reused !== undefined && !isNewProfile),
@@ -75,7 +80,8 @@ export function chooseValues(request: Request, state: ClusterState, plugin: Plug
     given,
     defaulted,
     defaultedBefore,
-    chartDefaults: criteria.chart?.defaults ?? {},
+    chartDefaults,
+    registry,
     taken: earlier ?? taken,
     reusedFrom: reused?.origin,
   };

@@ -39,6 +39,8 @@ export function formatInstall(result: InstallResult, options: { colour: boolean 
   const { ok, outcome, handOver, findings } = result;
   // What could not be checked matters in `plan`, before the install; here the outcome speaks for it.
   const problems = formatFindings({ findings, notChecked: [] }, options);
+  if (result.companion && ok)
+    return `${problems ? `${problems.trimEnd()}\n\n` : ''}${outcome === 'ready' ? 'The companion is ready.' : 'The companion is installed. It was not waited for.'}\n`;
   const lines = [
     HEADLINES[outcome] +
       (outcome !== 'ready' ? '' : result.verified ? ' Traffic was tested, and flows.' : ' Traffic was not tested.'),

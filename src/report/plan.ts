@@ -1,6 +1,7 @@
 import { createColors } from 'picocolors';
 import { count, printable, someOf } from '../common/text.ts';
-import type { Audit, Grant, Plan } from '../model/index.ts';
+import { formatPassage } from '../checks/network/tunnels.ts';
+import type { Audit, Grant, HostAccess, NetworkSummary, Plan, PlannedExtra } from '../model/index.ts';
 import { describeWorkloads } from './graph.ts';
 import { countFindings, formatFindings } from './text.ts';
 
@@ -19,11 +20,31 @@ function describeGrant({ role, subjects, scope, rules, wildcards, secrets, escal
   ];
 }
 
-function auditSections({ patch, changes, crds, images, hostAccess, rbac }: Audit): Section[] {
+function grantsInShort(rbac: readonly Grant[]): string[] {
+  const marked = (label: string, pick: (grant: Grant) => string[]): string[] => {
+    const roles = rbac.filter((grant) => pick(grant).length > 0).map(({ role }) => role);
+    return roles.length > 0 ? [`! ${label}: ${someOf(roles)}`] : [];
+  };
+  const wide = rbac.filter(({ scope }) => scope === 'cluster').length;
+  return [
+    `${count(rbac.length, 'role')}, ${wide} of them cluster-wide`,
+    ...marked('wildcards', ({ wildcards }) => wildcards),
+    ...marked('secrets', ({ secrets }) => secrets),
+    ...marked('can gain more rights', ({ escalation }) => escalation),
+  ];
+}
+
+function accessInShort({ access }: HostAccess): string[] {
+  const paths = access.filter((each) => /^(reads|writes) /.test(each));
+  const rest = access.filter((each) => !paths.includes(each)).map((each) => each.replace(/^capabilities .*/, 'capabilities'));
+  return [...rest, ...(paths.length > 0 ? [count(paths.length, 'host path')] : [])];
+}
+
+function auditSections({ patch, changes, crds, images, hostAccess, rbac }: Audit, verbose: boolean): Section[] {
   const patched = patch.flatMap(({ object, changes: made, diff }) => [
     object,
     ...made.map(({ field, reason }) => `  ${field}: ${reason}`),
-    ...indented(diff),
+    ...(verbose ? indented(diff) : []),
   ]);
   const changed = changes?.flatMap(({ object, change, diff }) => [`${change} ${object}`, ...indented(diff)]);
   return [
@@ -33,41 +54,72 @@ function auditSections({ patch, changes, crds, images, hostAccess, rbac }: Audit
     ['Images', images.map(({ image, byOperator }) => `${image}${byWhom(byOperator)}`)],
     [
       'Host access',
-      hostAccess.map(({ object, byOperator, access }) => `${object}${byWhom(byOperator)}: ${access.join(', ')}`),
+      hostAccess.map(
+        (each) => `${each.object}${byWhom(each.byOperator)}: ${(verbose ? each.access : accessInShort(each)).join(', ')}`,
+      ),
     ],
-    ['RBAC', rbac.flatMap(describeGrant)],
+    verbose || rbac.length === 0 ? ['RBAC', rbac.flatMap(describeGrant)] : ['RBAC (whole with --verbose)', grantsInShort(rbac)],
   ];
 }
 
-export function planHeading({ action, release, namespace, chart, profile, profileReason, taken }: Plan): Section {
+function describeNetwork({ dataPath, podCidrs, serviceCidrs, mtu, overhead, addressDetection, ports }: NetworkSummary): string[] {
+  const isKnown = dataPath !== 'unknown';
+  const detected = isKnown ? `that of the nodes${overhead > 0 ? `, less ${overhead}` : ''}` : 'not known';
+  const open = ports.map((port) => `${formatPassage(port)} (${port.purpose}${port.optional ? ', optional' : ''})`);
   return [
-    `Plan: ${action === 'none' ? 'keep' : action} release ${release} in namespace ${namespace}`,
+    `data path: ${isKnown ? dataPath : 'not known for this chart'}`,
+    `pod CIDR: ${podCidrs.join(', ') || (isKnown ? 'none of its own' : 'not known')}`,
+    `service CIDR: ${serviceCidrs.join(', ') || 'not known'}`,
+    `pod MTU: ${mtu ?? detected}`,
+    `node address: ${addressDetection ?? 'not known'}`,
+    `to open between nodes: ${open.join(', ') || (isKnown ? 'nothing' : 'not known')}`,
+  ];
+}
+
+function describeExtra({ object, change, when }: PlannedExtra): string {
+  return `${change === 'unknown' ? 'applied' : change} ${object}, ${when === 'early' ? 'as soon as its kind is served' : 'once the network is ready'}`;
+}
+
+export function planHeading(plan: Plan): Section {
+  const { action, release, namespace, chart, profile, profileReason, taken, network, companion, extras = [] } = plan;
+  return [
+    `Plan: ${action === 'none' ? 'keep' : action} ${companion ? 'companion' : 'release'} ${release} in namespace ${namespace}`,
     [
+      ...(network ? describeNetwork(network) : []),
       ...(chart ? [`chart ${chart.name} ${chart.version} (${chart.origin})`] : []),
       `profile ${profile}${profileReason ? `: ${profileReason}` : ''}`,
       ...taken.map(({ what, path, value }) => `${what}: ${path}=${JSON.stringify(value)}`),
+      ...extras.map((each) => `--apply: ${describeExtra(each)}`),
     ],
   ];
 }
 
-export function planConclusion({ ok, action, findings, notChecked }: Plan): string {
+export function changesExtras({ extras = [] }: Plan): boolean {
+  return extras.some(({ change }) => change === 'added' || change === 'changed');
+}
+
+export function planConclusion(plan: Plan): string {
+  const { ok, action, findings, notChecked } = plan;
   const drifted = findings.some(({ rule }) => rule === 'drift');
   const unchanged = drifted
     ? 'The release would not change, but the cluster has drifted from it'
-    : 'There is nothing to change';
+    : changesExtras(plan)
+      ? 'Only objects of --apply would change'
+      : 'There is nothing to change';
   const outcome = !ok ? 'The install would be refused' : action === 'none' ? unchanged : `The ${action} can finish`;
   const skipped = notChecked.length > 0 ? `, ${new Set(notChecked.map(({ rule }) => rule)).size} not checked` : '';
   return `${outcome}: ${countFindings(findings)}${skipped}. Nothing was written.`;
 }
 
-/** The audit first and the verdict last, where a terminal leaves it in view. */
-export function formatPlan(plan: Plan, { colour }: { colour: boolean }): string {
+/** The verdict is said in the opening, and again last, where a terminal leaves it in view. */
+export function formatPlan(plan: Plan, { colour, verbose = false }: { colour: boolean; verbose?: boolean }): string {
+  const [title, facts] = planHeading(plan);
   const colours = createColors(colour);
   const paint = (line: string): string =>
     /^ {2}\+/.test(line) ? colours.green(line) : /^ {2}-/.test(line) ? colours.red(line) : line;
   const sections: Section[] = [
-    planHeading(plan),
-    ...(plan.audit ? auditSections(plan.audit) : []),
+    [title, [...facts, `can finish: ${plan.ok ? 'yes, as far as was checked' : 'no; see the errors below'}`]],
+    ...(plan.audit ? auditSections(plan.audit, verbose) : []),
     ['Workloads', plan.graph ? describeWorkloads(plan.graph) : []],
   ];
   const blocks = sections

@@ -15,6 +15,10 @@ export function formatStatus(status: StatusResult, options: { colour: boolean })
     ],
     ...(release ? [['Chart', `${release.chart} ${release.chartVersion}`]] : []),
     ['Plugin', `${status.plugin}${status.version ? ` ${status.version}` : ''}, profile ${status.profile}`],
+    ...(status.companions ?? []).map(({ name, namespace, chart, chartVersion, revision, ready }) => [
+      'Companion',
+      `${name} in namespace ${namespace}, chart ${chart} ${chartVersion}, revision ${revision}, ${ready ? 'ready' : 'not ready'}`,
+    ]),
     ['Kubernetes', status.kubernetesVersion],
     ['Hand-over', handOver ? `${handOver.state}, by cnistrap ${handOver.toolVersion}${pause}` : 'no record'],
   ];

@@ -108,6 +108,8 @@ export interface ChosenValues {
   defaultedBefore: string[];
   chartDefaults: Values;
   taken: DetectedValue[];
+  /** The registry to which the images were moved. */
+  registry?: string;
   /** Where the values that lie under the user's came from, if from the cluster. */
   reusedFrom?: string;
   /** `--set` arguments for large integers. */

@@ -8,6 +8,7 @@ import { type Adoption, adoptionOf, announcement } from '../release/hand-over.ts
 import { connect, type Session } from './api.ts';
 import { conclude, type Ending } from './install/conclude.ts';
 import { applyAll } from './install/deploy.ts';
+import { ExtraObjects } from './install/extras.ts';
 import { withMeasurements } from './preflight.ts';
 import { isApproved, type Prepared, prepare, type Tools } from './prepare.ts';
 import { withLease } from './release/lease.ts';
@@ -59,7 +60,7 @@ export async function install(
     prepared = await check();
     // What another run had half done while the cluster was being read is no ground for a refusal.
     if (!isApproved(prepared)) prepared = await checkAgainIfMoved(prepared);
-    if (options.preflight && isApproved(prepared) && hasWrites(prepared)) {
+    if (options.preflight && !asked.companion && isApproved(prepared) && hasWrites(prepared)) {
       const measured = await withMeasurements(prepared, asked, session, options.probes);
       runtime.progress.done(`Probed ${count(measured.underlay.nodes.length, 'node')}`);
       request = measured.request;
@@ -68,18 +69,20 @@ export async function install(
     if (!isApproved(prepared)) return refused(prepared);
     await present(prepared, options, tools);
 
+    const extras = new ExtraObjects(cluster, prepared, runtime);
     if (hasWrites(prepared)) {
       const beforeLease = prepared;
       prepared = await withLease(cluster, runtime, async (lease) => {
         const current = await checkAgainIfMoved(beforeLease);
         if (!isApproved(current) || !hasWrites(current)) return current;
         changed = true;
-        await applyAll(cluster, current, tools, lease);
+        await applyAll(cluster, current, tools, lease, extras);
         return current;
       });
       if (!isApproved(prepared)) return refused(prepared);
     }
-    return await conclude(session, prepared, { ...options, changed });
+    changed ||= prepared.extras?.some(({ change }) => change !== 'unchanged') ?? false;
+    return await conclude(session, prepared, { ...options, changed }, extras);
   } catch (error) {
     if (!(error instanceof CnistrapError)) throw error;
     return stopped(error, prepared, changed);

@@ -1,12 +1,8 @@
 import type { Context, Request } from '../checks/context.ts';
 import { passes } from '../common/verdicts.ts';
-import { addressProblems } from '../diagnosis/addresses.ts';
-import { dataPathOf } from '../diagnosis/data-path.ts';
-import type { DataPath, Preflight, Underlay } from '../model/index.ts';
+import type { Preflight, Underlay } from '../model/index.ts';
 import { agentsAmong } from '../patch/roles.ts';
-import { networkOf } from '../plugins/networks.ts';
-import { versionToRunIn } from '../release/render.ts';
-import { overDefaults } from '../values/layers.ts';
+import { dataPathOfRelease } from '../release/data-path.ts';
 import { connect, type Session } from './api.ts';
 import { measure } from './measure.ts';
 import { prepare, type Tools } from './prepare.ts';
@@ -34,31 +30,17 @@ export async function withMeasurements(
     underlayMtu: Number.isFinite(underlayMtu) ? underlayMtu : undefined,
     nodeCidrs: [...underlay.nodeCidrs, ...(facts.nodeCidrs ?? [])],
   };
-  const ofApi = addressProblems(snapshot.nodes, path).filter(
-    ({ rule }) => rule === 'duplicate-address' && !findings.some((each) => each.rule === rule),
-  );
+
   return {
     request: {
       ...asked,
       facts: { ...asked.facts, ...known },
-      measured: { findings: [...ofApi, ...findings], notChecked },
+      measured: { findings: findings, notChecked },
     },
     underlay,
   };
 }
 
-export function dataPathOfRelease({ state, rendered }: Context): DataPath {
-  const { plugin, profile, objects, values } = rendered;
-  const subject = {
-    plugin,
-    network: networkOf(plugin),
-    profile,
-    objects,
-    values: overDefaults(values.chartDefaults, values.merged),
-    version: versionToRunIn(rendered),
-  };
-  return dataPathOf(subject, state.facts);
-}
 
 /** Every check of `plan`, with what probes on the nodes can add. It leaves nothing behind. */
 export async function preflight(

@@ -23,6 +23,7 @@ import type {
   Draft,
   Graph,
   Helm,
+  PlannedExtra,
   Plugin,
   Policy,
   Problem,
@@ -49,6 +50,11 @@ import { withRemembered } from '../release/record.ts';
 import { checkRelease, renderedRelease } from '../release/render.ts';
 import { identityOf, storedChartFiles, versionOfChart } from '../release/running.ts';
 import { chooseValues, forHelm } from '../release/values.ts';
+import { blindSpotsOfChart } from '../release/blind-spots.ts';
+import { checkBesideNetwork } from '../release/companion.ts';
+import { checkDataPath } from '../release/data-path.ts';
+import { halfMoved } from '../release/images.ts';
+import { checkExtraObjects } from './prepare/extras.ts';
 import { readCrds } from './prepare/crds.ts';
 import { missingRights, readLiveObjects } from './prepare/live.ts';
 import { findRelease, readCluster } from './prepare/survey.ts';
@@ -69,7 +75,7 @@ export type ClusterSource =
 
 /** `rendered` is absent when the version or the values were refused, or there is no Helm to render with. */
 export type Prepared = Verdict &
-  Omit<Context, 'rendered'> & { target: ReleaseTarget; rendered?: RenderedRelease; graph?: Graph };
+  Omit<Context, 'rendered'> & { target: ReleaseTarget; rendered?: RenderedRelease; graph?: Graph; extras?: PlannedExtra[] };
 
 export function isApproved(prepared: Prepared): prepared is Prepared & Context {
   return prepared.rendered !== undefined && passes(prepared, prepared.request.policy.strict);
@@ -107,7 +113,7 @@ async function selectTarget(
   // A chart in the environment or the settings file must not stand in for the one that a rollback restores.
   const named = state.rollback && isWhole(state.rollback.stored) ? undefined : fetched;
   const plugin = choosePlugin(request, state, named);
-  const { profile, profileReason } = chooseProfile(request, state, plugin, tools.profiles.builtIn);
+  const { profile, profileReason } = chooseProfile(request, state, plugin, tools.profiles.builtIn, named);
   const wanted = wantedVersion(request, state, plugin);
   const select = (
     requested: RequestedVersion | undefined,
@@ -196,10 +202,17 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
     (chosen.identity.origin === 'upstream' && judge.lifecycle.charts.withLookups?.(manifests, crdNames)) || manifests,
     tools.runRenderer,
   );
-  const { graph, ...ofRelease } = checkRelease({ request, state, rendered }, chart, tools.profiles.builtIn);
+  const context = { request, state, rendered };
+  const { graph, ...ofRelease } = checkRelease(context, chart, tools.profiles.builtIn);
+  const { extras, ...ofExtras } = request.extras ? await checkExtraObjects('cluster' in source ? source.cluster : undefined, context) : { extras: undefined };
   const realCrds = [...allCrds, ...rendered.objects.filter(isCrd)].filter((crd) => !isPlaceholder(crd));
   const ofCrds = realCrds.length > 0 ? (await ajv()).checkAgainstCrds(rendered.plugin, rendered.objects, realCrds) : [];
-  const draft = joinChecks(ofValues, joinVerdicts<Problem>({ findings: ofCrds }, ofRelease));
+  const ofSite = request.companion ? { findings: checkBesideNetwork(context) } : checkDataPath(context);
+  const checked = joinChecks(ofValues, joinVerdicts<Problem>({ findings: ofCrds }, ofRelease));
+  const draft = joinVerdicts<Problem>(checked, ofSite, ofExtras, {
+    findings: halfMoved(context),
+    notChecked: blindSpotsOfChart(context, 'snapshot' in source),
+  });
 
   const ofCluster = (): Partial<Draft> =>
     rendered.plugin.lifecycle.checkCluster?.(
@@ -219,14 +232,13 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
   );
   if ('cluster' in source && !usesDeadApi) {
     state.live = await readLiveObjects(source.cluster, state, rendered, tools.runtime);
-    const context = { request, state, rendered };
     const rights = hasWrites(context) ? await missingRights(source.cluster, context) : [];
     const guarded = source.isDryRun
       ? guardsOfPlan(context, rights)
       : { findings: rights.length > 0 ? rights : runGuards(context) };
     const drift =
       repairsDrift(context) || state.running?.record?.state === 'uninstalling' ? [] : driftFindings(state.live.entries);
-    return { ...conclude(joinVerdicts(draft, ofCluster(), guarded, { findings: drift })), rendered, graph };
+    return { ...conclude(joinVerdicts(draft, ofCluster(), guarded, { findings: drift })), rendered, graph, extras };
   }
-  return { ...conclude(joinVerdicts(draft, ofCluster())), rendered, graph };
+  return { ...conclude(joinVerdicts(draft, ofCluster())), rendered, graph, extras };
 }

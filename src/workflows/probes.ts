@@ -19,6 +19,8 @@ import { Kinds } from '../manifests/kinds.ts';
 import { refOf } from '../manifests/objects.ts';
 import type { KubeObject, ObjectRef, Pod, Problem, WarningEvent } from '../model/index.ts';
 import { inBatches, type Session } from './api.ts';
+import { inRegistry, PROBE_IMAGE } from '../common/images.ts';
+import { readRecord } from './release/record.ts';
 import { warningsIn } from './diagnose/observe.ts';
 
 const POLL_MS = 150;
@@ -34,6 +36,8 @@ const GRACE_MS = 3000;
 export interface ProbeOptions {
   /** Needs nothing beyond busybox. */
   image?: string;
+  /** Where the default image is. When absent, where the release has its own. */
+  registry?: string;
   /** The most nodes to probe. */
   sample?: number;
   probeNamespace?: string;
@@ -177,10 +181,11 @@ async function remove(
  */
 export async function withProbes<T>(
   session: Session,
-  { image = 'busybox:1.37', probeNamespace: namespace = 'kube-system', startMs = 90_000 }: ProbeOptions,
+  { image: given, registry, probeNamespace: namespace = 'kube-system', startMs = 90_000 }: ProbeOptions,
   work: (probes: Probes) => Promise<T>,
 ): Promise<{ result?: T; refusal?: Obstacle; leftovers: Problem[] }> {
   const { cluster, runtime } = session;
+  const image = given ?? inRegistry(PROBE_IMAGE, registry ?? (await readRecord(cluster).catch(absentIfForbidden))?.registry);
   const run: ProbeRun = { name: `cnistrap-probe-${randomBytes(3).toString('hex')}`, namespace, image };
   const made = new Set<ObjectRef>();
   const writes: Promise<unknown>[] = [];

@@ -22,7 +22,9 @@ import { goalOfRelease, notInstalled, type Wanted } from '../release/running.ts'
 import { inBatches, type Session } from './api.ts';
 import { readDrift } from './prepare/live.ts';
 import { readState } from './prepare/survey.ts';
-import { namedRunning, takeInventory } from './release/running.ts';
+import { slimNode } from '../kube/snapshot/reduce.ts';
+import { companionTargets } from '../release/companion.ts';
+import { namedRunning, readCompanions, takeInventory } from './release/running.ts';
 import { staleConfiguration } from './stale.ts';
 import { listView, waitFor } from './wait.ts';
 
@@ -56,7 +58,7 @@ async function goalWithoutRelease(
   const plugin = record
     ? pluginNamed(record.plugin)
     : plugins.find((each) => workloadsOf(inventory, [each]).length > 0);
-  if (!plugin) throw notInstalled();
+  if (!plugin) throw notInstalled(inventory);
   const profile = record?.customProfile ?? builtInProfile(record?.profile ?? plugin.name, profiles.builtIn);
   const isMeant = (workload: KubeObject): boolean =>
     plugin.recognition.isBootstrapWorkload(workload) ||
@@ -88,9 +90,31 @@ function outcomeOf(
   return network?.nodes.total === 0 ? 'awaiting-nodes' : 'not-ready';
 }
 
-function releaseOf({ release, namespace, latest, stored }: RunningRelease): StatusResult['release'] {
+function releaseOf({ release, namespace, latest, stored }: RunningRelease): NonNullable<StatusResult['release']> {
   const { name: chart, version: chartVersion } = stored.chart.metadata;
   return { name: release, namespace, revision: latest.number, status: latest.status, chart, chartVersion };
+}
+
+async function companionsOf({ cluster, profiles }: Session, inventory: Inventory): Promise<StatusResult['companions']> {
+  const releases = await readCompanions(cluster, inventory);
+  if (releases.length === 0) return undefined;
+  const view = await listView(cluster, [Kinds.deployment, Kinds.daemonSet, { ...Kinds.node, slim: slimNode }]);
+  return releases.map((each) => {
+    const goal = goalOfRelease(each, profiles.builtIn, 0);
+    const targets = goal.targets.length > 0 ? goal.targets : targetsAmong(each.objects, each.plugin, companionTargets(each.objects));
+    const { ready, components } = assess({ ...goal, targets }, view);
+    return { ...releaseOf(each), ready: ready && each.latest.status === 'deployed', components };
+  });
+}
+
+function companionFindings(companions: StatusResult['companions'] = []): Problem[] {
+  return companions
+    .filter(({ ready }) => !ready)
+    .map(({ name, namespace }) => ({
+      rule: 'companion-not-ready',
+      message: `The companion ${name} in namespace ${namespace} is not ready.`,
+      hint: 'Run its `cnistrap install --companion` again, which finishes it or says what it waits for.',
+    }));
 }
 
 /** Where the release stands, by the same measure as the wait of `install`. Writes nothing. */
@@ -120,7 +144,9 @@ export async function status(request: StatusRequest, session: Session): Promise<
     running && !stop
       ? await readDrift(cluster, running)
       : { notChecked: running ? [] : [{ rule: 'drift', reason } as const] };
+  const companions = stop ? undefined : await companionsOf(session, inventory);
   const problems = [
+    ...companionFindings(companions),
     ...(network?.fatal ? [network.fatal] : []),
     ...(running ? releaseFindings(running) : []),
     ...componentFindings(network),
@@ -152,6 +178,7 @@ export async function status(request: StatusRequest, session: Session): Promise<
     kubernetesVersion,
     components: network?.components ?? [],
     nodes: network?.nodes,
+    companions,
     handOver: running?.record,
   };
 }

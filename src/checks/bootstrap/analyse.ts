@@ -1,6 +1,7 @@
 import type { Draft, Graph, Plugin, UnsupportedPlugin } from '../../model/index.ts';
 import { buildSteps } from './build.ts';
 import { capacityFindings } from './capacity.ts';
+import { cloudFindings } from './cloud-needs.ts';
 import { blindSpots, clusterFindings } from './cluster.ts';
 import { neighbourFindings } from './neighbours.ts';
 import { fitWorkloads } from './node-fit.ts';
@@ -17,10 +18,11 @@ export function analyse(
   const fitsByWorkload = fitWorkloads(simulation);
   const { findings: obstacles, graph } = solve(buildSteps(simulation, fitsByWorkload));
   const findings = [
-    ...neighbourFindings(simulation, plugins, unsupportedPlugins),
+    ...(input.companion ? [] : neighbourFindings(simulation, plugins, unsupportedPlugins)),
     ...obstacles,
     ...capacityFindings(simulation, fitsByWorkload),
     ...clusterFindings(simulation),
+    ...cloudFindings(simulation),
   ];
   return { findings, notChecked: blindSpots(simulation), graph };
 }

@@ -26,7 +26,8 @@ function asksClusterDns({ dnsPolicy = 'ClusterFirst', hostNetwork, dnsConfig }: 
 }
 
 function hostValue({ profile, plugin }: Simulation): string | undefined {
-  return profile.apiEndpoint?.host ?? plugin.bootstrap.apiHostValue;
+  const { apiEndpoint } = profile;
+  return apiEndpoint ? ('url' in apiEndpoint ? apiEndpoint.url : apiEndpoint.host) : plugin.bootstrap.apiHostValue;
 }
 
 function setHost(simulation: Simulation, purpose: string): { hint: string; path?: string } {
@@ -96,6 +97,7 @@ export function apiNeeds(workload: SimulatedWorkload, services: ClusterServices,
   if (workload.origin === 'assumed' || !(workload.essential || workload.origin === 'operator')) return [];
   const containers = containersOf(workload.spec);
   const host =
+    simulation.apiHost ??
     plugin.bootstrap.apiHost?.(rendering) ??
     containers.map((container) => environmentValue(container, HOST_VARIABLE, rendering.configMaps)).find(Boolean);
   const setElsewhere = containers.some((each) => mappingsAt(each, 'env').some(({ name }) => name === HOST_VARIABLE));

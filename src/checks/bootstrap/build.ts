@@ -1,3 +1,7 @@
+import { isUninitialized, UNINITIALIZED } from '../../kube/cloud.ts';
+import { FUTURE_NODE, internalAddresses } from '../../kube/nodes.ts';
+import type { Node } from '../../model/index.ts';
+import { cloudStep } from './cloud-needs.ts';
 import { DNS_SERVICES, endpointsOf } from '../../kube/snapshot/parts.ts';
 import { isHook, isNamedBy } from '../../manifests/objects.ts';
 import { referencesOf } from '../../manifests/pod-spec.ts';
@@ -23,6 +27,7 @@ interface GraphContext extends NetworkSteps {
   simulation: Simulation;
   release: Step;
   services: ClusterServices;
+  cloud: Step;
   groupOfNode(fit: NodeFit): NodeGroup;
 }
 
@@ -98,9 +103,16 @@ function workloadNeeds({ workload, nodeFits }: Part, context: GraphContext): Nee
       optional || running || noNodes,
     ),
     ...doubt(schedulingNeeds(workload, nodeFits, context.groupOfNode, simulation), optional || noNodes),
+    ...(nodeFits.every(({ awaitsCloud }) => awaitsCloud) ? awaitCloud(workload, context) : []),
     ...doubt(apiNeeds(workload, context.services, simulation), running || noNodes),
     ...waitsFor(prerequisites, 'it does not start without it', context),
   ];
+}
+
+function awaitCloud({ id, values }: SimulatedWorkload, { cloud }: GraphContext): Need[] {
+  const hint = `Let ${id} tolerate ${UNINITIALIZED}${values.tolerations ? ` in ${values.tolerations}` : ''}.`;
+  const fix = { hint, object: id, path: values.tolerations, cost: FixCost.podSpec };
+  return [{ anyOf: [cloud], reason: `it does not tolerate ${UNINITIALIZED}`, fix }];
 }
 
 function scaledDown({ id, object, essential, values }: SimulatedWorkload): Need[] {
@@ -124,6 +136,10 @@ function linkGroup(group: NodeGroup, parts: Part[], context: GraphContext): void
   // An agent that fits no node at all is the cause, and says so itself.
   const anyOf = nowhere ? parts.filter(({ workload }) => workload.isAgent).map(({ step }) => step) : agents;
   const agentNeed = (reason: string): Need => (anyOf.length > 0 ? { anyOf, reason } : { problem });
+  // With an external cloud provider, and no --node-ip, it is the cloud controller that gives a node its address.
+  const lacksAddress = (node: Node): boolean => isUninitialized(node) && internalAddresses(node).length === 0;
+  if (group.indexes.every((index) => lacksAddress(simulation.snapshot.nodes[index] ?? FUTURE_NODE)))
+    group.network.needs.push({ anyOf: [context.cloud], reason: 'the nodes have no address until then' });
   const helpers = simulation.workloads.filter(({ object }) => simulation.plugin.bootstrap.servesAgent?.(object));
   group.ready.needs.push(
     agentNeed('it writes the CNI config'),
@@ -155,12 +171,15 @@ export function buildSteps(simulation: Simulation, fitsByWorkload: Map<Simulated
     label: `Helm creating the objects of ${simulation.release}`,
     needs: [],
   };
+  const stepsOf = (workload: SimulatedWorkload): Step[] =>
+    parts.filter((part) => part.workload === workload).map(({ step }) => step);
   const context: GraphContext = {
     simulation,
     release,
     networks,
     services: servicesOf(simulation, networks),
-    stepsOf: (workload) => parts.filter((part) => part.workload === workload).map(({ step }) => step),
+    cloud: cloudStep(simulation, groups, stepsOf),
+    stepsOf,
     groupOfNode: ({ node }) => groupByNode.get(node) as NodeGroup,
   };
 

@@ -19,7 +19,8 @@ function untestedKubernetes({ plugin, version, facts }: Simulation): Problem[] {
 }
 
 /** Known plugins have rules of their own for this; of any other it is not known whether it needs the ranges. */
-function noPodRange({ plugin, facts, snapshot, chained, agentRuns }: Simulation): Problem[] {
+function noPodRange({ plugin, profile, facts, snapshot, chained, agentRuns, companion }: Simulation): Problem[] {
+  if (companion || profile.podCidr || profile.nodePodCidrs !== undefined) return [];
   const none =
     snapshot.nodes.length > 0 && Object.values(facts.nodePodCidrs ?? {}).every((ranges) => ranges.length === 0);
   if (!none || facts.podCidrs?.length !== 0 || chained || agentRuns || isKnown(plugin)) return [];
@@ -79,7 +80,7 @@ export function blindSpots(simulation: Simulation): NotChecked[] {
       reason: `Whether webhook ${name} answers cannot be seen from the API.`,
     }));
   const assumed = workloads
-    .filter(({ origin }) => origin === 'assumed')
+    .filter(({ origin }) => origin === 'assumed' && !simulation.companion)
     .map(({ id }) => ({
       rule: 'pod-unschedulable',
       reason: `The chart does not hold ${id}, which is taken to run on every node.`,

@@ -1,4 +1,5 @@
-import { nameNodes } from '../../kube/nodes.ts';
+import { nameNodes, runsLinuxPods } from '../../kube/nodes.ts';
+import { coverageOf } from '../../kube/scheduling.ts';
 import { selectsNode } from '../../kube/selectors.ts';
 import { hasRead } from '../../kube/snapshot/parts.ts';
 import { hardTaints } from '../../kube/taints.ts';
@@ -8,6 +9,11 @@ import type { Plugin, Problem, UnsupportedPlugin } from '../../model/index.ts';
 import { type Agent, agentsAmong, isKnown } from '../../patch/roles.ts';
 import { isOwn } from './node-fit.ts';
 import type { Simulation } from './simulation.ts';
+
+const WITHOUT_NETWORK: Record<string, string> = {
+  aks: 'Create the cluster with `--network-plugin none`. With Azure CNI, a policy-only profile runs on top of it.',
+  gke: "GKE's network cannot be replaced. Run the plugin on top of it, as its guide for GKE describes.",
+};
 
 function refusals(simulation: Simulation, unsupported: readonly UnsupportedPlugin[]): Problem[] {
   const { facts, snapshot } = simulation;
@@ -93,13 +99,41 @@ function leftovers(
       ];
     });
   const ready = snapshot.nodes.filter((node) => isTrue(node, 'Ready'));
-  if (ready.length > 0 && !anyAgent && !agentRuns && !facts.installed && hasRead(snapshot, 'daemonSets')) {
+  const isUnexplained = ready.length > 0 && !anyAgent && !agentRuns && !facts.installed && hasRead(snapshot, 'daemonSets');
+  const withoutNetwork = WITHOUT_NETWORK[facts.platform ?? ''];
+  if (isUnexplained && withoutNetwork) {
+    const message = `The provider has given ${nameNodes(ready)} a pod network that needs no DaemonSet, such as kubenet.`;
+    findings.push({ rule: 'other-plugin', message, hint: withoutNetwork });
+  } else if (isUnexplained) {
     const message = `No network plugin is installed, yet the kubelet reports Ready on ${nameNodes(ready)}: an old CNI config is there.`;
     findings.push(
       leftover(message, 'Remove the files in /etc/cni/net.d on those nodes, or the old config may win over the new.'),
     );
   }
   return findings.filter((finding) => finding !== false);
+}
+
+/** A plugin that runs on top of another needs that one on every node, and cannot share every one. */
+function underneath(simulation: Simulation, others: readonly Agent[]): Problem[] {
+  const { snapshot, plugin, facts, maxUnreadyNodes = 0 } = simulation;
+  const rivals = plugin.bootstrap.chainsOnlyOverClouds ? others.filter((agent) => isKnown(agent.plugin)) : [];
+  if (rivals.length > 0)
+    return rivals.map((agent) => ({ ...otherAgent(agent, simulation), hint: 'Use the network policy of that plugin, or create the cluster without it.' }));
+  const covered = others.map(({ daemonSet }) => coverageOf(daemonSet));
+  const bare = snapshot.nodes.filter(
+    (node) => runsLinuxPods(node) && !isTrue(node, 'Ready') && !covered.some((covers) => covers(node)),
+  );
+  // AKS and GKE put their own plugins on a node without any DaemonSet.
+  if (bare.length === 0 || (facts.platform ?? '') in WITHOUT_NETWORK || !hasRead(snapshot, 'daemonSets')) return [];
+  const isCertain = (others.length > 0 || facts.platform === 'eks') && bare.length > maxUnreadyNodes && !facts.installed;
+  return [
+    {
+      rule: 'node-without-agent',
+      severity: isCertain ? 'error' : 'warning',
+      message: `This configuration runs on top of another network plugin, and none runs on ${nameNodes(bare)}, which will stay NotReady.`,
+      hint: 'Choose a profile that brings a pod network, or install that plugin first.',
+    },
+  ];
 }
 
 /** Other network plugins, running or left behind. */
@@ -109,11 +143,12 @@ export function neighbourFindings(
   unsupported: readonly UnsupportedPlugin[],
 ): Problem[] {
   const refused = refusals(simulation, unsupported);
-  if (refused.length > 0 || simulation.chained) return refused;
+  if (refused.length > 0) return refused;
   const agents = agentsAmong(simulation.snapshot.daemonSets, plugins).filter(
     ({ daemonSet }) => !daemonSet.metadata.deletionTimestamp,
   );
   const others = agents.filter(({ daemonSet }) => !isOwn(daemonSet, simulation));
+  if (simulation.chained) return underneath(simulation, others);
   const embedded = builtIn(simulation, plugins);
   return [
     ...others.map((agent) => otherAgent(agent, simulation)),

@@ -1,4 +1,5 @@
 import { dig, isMapping } from '../../common/data.ts';
+import { UNINITIALIZED } from '../../kube/cloud.ts';
 import { hostPortsOf } from '../../kube/host-ports.ts';
 import { FUTURE_NODE } from '../../kube/nodes.ts';
 import { fits, type Listener, type Objections, schedulerFor } from '../../kube/scheduling.ts';
@@ -20,6 +21,8 @@ export interface NodeFit {
   lasting: Objections;
   /** The taints that hold it back until then. */
   passing: Taint[];
+  /** It also has to wait until a cloud controller has initialized the node. */
+  awaitsCloud?: boolean;
 }
 
 /** A node's taints, with the one that its condition is about to bring. A silent node may yet come back. */
@@ -83,12 +86,13 @@ export function fitWorkloads(simulation: Simulation): Map<SimulatedWorkload, Nod
       const lasting = {
         clash: objections.clash,
         unselected: objections.unselected && node !== FUTURE_NODE,
-        taints: objections.taints.filter((taint) => !passing.includes(taint)),
+        taints: objections.taints.filter((taint) => !passing.includes(taint) && taint.key !== UNINITIALIZED),
       };
       if (!fits(lasting)) return { node, lasting, passing };
       if (object.kind === 'DaemonSet' && ports.length > 0) here.push({ owner: id, ports });
       const needsNetwork = spec.hostNetwork !== true || passing.some(({ key }) => key !== NOT_READY);
-      return { node, lasting, passing, startsAt: needsNetwork ? 'network' : passing.length > 0 ? 'ready' : 'now' };
+      const startsAt = needsNetwork ? 'network' : passing.length > 0 ? 'ready' : 'now';
+      return { node, lasting, passing, startsAt, awaitsCloud: objections.taints.some(({ key }) => key === UNINITIALIZED) };
     });
   };
   return new Map(simulation.workloads.map((workload) => [workload, fitsOf(workload)]));

@@ -9,8 +9,8 @@ import type { NodeGroup } from './node-groups.ts';
 import type { SimulatedWorkload, Simulation } from './simulation.ts';
 import { type Fix, FixCost, type Need } from './steps.ts';
 
-/** A cloud controller or the kubelet lifts these by itself. */
-const SELF_LIFTING = /^node\.cloudprovider\.kubernetes\.io\/uninitialized$|^node\.kubernetes\.io\/\w+-pressure$/;
+/** The kubelet lifts these by itself. */
+const SELF_LIFTING = /^node\.kubernetes\.io\/\w+-pressure$/;
 
 const inValues = (path: string | undefined): string => path ?? "the chart's values";
 

@@ -33,6 +33,10 @@ export interface SimulationInput {
   /** The chart's default values, in which to look for the key that would mend a pod. */
   chartValues?: Values;
   maxUnreadyNodes?: number;
+  /** The API server's host, where the values give it as a URL. */
+  apiHost?: string;
+  /** Another release is, or will be, the pod network. */
+  companion?: boolean;
 }
 
 /** A workload that the install starts. */
@@ -90,7 +94,7 @@ function workloadsToStart(input: SimulationInput, rendering: Rendering): Simulat
   const targets = new Set(input.targets.map((target) => idOf(inNamespace(target, namespace))));
   const describe = (object: KubeObject, origin: SimulatedWorkload['origin']): SimulatedWorkload => {
     const isTarget = targets.has(idOf(object));
-    const agent = origin === 'assumed' || isAgent(input, object);
+    const agent = origin === 'assumed' || (!input.companion && isAgent(input, object));
     const awaited = origin.endsWith('-hook') && ['Job', 'Pod'].includes(object.kind);
     return {
       id: object.metadata.name ? idOf(object) : 'the node agent',
@@ -140,9 +144,9 @@ export function simulationOf(input: SimulationInput): Simulation {
   const rendering = { objects, version, configMaps };
   const workloads = workloadsToStart(input, rendering);
   const liveAgents = workloads
-    .filter((workload) => workload.isAgent)
+    .filter((workload) => workload.isAgent && !input.companion)
     .flatMap((agent) => liveCounterparts(agent, input));
-  const agentRuns = liveAgents.some((agent) => dig(agent, 'status', 'numberReady'));
+  const agentRuns = input.companion ? Boolean(input.facts.installed) : liveAgents.some((agent) => dig(agent, 'status', 'numberReady'));
   const chained = Boolean(profile.policyOnly || plugin.bootstrap.isChained?.(rendering));
   return { ...input, rendering, workloads, liveAgents, agentRuns, chained };
 }

@@ -18,6 +18,13 @@ export const CLUSTER_RULES = [
     'other-plugin': "Another CNI plugin's agent is there. Multus and service meshes do not count.",
     'plugin-leftovers': 'An earlier plugin left a CNI config, a taint, a condition or an idle DaemonSet.',
     'unsupported-platform': 'The cluster is OpenShift, or runs a plugin that cnistrap does not replace.',
+    'awaits-cloud-controller': ['warning', 'Nodes are `uninitialized`. Only a note where a cloud controller is there.'],
+    'service-range-differs': "The service CIDR in the values is not the cluster's.",
+    'too-few-blocks': 'The pod CIDR holds fewer blocks than there are nodes. A warning where nodes can share one.',
+    'kube-proxy-mode': ['warning', 'One of kube-proxy and the plugin uses nftables, and the other does not.'],
+    'cni-exclusive': ['warning', 'The plugin moves aside the CNI config of Multus or of a service mesh.'],
+    'data-path-differs': ['warning', '`--chart` gives another data path than a bare `install` would.'],
+    'images-half-moved': ['warning', 'Some images come from your registry, and others do not.'],
     'kubernetes-untested': ['warning', 'Upstream does not test this version on this Kubernetes version.'],
   }),
   ruleGroup('From doctor', WAIVABLE, {

@@ -44,6 +44,7 @@ export const LIFECYCLE_RULES = [
       'not-installed': 'The command needs a release or a hand-over record, and there is none.',
       'no-such-revision': 'There is no revision to roll back to.',
       'no-operator': 'There is no operator to pause.',
+      'extra-object': 'An object of `--apply` is incomplete, belongs to a release, or is refused by the API server.',
       'no-targets': 'The chart has no workload that a CNI plugin would have.',
       'not-confirmed': 'The question was not answered with yes, and `--yes` was not given.',
       'record-unreadable': 'The hand-over record is from a newer cnistrap.',
@@ -55,6 +56,8 @@ export const LIFECYCLE_RULES = [
     {
       'not-ready': 'An object that the network needs is unfinished; the message has its last state.',
       'optional-not-ready': ['info', 'A component that the network works without is not up.'],
+      'companion-not-ready': ['warning', "A companion's release or workloads are unfinished."],
+      'not-applied': ['warning', 'The run ended before an object of `--apply` could be applied.'],
       'operator-rejected': 'The operator reports an error that only other values can fix.',
       'timed-out': '`--timeout` ran out.',
       interrupted: 'A signal ended the run.',

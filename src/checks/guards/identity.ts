@@ -3,14 +3,26 @@ import { dig } from '../../common/data.ts';
 import { someOf } from '../../common/text.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { describeRelease, isSameRelease, releaseOwning } from '../../manifests/ownership.ts';
-import { isPending, MOVED_FROM, noteOn } from '../../manifests/revisions.ts';
+import { isCompanion, isPending, MOVED_FROM, noteOn } from '../../manifests/revisions.ts';
 import type { ChosenChart, Plugin, Problem } from '../../model/index.ts';
-import { isKnown, workloadsOf } from '../../patch/roles.ts';
+import { agentsAmong, isKnown, workloadsOf } from '../../patch/roles.ts';
 import type { ClusterState, Context } from '../context.ts';
 import { changesRelease } from './writes.ts';
 
 export const UNINSTALL_HINT =
   'Finish it with `cnistrap uninstall`, or keep the network with `cnistrap install --allow uninstall-unfinished`.';
+
+/** A release keeps its role, except that one with no agent may turn out to have been a companion all along. */
+export function roleChange({ request, state: { running, inventory }, rendered }: Context): Problem[] {
+  const occupant = inventory.releases.find((each) => isSameRelease(each, rendered) && each.latest.status !== 'uninstalled');
+  if (!occupant || isCompanion(occupant.latest) === Boolean(request.companion)) return [];
+  const name = describeRelease(occupant);
+  if (!request.companion) return [{ rule: 'release-conflict', message: `The ${name} is a companion.`, hint: 'Add --companion.' }];
+  const hasAgent =
+    running && (isKnown(running.plugin) || running.record?.customProfile?.agent || agentsAmong(running.objects, [running.plugin]).length > 0);
+  const hint = 'Leave out --companion, or give the companion another name with --release.';
+  return hasAgent ? [{ rule: 'release-conflict', message: `The ${name} is this cluster's pod network.`, hint }] : [];
+}
 
 export function pluginChange({ state, rendered }: Context): Problem[] {
   return otherPlugin(state, rendered.plugin, rendered.chosen);
@@ -20,7 +32,9 @@ export function otherPlugin({ running }: ClusterState, plugin: Plugin, chosen: C
   const name = running?.stored.chart.metadata.name;
   if (!running || (plugin === running.plugin && (isKnown(plugin) || chosen.chart.name === name))) return [];
   const message = `This cluster's network is the chart ${name} (${describeRelease(running)}); the chart ${chosen.chart.name} is another plugin.`;
-  const hint = 'One plugin cannot be upgraded into another. Run `cnistrap uninstall`, clean the nodes, then install.';
+  const hint = `One plugin cannot be upgraded into another. Run \`cnistrap uninstall\`, clean the nodes, then install.${
+    isKnown(plugin) && isKnown(running.plugin) ? '' : ' If one of the two is not a pod network, install that one with --companion.'
+  }`;
   return [{ rule: 'plugin-changed', message, hint }];
 }
 

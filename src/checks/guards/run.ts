@@ -7,7 +7,7 @@ import { otherControllers } from './controllers.ts';
 import { crdModeChange, missingCrds } from './crds.ts';
 import { dependencies } from './dependencies.ts';
 import { droppedRenderer, droppedValues, lostRecord, manualEdits } from './forgotten.ts';
-import { collisions, pluginChange, secondRelease, selectorChanges, unfinishedRelease } from './identity.ts';
+import { collisions, pluginChange, roleChange, secondRelease, selectorChanges, unfinishedRelease } from './identity.ts';
 import { lostVersions, networkState, unreadState } from './state.ts';
 import { versionMove } from './versions.ts';
 import { changesRelease, hasWrites } from './writes.ts';
@@ -32,7 +32,7 @@ export function runGuards(context: Context): Problem[] {
     ...state.live.entries.flatMap((entry) => entry.live ?? []),
   ];
   // With the wrong release in view, every other comparison would only add noise.
-  const identity = [pluginChange, secondRelease, collisions]
+  const identity = [roleChange, pluginChange, secondRelease, collisions]
     .map((guard) => guard(context))
     .find((found) => found.length > 0);
   const crdMode = hasWrites(context) ? crdModeChange(context) : [];

@@ -2,7 +2,7 @@ import { compareVersions } from '../../common/versions.ts';
 import { Kinds, LEASE, RECORD } from '../../manifests/kinds.ts';
 import { findObject, isCustomResource, isPlaceholder } from '../../manifests/objects.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
-import { noteOn } from '../../manifests/revisions.ts';
+import { isCompanion, noteOn } from '../../manifests/revisions.ts';
 import type { Drift, KubeObject, ObjectRef, ReleaseObject } from '../../model/index.ts';
 import type { Context } from '../context.ts';
 
@@ -10,6 +10,7 @@ import type { Context } from '../context.ts';
 export function changesRelease(context: Context): boolean {
   const [{ running, live }, { rendered }] = [context.state, context];
   if (!running || !isSameRelease(running, rendered) || running.latest.status !== 'deployed') return true;
+  if (context.request.companion && !isCompanion(running.latest)) return true;
   if (running.record?.unsynced || running.record?.state === 'uninstalling') return true;
   // A finished Job may have been cleared away; anything else that is gone, Helm puts back.
   const isGone = ({ applied, ref, live }: ReleaseObject): boolean => Boolean(applied && ref.kind !== 'Job' && !live);

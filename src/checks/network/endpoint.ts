@@ -2,7 +2,7 @@ import { contains, parseAddress, parseRanges } from '../../common/cidr.ts';
 import { dig } from '../../common/data.ts';
 import { stepsOf } from '../../common/paths.ts';
 import { describeValue } from '../../common/secrets.ts';
-import type { ClusterFacts, Issue, Outcomes, Values } from '../../model/index.ts';
+import type { ClusterFacts, Endpoint, Issue, Outcomes, Values } from '../../model/index.ts';
 
 export interface EndpointKeys {
   host: string;
@@ -18,6 +18,22 @@ function malformed(path: string, value: unknown, wanted: string, hint: string): 
   const found = describeValue(value);
   const message = `${path} takes ${wanted}, not ${found}.`;
   return { rule: 'api-endpoint-malformed', path, message, hint, wanted, found };
+}
+
+export function endpointUrl({ host, port }: Endpoint): string {
+  return `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
+
+/** As `checkEndpoint`, for a chart that takes the address as one URL. */
+export function* checkEndpointUrl(values: Values, path: string, facts: ClusterFacts): Outcomes {
+  const text = String(dig(values, ...stepsOf(path)) ?? '');
+  const url = /^https:\/\//.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  const hint = `Set ${path} to the API server's own address, as in ${endpointUrl(facts.apiEndpoint ?? { host: '192.0.2.1', port: '6443' })}.`;
+  if (text && !url) yield malformed(path, text, 'an https:// URL', hint);
+  else {
+    const parts = { host: url?.hostname.replace(/[[\]]/g, ''), port: url?.port || '443' };
+    for (const outcome of checkEndpoint(parts, { host: 'host', port: 'port' }, facts)) yield { ...outcome, path, hint };
+  }
 }
 
 /** The address at which a plugin reaches the API server while service addresses do not work yet. */

@@ -3,7 +3,7 @@ import { blocks } from '../../common/verdicts.ts';
 import type { Plan } from '../../model/index.ts';
 import { formatMermaid } from '../../report/graph.ts';
 import { formatPlanMarkdown } from '../../report/markdown.ts';
-import { formatPlan } from '../../report/plan.ts';
+import { changesExtras, formatPlan } from '../../report/plan.ts';
 import { formatJson } from '../../report/report.ts';
 import { formatFindings } from '../../report/text.ts';
 import { plan } from '../../workflows/plan.ts';
@@ -34,9 +34,9 @@ export async function runPlan({ settings, format }: Invocation): Promise<ExitCod
     if (result.graph) await print(formatMermaid(result.graph));
   } else if (format === 'markdown') await print(formatPlanMarkdown(result));
   else
-    await print(format === 'json' ? formatJson(result) : formatPlan(result, { colour: wantsColour(process.stdout) }));
+    await print(format === 'json' ? formatJson(result) : formatPlan(result, { colour: wantsColour(process.stdout), verbose: settings.verbose }));
   if (!result.ok) return ExitCode.refused;
   const differs =
-    result.action !== 'none' || result.findings.some((each) => each.rule === 'drift' && blocks(each, true));
+    result.action !== 'none' || changesExtras(result) || result.findings.some((each) => each.rule === 'drift' && blocks(each, true));
   return settings.detailedExitcode && differs ? ExitCode.differs : ExitCode.done;
 }

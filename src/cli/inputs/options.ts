@@ -2,6 +2,8 @@ import { dirname, resolve } from 'node:path';
 import { rulesWith } from '../../checks/policy.ts';
 import type { RequestedVersion } from '../../checks/version.ts';
 import { badInput, type CnistrapError } from '../../common/errors.ts';
+import { hostOfImage } from '../../common/images.ts';
+import { shownUrls } from '../../common/secrets.ts';
 import { OBJECT_NAME, WORKLOAD_NAME } from '../../manifests/kinds.ts';
 import type { Policy } from '../../model/index.ts';
 import type { ExtraTaints } from '../../patch/stream.ts';
@@ -65,6 +67,15 @@ export function targetNames(settings: Settings): string[] {
   throw badSetting(settings, 'target', malformed, 'is not Kind/name', 'Write it as in Deployment/my-operator.');
 }
 
+export function registryIn(settings: Settings): string | undefined {
+  const { registry } = settings;
+  if (!registry) return registry;
+  const trimmed = registry.replace(/\/$/, '');
+  if (/^(\[[\da-f:]+\]|[\w.-]+)(:\d+)?(\/[a-z\d][a-z\d._-]*)*$/.test(trimmed) && hostOfImage(`${trimmed}/`, '')) return trimmed;
+  const hint = 'Write it as in registry.example/mirror, with no scheme and no login.';
+  throw badSetting(settings, 'registry', shownUrls(registry).replace(/^[^/]*@/, ''), 'is not a host and a path', hint);
+}
+
 export function probeOptions(settings: Settings): ProbeOptions {
   const [{ image, probeNamespace }, sample] = [settings, countIn(settings, 'sample')];
   if (probeNamespace !== undefined && !OBJECT_NAME.test(probeNamespace))
@@ -76,7 +87,7 @@ export function probeOptions(settings: Settings): ProbeOptions {
       'Give one that exists.',
     );
   if (sample === 0) throw badSetting(settings, 'sample', '0', 'would probe nothing', 'Give 2 or more.');
-  if (image === undefined || /^[\w[][\w.:/@[\]-]*$/.test(image)) return { image, sample, probeNamespace };
+  if (image === undefined || /^[\w[][\w.:/@[\]-]*$/.test(image)) return { image, sample, probeNamespace, registry: registryIn(settings) };
   throw badSetting(
     settings,
     'image',

@@ -8,8 +8,9 @@ import { createHelm } from '../helm.ts';
 import { commandWords, runUserRenderer } from '../post-render/user-renderer.ts';
 import type { ProcessRuntime } from '../runtime.ts';
 import type { Settings } from '../settings/table.ts';
+import { readExtras } from './extras.ts';
 import { factsFromFlags } from './facts.ts';
-import { countIn, namedChoices, policyOf, targetNames } from './options.ts';
+import { countIn, namedChoices, policyOf, registryIn, targetNames } from './options.ts';
 import { profileSource } from './profiles.ts';
 import { readValueLayers } from './values.ts';
 
@@ -34,8 +35,14 @@ export async function readRequest(settings: Settings, mode: Request['mode'] = 'i
   checkName('release', release ?? profile?.release);
   checkName('namespace', namespace ?? profile?.namespace);
 
+  if (settings.companion && !(chart ?? profile?.chart ?? release))
+    throw badInput({ rule: 'usage', message: '--companion does not say which chart.', hint: 'Name it with --chart.' });
+
   return {
     mode,
+    companion: settings.companion || undefined,
+    extras: readExtras(settings),
+    registry: registryIn(settings),
     profile,
     chart,
     crdsChart,

@@ -9,6 +9,8 @@ import type { SettingName, Settings } from './table.ts';
 const RUN_PROGRAMS: SettingName[] = ['postRenderer', 'helm', 'kubeconfig'];
 const STEER_WRITES: SettingName[] = [
   'allow',
+  'apply',
+  'insecureSkipTlsVerify',
   'acceptVersion',
   'yes',
   'deleteCrds',

@@ -21,6 +21,7 @@ const toggle = (description: string, extras?: Extras): Setting & { type: 'switch
 export const verifySettings = {
   image: text('image', 'a busybox image for the probes (default: busybox:1.37)'),
   sample: text('count', 'the most nodes to probe (default: 6)'),
+  registry: text('host/path', 'pull every image from this registry, below its own path'),
   probeNamespace: text('name', 'the namespace for the probes (default: kube-system)'),
 };
 
@@ -35,6 +36,8 @@ const exportingSettings = {
   includeSecrets: toggle('write secrets into the export, instead of refusing'),
   valuesSecret: text('name', 'the Secret from which Flux takes secret values'),
   kubeconfigSecret: text('name', 'the Secret through which Flux reaches the cluster'),
+  jobImage: text('image', 'the image with cnistrap and Helm that the Job runs'),
+  apiServer: text('host:port', 'where the Job finds the API server (default: on its own control-plane node)'),
   clusterLabel: list('key=value', 'a label of the Clusters to install on'),
 };
 
@@ -82,10 +85,26 @@ export const releaseSettings = {
   namespace: text('name', "the Helm release's namespace", { short: 'n' }),
 };
 
+export const repositorySettings = {
+  username: text('name', 'the login for the chart repository or registry'),
+  password: text('text', 'its password; CNISTRAP_PASSWORD keeps it off the command line'),
+  caFile: text('file', "the CA of the chart repository's certificate", { path: 'always' }),
+  certFile: text('file', 'a client certificate for the chart repository', { path: 'always' }),
+  keyFile: text('file', "that certificate's key", { path: 'always' }),
+  insecureSkipTlsVerify: toggle("do not check the chart repository's certificate"),
+  plainHttp: toggle('reach an oci:// registry without TLS'),
+};
+
+export const additionSettings = {
+  companion: toggle('the chart is needed early, and is not the pod network'),
+  apply: list('file', 'objects to apply with the install; - is stdin', { path: 'always' }),
+};
+
 export const chartSettings = {
   chart: text('ref', 'a chart folder, archive, repository chart or oci:// address, or "upstream"', { path: 'maybe' }),
   crdsChart: text('ref', 'a separate chart that holds the CRDs', { path: 'maybe' }),
   repo: text('url', 'the chart repository'),
+  ...repositorySettings,
   helm: text('path', 'the Helm executable (default: helm)', { path: 'maybe' }),
   target: list('Kind/name', 'another workload to patch'),
   postRenderer: text('command', 'your own, run before ours', { path: 'maybe' }),
@@ -104,6 +123,7 @@ const installingSettings = {
   ...releaseSettings,
   ...chartSettings,
   ...guardSettings,
+  ...additionSettings,
   output: text('format', 'the output format', { short: 'o' }),
   yes: toggle('do not ask', { short: 'y' }),
   wait: toggle('wait until the network is ready'),

@@ -1,4 +1,5 @@
 import {
+  additionSettings,
   chartSettings,
   connectionSettings,
   factSettings,
@@ -18,6 +19,8 @@ export const diagnosisCommands: CommandSpec[] = [
     settings: [
       ...namesIn({ ...valuesSettings, ...ruleSettings, ...chartSettings, ...guardSettings }),
       ...namesIn({ ...factSettings, ...connectionSettings, ...releaseSettings }),
+      ...namesIn(additionSettings),
+      'registry',
       'maxUnreadyNodes',
       'detailedExitcode',
     ],
@@ -40,6 +43,19 @@ export const diagnosisCommands: CommandSpec[] = [
     formats: ['text', 'json', 'junit'],
     examples: ['cnistrap preflight', 'cnistrap preflight -f values.yaml --image registry.example/busybox:1.37 -o json'],
     run: async (invocation) => (await import('../commands/preflight.ts')).runPreflight(invocation),
+  },
+  {
+    name: 'images',
+    summary: 'List every image that an install needs, one a line. Needs no cluster',
+    settings: [
+      ...namesIn({ ...valuesSettings, ...ruleSettings, ...chartSettings, ...factSettings, ...additionSettings }),
+      'registry',
+      'image',
+      'timeout',
+    ],
+    formats: ['text', 'json'],
+    examples: ['cnistrap images', 'cnistrap images -f values.yaml --registry registry.example/mirror'],
+    run: async (invocation) => (await import('../commands/images.ts')).runImages(invocation),
   },
   {
     name: 'snapshot',

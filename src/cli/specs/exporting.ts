@@ -12,6 +12,7 @@ import type { CommandSpec } from './spec.ts';
 const ON_EXPORT: SettingName[] = [
   ...namesIn({ ...checkingSettings, ...chartSettings, ...releaseSettings }),
   'timeout',
+  'registry',
   'includeSecrets',
   'outputFile',
 ];

@@ -4,6 +4,7 @@ import { Kinds } from '../../manifests/kinds.ts';
 import { groupOf } from '../../manifests/objects.ts';
 import { podSpecOf } from '../../manifests/workloads.ts';
 import type { KubeObject, Node, Query, ResourceType, Snapshot, SnapshotPart } from '../../model/index.ts';
+import { isCloudController } from '../cloud.ts';
 import { hostPortsOf } from '../host-ports.ts';
 import { flagsOf } from './flags.ts';
 import * as reduce from './reduce.ts';
@@ -47,7 +48,7 @@ export function isKubeProxy({ metadata: { name, labels } }: KubeObject): boolean
 function podMatters(pod: KubeObject): boolean {
   const finished = ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '');
   if (finished || pod.metadata.labels?.[DAEMON_POD_LABEL]) return false;
-  return hostPortsOf(podSpecOf(pod)).length > 0 || flagsOf(pod).length > 0 || isKubeProxy(pod);
+  return hostPortsOf(podSpecOf(pod)).length > 0 || flagsOf(pod).length > 0 || isKubeProxy(pod) || isCloudController(pod);
 }
 
 export const PARTS: Record<SnapshotPart, Part> = {

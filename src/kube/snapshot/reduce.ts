@@ -68,7 +68,7 @@ const serversOf = (kubeconfig: unknown): Values => ({
 const ENDPOINT_KEYS = ['KUBERNETES_SERVICE_HOST', 'KUBERNETES_SERVICE_HOST_POD_NETWORK'];
 const KEPT_FILES: Record<string, (file: unknown) => Values> = {
   ClusterConfiguration: (file) => pick(file, 'controlPlaneEndpoint', 'networking'),
-  'config.conf': (file) => pick(file, 'clusterCIDR'),
+  'config.conf': (file) => pick(file, 'clusterCIDR', 'mode'),
   kubeconfig: serversOf,
 };
 

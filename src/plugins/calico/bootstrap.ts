@@ -1,6 +1,7 @@
 import { podValuesUnder } from '../../checks/bootstrap/pod-values.ts';
 import { textAt } from '../../common/data.ts';
 import type { BootstrapKnowledge, KubeObject, PodValues } from '../../model/index.ts';
+import { moreImages, pinned } from './images.ts';
 import { API_SERVER_DOWN } from './readiness.ts';
 import { recognition, TIGERA_STATUS, WORKLOAD_NAMESPACE } from './recognition.ts';
 import { ENDPOINT } from './setup.ts';
@@ -30,6 +31,8 @@ export const sharedBootstrap: BootstrapKnowledge = {
 export const bootstrap: BootstrapKnowledge = {
   ...sharedBootstrap,
   operatorManagedWorkloads,
+  moreImages,
+  pinned,
   versionToRun,
   podValues,
   apiHostValue: ENDPOINT.host,
@@ -37,6 +40,7 @@ export const bootstrap: BootstrapKnowledge = {
     textAt(specOf(rendering, 'Installation'), 'calicoNetwork', 'linuxDataplane') === 'BPF',
   isChained: (rendering) =>
     ['AmazonVPC', 'AzureVNET', 'GKE'].includes(textAt(specOf(rendering, 'Installation'), 'cni', 'type') ?? ''),
+  chainsOnlyOverClouds: true,
   namespaces: [WORKLOAD_NAMESPACE, 'calico-apiserver'],
   statusKinds: [TIGERA_STATUS],
   // It waits for ever when the optional API server is switched off.

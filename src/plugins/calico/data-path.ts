@@ -1,5 +1,6 @@
 import { tunnel } from '../../checks/network/tunnels.ts';
 import { addressOf, contains, familyOf, parseRanges } from '../../common/cidr.ts';
+import { groupBy } from '../../common/collections.ts';
 import { dig, isMapping, listAt, textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
 import type {
@@ -32,6 +33,14 @@ export interface CalicoSetup {
 
 const SKIPPED_DEVICES =
   /^(docker|cbr|dummy|podman|virbr|lxcbr|veth|lo|br-|cali|tunl|flannel|kube-ipvs|cni|vxlan(-v6)?\.calico|wireguard\.cali|wg-v6\.cali|nodelocaldns)/;
+
+const LINUX: Record<string, DataPath['linux']> = {
+  Nftables: { least: '5.13', by: "Calico's nftables dataplane", otherwise: 'Or use the Iptables dataplane.' },
+  BPF: { least: '5.3', by: "Calico's eBPF dataplane", orRhel8: true, otherwise: 'Or use the Iptables dataplane.' },
+};
+
+/** For these providers the operator moves the FlexVolume driver out of /usr by itself. */
+const OWN_FLEX_VOLUME_PATH = ['OpenShift', 'GKE', 'AKS', 'RKE2'];
 
 export const FELIX_QUERIES: Query[] = [IP_POOL, NATIVE_IP_POOL].map((query) => ({
   ...query,
@@ -130,12 +139,13 @@ export function calicoDataPath(setup: CalicoSetup, fix: string): Partial<DataPat
           }
         : undefined,
     kernel: [...tunnels.map(({ kernel }) => kernel), ...filter],
+    linux: LINUX[dataplane],
     modernCpu: has('needsModernCpu', version),
     listens: [...passages.filter(({ protocol }) => protocol !== 'IP'), { protocol: 'TCP', port: 9099 }],
     address:
       detection === 'kubernetes-internal-ip' || onlyIpv6 || pools.length === 0
         ? undefined
-        : { pick: picker(detection), chosen: detection !== 'first-found', fix },
+        : { method: detection, pick: picker(detection), chosen: detection !== 'first-found', fix },
     unmanaged: ['cali*', 'tunl*', 'vxlan*.calico', 'w*.cali'],
   };
 }
@@ -174,8 +184,30 @@ export function dataPath(objects: readonly KubeObject[], facts: ClusterFacts, ve
     detection: detectionOf(network.nodeAddressAutodetectionV4),
     version: running,
   };
+  const flexVolume =
+    textAt(given, 'spec', 'flexVolumePath') ??
+    (OWN_FLEX_VOLUME_PATH.includes(kubernetesProvider) ? '' : '/usr/libexec/kubernetes');
+  const isNftables = network.linuxDataplane === 'Nftables';
+  const own = isOwn && cni.ipam.type === 'Calico' ? network.ipPools.filter((pool) => !isForLoadBalancers(pool)) : [];
   return {
     ...calicoDataPath(setup, fix),
+    filter:
+      network.linuxDataplane === 'BPF' || network.linuxDataplane === 'VPP'
+        ? undefined
+        : {
+            uses: isNftables ? 'nftables' : 'iptables',
+            path: `${NETWORK}.linuxDataplane`,
+            otherwise: isNftables ? 'Choose a profile other than calico-nftables' : `Set ${NETWORK}.linuxDataplane to Nftables`,
+          },
+    blocks: [...groupBy(own, ({ cidr }) => familyOf(cidr)).values()].map((pools) => ({
+      cidrs: pools.map(({ cidr }) => cidr),
+      size: Math.max(...pools.map(({ blockSize }) => blockSize)),
+      path: `${NETWORK}.ipPools`,
+      isShared: true,
+    })),
+    underUsr: /^\/usr\/(?!local\/)/.test(flexVolume)
+      ? { folder: flexVolume, path: 'installation.flexVolumePath', instead: 'None' }
+      : undefined,
     mtu: { path: `${NETWORK}.mtu`, value: network.mtu || undefined },
     cni: isOwn
       ? {

@@ -6,6 +6,7 @@ import { chooseProfile } from './choose-profile.ts';
 import { configuration } from './configuration.ts';
 import { CRDS_CHARTS, crdsChart, guardCrds, withLookups } from './crd-mode.ts';
 import { withoutKubeProxy } from './endpoint.ts';
+import { extras } from './extras.ts';
 import { poolsForNodes } from './pools.ts';
 import { readiness } from './readiness.ts';
 import {
@@ -38,6 +39,8 @@ const lifecycle: Lifecycle = {
     withLookups,
   },
   chooseProfile,
+  extras,
+  registryValues: (registry) => ({ installation: { registry: `${registry}/` } }),
   withoutKubeProxy,
   operator: {
     matches: isOperator,

@@ -181,7 +181,7 @@ export function operatorManagedWorkloads(rendering: Rendering): KubeObject[] {
   });
 }
 
-const HAVE_OWN_IMAGE = ['node', 'whisker', 'third-party-cni-plugins'];
+const HAVE_OWN_IMAGE = ['node', 'node-windows', 'cni-windows', 'whisker', 'third-party-cni-plugins'];
 const HAVE_FIPS_BUILD = ['node', 'cni', 'typha', 'kube-controllers', 'apiserver', 'csi', 'node-driver-registrar'];
 
 /** The image that the operator pulls for a component, unless an ImageSet pins it to a digest. */

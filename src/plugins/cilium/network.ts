@@ -1,9 +1,12 @@
 import { tunnel } from '../../checks/network/tunnels.ts';
+import { FAMILIES, familyOf } from '../../common/cidr.ts';
+import { atLeast } from '../../common/versions.ts';
+import { listKey } from './pools.ts';
 import { textAt } from '../../common/data.ts';
 import { findObject } from '../../manifests/objects.ts';
 import type { ClusterFacts, DataPath, KubeObject, NetworkKnowledge, Passage, Sign } from '../../model/index.ts';
 
-function dataPath(objects: readonly KubeObject[], facts: ClusterFacts): Partial<DataPath> {
+function dataPath(objects: readonly KubeObject[], facts: ClusterFacts, version?: string): Partial<DataPath> {
   const config = findObject(objects, 'ConfigMap', 'cilium-config');
   if (!config) return {};
   const at = (key: string): string | undefined => textAt(config, 'data', key);
@@ -46,6 +49,16 @@ function dataPath(objects: readonly KubeObject[], facts: ClusterFacts): Partial<
       { option: 'NET_SCH_INGRESS', module: 'sch_ingress' },
       ...tunnels.map(({ kernel }) => kernel),
     ],
+    linux: { least: version && atLeast(version, '1.18') ? '5.10' : '5.4', by: 'Cilium', orRhel8: true },
+    blocks: FAMILIES.flatMap((family) => {
+      const key = `cluster-pool-${family.toLowerCase()}`;
+      const [cidrs, size] = [at(`${key}-cidr`)?.split(/[ ,]+/), Number(at(`${key}-mask-size`))];
+      if (at('ipam') === 'kubernetes')
+        return { cidrs: (facts.podCidrs ?? []).filter((cidr) => familyOf(cidr) === family), path: 'ipam.mode' };
+      return at('ipam') === 'cluster-pool' && cidrs ? { cidrs, size, path: listKey(family) } : [];
+    }),
+    onTalos:
+      "Set securityContext.capabilities.ciliumAgent and .cleanCiliumState to the chart's lists without SYS_MODULE, cgroup.autoMount.enabled to false and cgroup.hostRoot to /sys/fs/cgroup.",
     looseFilter: ['all', 'cilium_host', 'cilium_net'],
     listens: [
       ...passages.filter((each) => each.protocol !== 'IP'),
@@ -55,6 +68,7 @@ function dataPath(objects: readonly KubeObject[], facts: ClusterFacts): Partial<
       binValue: 'cni.binPath',
       confValue: 'cni.confPath',
       file: '05-cilium.conflist',
+      exclusiveValue: isOn('cni-exclusive') ? 'cni.exclusive' : undefined,
       binaries: at('cni-chaining-mode') === 'portmap' ? ['portmap'] : [],
       sharesFolder: isOn('cni-exclusive') || !['none', 'portmap'].includes(at('cni-chaining-mode') ?? 'none'),
     },

@@ -1,4 +1,5 @@
-import type { Context } from '../../checks/context.ts';
+import type { Context, RenderedRelease } from '../../checks/context.ts';
+import { distinctBy } from '../../common/collections.ts';
 import { changesRelease, crdsToWrite } from '../../checks/guards/writes.ts';
 import { formatPort, hostPortsOf } from '../../kube/host-ports.ts';
 import { addedCapabilities, isPrivileged } from '../../kube/pod-security.ts';
@@ -6,31 +7,57 @@ import { idOf } from '../../manifests/objects.ts';
 import { hostFoldersOf } from '../../manifests/pod-spec.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
-import type { Audit, HostAccess, ImageUse, KubeObject, NotChecked, PodSpec } from '../../model/index.ts';
+import type { Audit, Extra, Rendering, HostAccess, ImageUse, KubeObject, NotChecked, PodSpec } from '../../model/index.ts';
 import { isKnownMinor } from '../../profiles/versions.ts';
 import { versionToRunIn } from '../render.ts';
 import { knownSecrets, patchNotes, releaseChanges } from './diffs.ts';
 import { grantsIn } from './rbac.ts';
 
+function managedBy(rendered: RenderedRelease): { rendering: Rendering; managed: KubeObject[]; isKnownVersion: boolean } {
+  const { objects, plugin } = rendered;
+  const version = versionToRunIn(rendered);
+  const rendering = { objects, version, configMaps: [] };
+  const managed = plugin.bootstrap.operatorManagedWorkloads?.(rendering) ?? [];
+  const isKnownVersion = managed.length === 0 || (version !== undefined && isKnownMinor(plugin.configuration, version));
+  return { rendering, managed, isKnownVersion };
+}
+
+export function unknownImages(rendered: RenderedRelease): NotChecked[] {
+  const { rendering, isKnownVersion } = managedBy(rendered);
+  const version = rendering.version ? `version ${rendering.version}` : "this chart's version";
+  const isForeign = rendered.profile.operator !== undefined && !rendered.plugin.bootstrap.operatorManagedWorkloads;
+  const reason = `the images that the operator will pull are not known${isForeign ? '' : ` for ${version}`}`;
+  return isKnownVersion && !isForeign ? [] : [{ rule: 'operator-images', reason }];
+}
+
+export function imagesOfRelease(rendered: RenderedRelease, extras: readonly Extra[] = []): ImageUse[] {
+  const { bootstrap } = rendered.plugin;
+  const { rendering, managed, isKnownVersion } = managedBy(rendered);
+  const objects = [...rendered.objects, ...extras.map(({ object }) => object)];
+  if (!isKnownVersion) return imagesOf(objects, []);
+  const crds = rendered.crds.map((crd) => ({ ...crd, spec: undefined }));
+  const more = bootstrap.moreImages?.({ ...rendering, objects: [...objects, ...crds] }) ?? [];
+  const all = [...imagesOf(objects, managed), ...more.map(([image, user]) => ({ image, byOperator: true, usedBy: [user] }))];
+  return distinctBy(all.toReversed(), ({ image }) => image)
+    .reverse()
+    .map((use) => ({ ...use, image: (use.byOperator && bootstrap.pinned?.(use.image, objects)) || use.image }));
+}
+
 export function auditOf(context: Context): { audit: Audit; unknown: NotChecked[] } {
   const { rendered } = context;
   const { running } = context.state;
-  const { objects, plugin, values } = rendered;
+  const { objects, values } = rendered;
   const secrets = knownSecrets([...objects, ...(running?.objects ?? [])], [values.merged, running?.stored.config]);
-  const version = versionToRunIn(rendered);
-  const managed = plugin.bootstrap.operatorManagedWorkloads?.({ objects, version, configMaps: [] }) ?? [];
-  const isKnownVersion = managed.length === 0 || (version !== undefined && isKnownMinor(plugin.configuration, version));
-  const reason = `the images that the operator will pull are not known for ${version ? `version ${version}` : "this chart's version"}`;
   const audit = {
     patch: patchNotes(readObjects(rendered.unpatched), objects, rendered.changes, secrets),
     // A chart may render new certificates every time, although nothing that goes into it has changed.
     changes: running && (changesRelease(context) ? releaseChanges(running.objects, objects, secrets) : []),
     crds: crdsToWrite(context).map(({ metadata }) => metadata.name),
-    images: imagesOf(objects, isKnownVersion ? managed : []),
-    hostAccess: hostAccessOf(objects, managed),
+    images: imagesOfRelease(rendered, context.request.extras),
+    hostAccess: hostAccessOf(objects, managedBy(rendered).managed),
     rbac: grantsIn(objects, rendered.namespace),
   };
-  return { audit, unknown: isKnownVersion ? [] : [{ rule: 'operator-images', reason }] };
+  return { audit, unknown: unknownImages(rendered) };
 }
 
 export function imagesOf(rendered: readonly KubeObject[], operatorManaged: readonly KubeObject[]): ImageUse[] {

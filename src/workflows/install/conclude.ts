@@ -20,12 +20,13 @@ import { recordFor } from '../../release/hand-over.ts';
 import { type Caller, helmUpgradeCommand } from '../../release/helm-command.ts';
 import type { Session } from '../api.ts';
 import { diagnose } from '../diagnose.ts';
-import { dataPathOfRelease } from '../preflight.ts';
+import { dataPathOfRelease } from '../../release/data-path.ts';
 import type { ProbeOptions } from '../probes.ts';
 import { concludeRecord } from '../release/record.ts';
 import { findRunning, takeInventory } from '../release/running.ts';
 import { podsWithOldMtu, restart, type StaleWorkload, staleConfiguration } from '../stale.ts';
 import { waitFor } from '../wait.ts';
+import type { ExtraObjects } from './extras.ts';
 import { prove, UNPROVEN } from './prove.ts';
 
 const DIAGNOSIS_MS = 8000;
@@ -68,7 +69,7 @@ function revisionAfter(context: Context): number {
   return nextRevision(context) - (changesRelease(context) ? 0 : 1);
 }
 
-function goalOf({ request: { maxUnreadyNodes }, state, rendered }: Context): ReadinessTarget {
+function goalOf({ request: { maxUnreadyNodes, companion }, state, rendered }: Context): ReadinessTarget {
   const chart = { version: rendered.chosen.version, defaults: rendered.values.chartDefaults };
   const targets = rendered.targets.filter((target) => !isHook(target));
   return {
@@ -77,6 +78,7 @@ function goalOf({ request: { maxUnreadyNodes }, state, rendered }: Context): Rea
     targets,
     maxUnreadyNodes,
     repairs: true,
+    companion,
     paused: state.running?.record?.paused !== undefined,
   };
 }
@@ -127,10 +129,13 @@ async function awaitNetwork(
   context: Context & Verdict,
   record: HandOver,
   run: RunEnding,
+  extras: ExtraObjects,
 ): Promise<Conclusion> {
   const { cluster, runtime } = session;
-  const { policy } = context.request;
-  const { ending, network } = await waitFor(goalOf(context), settlingTime(context, record), cluster, runtime);
+  const { policy, companion } = context.request;
+  const { ending, network } = await extras.during((failed) =>
+    waitFor(goalOf(context), settlingTime(context, record), cluster, { ...runtime, signal: AbortSignal.any([runtime.signal, failed]) }),
+  );
   const { components, fatal, impasse, problems = [] } = network ?? {};
   const unfinished = applyPolicy({ findings: componentFindings(network) }, policy);
 
@@ -142,10 +147,12 @@ async function awaitNetwork(
   if (ending === 'stopped') {
     const { finding, exitCode } = runtime.signal.reason as CnistrapError;
     const timedOut = exitCode === ExitCode.failed;
-    const causes = timedOut ? await diagnosis(cluster, context, runtime) : {};
+    const causes = timedOut && !companion ? await diagnosis(cluster, context, runtime) : {};
     const verdict = joinVerdicts({ findings: [finding] }, causes, unfinished);
     return { outcome: timedOut ? 'timed-out' : 'failed', exitCode, components, ...verdict };
   }
+
+  if (companion) return { outcome: 'ready', exitCode: ExitCode.done, components, ...unfinished };
 
   const failed = { outcome: 'failed', exitCode: run.changed ? ExitCode.stuck : ExitCode.refused, components } as const;
   if (ending === 'impasse' && impasse) {
@@ -157,7 +164,7 @@ async function awaitNetwork(
   if (run.restartPods && stale.length > 0) {
     for (const workload of stale) await restart(cluster, workload, runtime.clock.now());
     runtime.progress.done(`Restarting ${stale.map(({ ref }) => idOf(ref)).join(', ')}`);
-    return awaitNetwork(session, context, record, { ...run, restartPods: false, changed: true });
+    return awaitNetwork(session, context, record, { ...run, restartPods: false, changed: true }, extras);
   }
   const isNew = ({ rule }: Problem): boolean => !context.findings.some((each) => each.rule === rule);
   const remarks = applyPolicy(
@@ -165,7 +172,7 @@ async function awaitNetwork(
     policy,
   );
   if (!passes(remarks)) return { ...failed, ...remarks };
-  const options = { ...run.probes, profile: context.rendered.profile };
+  const options = { ...run.probes, registry: context.rendered.values.registry, profile: context.rendered.profile };
   const { verified, ...proof } =
     (run.verify ?? isFirstInstall(context, record)) ? await prove(session, options, run.verify === true) : UNPROVEN;
   const traffic = applyPolicy(proof, policy);
@@ -191,9 +198,11 @@ export async function conclude(
   session: Session,
   approved: Context & Verdict,
   ending: RunEnding,
+  extras: ExtraObjects,
 ): Promise<InstallResult> {
   const { cluster, runtime } = session;
   const { changed } = ending;
+  const { companion, policy } = approved.request;
   const record = recordFor(approved, runtime);
   const {
     outcome,
@@ -202,19 +211,24 @@ export async function conclude(
     components,
     verified = false,
     ...verdict
-  } = ending.wait ? await awaitNetwork(session, approved, record, ending) : withoutWaiting(approved, record);
-  const handOver =
-    state && (await concludeRecord(runtime.signal.aborted ? cluster.forCleanup() : cluster, record, state, runtime));
+  } = ending.wait ? await awaitNetwork(session, approved, record, ending, extras) : withoutWaiting(approved, record);
+  const writer = runtime.signal.aborted ? cluster.forCleanup() : cluster;
+  const handOver = state && !companion ? await concludeRecord(writer, record, state, runtime) : undefined;
+  // After the probes, which a policy among them could block.
+  if (outcome === 'ready') await extras.applyRest();
+  else if (exitCode === ExitCode.done) await extras.applyEarly();
+  const unapplied = applyPolicy({ findings: extras.unapplied() }, policy).findings;
   return {
     ok: exitCode === ExitCode.done,
     outcome,
     exitCode,
     changed,
     verified,
+    companion,
     revision: revisionAfter(approved),
     handOver,
     helmUpgrade: handOver && helmUpgradeCommand(handOver, approved, ending.caller),
-    findings: distinctValues([...(verdict.findings ?? []), ...approved.findings]),
+    findings: distinctValues([...(verdict.findings ?? []), ...unapplied, ...approved.findings]),
     notChecked: [...(verdict.notChecked ?? []), ...approved.notChecked],
     components,
   };

@@ -5,7 +5,9 @@ import { changesRelease, driftToRepair, liftedGuard, nextRevision } from '../../
 import { patchBetween } from '../../manifests/merge-patch.ts';
 import { contentOf, idOf, refIn } from '../../manifests/objects.ts';
 import { isSameRelease } from '../../manifests/ownership.ts';
-import { isPending, labelsFor } from '../../manifests/revisions.ts';
+import { RECORD } from '../../manifests/kinds.ts';
+import type { ExtraObjects } from './extras.ts';
+import { COMPANION, isPending, labelsFor } from '../../manifests/revisions.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import type { Cluster, HandOver, ReleaseName, Revision, RunningRelease, Runtime, Verdict } from '../../model/index.ts';
 import { recordFor } from '../../release/hand-over.ts';
@@ -73,7 +75,10 @@ async function deployRelease(
       noKubeProxy: state.facts.kubeProxy === false,
       userRenderer: request.userRenderer,
     },
-    labels: labelsFor(revision, { fingerprint, chartDigest: chosen.chart.digest, rollbackTo }),
+    labels: {
+      ...labelsFor(revision, { fingerprint, chartDigest: chosen.chart.digest, rollbackTo }),
+      ...(request.companion && COMPANION),
+    },
     annotations: revisionAnnotations(record),
     signal: lease.lost,
     description: `${rollbackTo ? `Rollback to ${rollbackTo}` : 'Deployed'} by cnistrap ${runtime.toolVersion}`,
@@ -88,6 +93,7 @@ export async function applyAll(
   approved: Context & Verdict,
   tools: Tools,
   lease: HeldLease,
+  extras: ExtraObjects,
 ): Promise<void> {
   const { request, rendered } = approved;
   const { running, live } = approved.state;
@@ -104,12 +110,15 @@ export async function applyAll(
   await backOutOfDeletion(cluster, approved, runtime);
   const record = { ...recordFor(approved, runtime), state: 'installing' } as const;
   const unsynced = live.entries.some(({ assumed }) => assumed) || undefined;
-  await writeRecord(cluster, { ...record, unsynced });
+  if (!request.companion) await writeRecord(cluster, { ...record, unsynced });
   await applyCrds(cluster, approved, runtime);
+  await extras.applyEarly();
   await lease.confirm();
   await deployRelease(cluster, approved, record, tools, lease);
   await syncObjects(cluster, approved);
-  if (unsynced) await writeRecord(cluster, record);
+  if (!request.companion && unsynced) await writeRecord(cluster, record);
+  // It was taken for the network when it was installed without --companion.
+  if (request.companion && isSameRelease(approved.state.inventory.record, rendered)) await cluster.delete(RECORD);
 }
 
 /**

@@ -57,6 +57,11 @@ export async function findRelease(
   wanted: Wanted,
 ): Promise<ClusterState> {
   const running = await findRunning(cluster, reading.inventory, wanted);
+  if (request.companion) {
+    if (!running && request.mode !== 'install') throw notInstalled();
+    const network = await findRunning(cluster, reading.inventory, {});
+    return { ...reading, running, network, facts: { ...reading.facts, installed: running !== undefined } };
+  }
   const { unread, record } = reading.inventory;
   const isHidden =
     unread.includes(Kinds.secret.kind) && (record !== undefined || workloadsOf(reading.inventory, plugins).length > 0);

@@ -2,7 +2,7 @@ import { absentIfForbidden, RIGHTS_HINT, refusal } from '../../common/errors.ts'
 import { Kinds } from '../../manifests/kinds.ts';
 import { crdNameOf, refIn } from '../../manifests/objects.ts';
 import { describeRelease, isSameRelease, releaseOwning } from '../../manifests/ownership.ts';
-import { currentRevision, descendsFromOurs, noteOn } from '../../manifests/revisions.ts';
+import { currentRevision, descendsFromOurs, isCompanion, noteOn } from '../../manifests/revisions.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { replicasOf } from '../../manifests/workloads.ts';
 import type { Cluster, HandOver, Inventory, Query, Release, RunningRelease } from '../../model/index.ts';
@@ -55,10 +55,13 @@ export async function findRunning(
   inventory: Inventory,
   wanted: Wanted,
 ): Promise<RunningRelease | undefined> {
-  const installed = inventory.releases.filter(({ latest }) => latest.status !== 'uninstalled');
+  const installed = inventory.releases.filter(
+    ({ latest }) => latest.status !== 'uninstalled' && (wanted.companion || !isCompanion(latest)),
+  );
   const named = installed.filter(
     ({ release, namespace }) => release === wanted.release && namespace === (wanted.namespace ?? namespace),
   );
+  if (wanted.companion) return named[0] && readRunning(cluster, named[0], isSameRelease(inventory.record, named[0]) ? inventory.record : undefined);
   const owners = workloadsOf(inventory, wanted.plugin ? [wanted.plugin] : plugins).map(releaseOwning);
   const release = [ownRelease(inventory), ...owners, ...named]
     .map((name) => installed.find((each) => isSameRelease(name, each)))
@@ -75,6 +78,11 @@ export async function requireRunning(cluster: Cluster, wanted: Wanted): Promise<
   throw inventory.unread.includes(Kinds.secret.kind)
     ? refusal({ rule: 'missing-rights', message, hint: RIGHTS_HINT })
     : notInstalled();
+}
+
+export function readCompanions(cluster: Cluster, { releases }: Inventory): Promise<RunningRelease[]> {
+  const companions = releases.filter(({ latest }) => latest.status !== 'uninstalled' && isCompanion(latest));
+  return Promise.all(companions.map((each) => readRunning(cluster, each, undefined)));
 }
 
 async function readRunning(

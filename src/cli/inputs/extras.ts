@@ -1,0 +1,35 @@
+import { badInput } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { readDocuments } from '../../manifests/stream.ts';
+import type { Extra } from '../../model/index.ts';
+import { readText, STDIN } from '../files.ts';
+import type { Settings } from '../settings/table.ts';
+
+function extrasIn(path: string): Extra[] {
+  const [file, text] = [path === STDIN ? 'stdin' : path, readText(path, LIMITS.streamBytes)];
+  const refuse = (what: string, line?: number): Error =>
+    badInput({
+      rule: 'extra-object',
+      message: `${file} ${what}.`,
+      hint: '--apply takes Kubernetes objects, each with apiVersion, kind and metadata.name. Values go to --values.',
+      file,
+      line,
+    });
+  const extras = [...readDocuments(text, file)].flatMap((document) => {
+    const start = document.text.search(/^(?!---|\.\.\.|%)[ \t]*[^\s#]/m);
+    const line = text.slice(0, document.offset + start).split('\n').length;
+    const isWhole = document.objects.every(({ object }) => object.apiVersion && object.metadata.name);
+    if (!isWhole || (start >= 0 && document.objects.length === 0)) throw refuse('holds a document that is no whole object', line);
+    return document.objects.map(({ object }): Extra => {
+      // What `kubectl get` adds belongs to another cluster, or to another time.
+      const { resourceVersion: _version, uid: _uid, creationTimestamp: _time, ...metadata } = object.metadata;
+      return { object: { ...object, metadata: Object.assign(metadata, { managedFields: undefined }), status: undefined }, file, line };
+    });
+  });
+  if (extras.length === 0) throw refuse('holds no object');
+  return extras;
+}
+
+export function readExtras({ apply }: Settings): Extra[] | undefined {
+  return apply?.flatMap(extrasIn);
+}

@@ -1,0 +1,60 @@
+// What a provider and the cluster's other parts mean for a data path.
+import { dig } from '../../common/data.ts';
+import { someOf } from '../../common/text.ts';
+import { internalAddresses } from '../../kube/nodes.ts';
+import { endpointsOf, type Named, webhookServices } from '../../kube/snapshot/parts.ts';
+import { idOf } from '../../manifests/objects.ts';
+import type { DataPath, KubeObject, Outcomes, Problem } from '../../model/index.ts';
+import { addsToNetwork } from '../../patch/roles.ts';
+import type { Site } from './site.ts';
+
+export function proxyMode({ path: { filter }, facts: { kubeProxy, kubeProxyMode } }: Site): Outcomes {
+  if (!filter || !kubeProxy) return [];
+  const rule = 'kube-proxy-mode';
+  if (!kubeProxyMode) return filter.uses === 'nftables' ? [{ rule, reason: "kube-proxy's mode is not known" }] : [];
+  if ((kubeProxyMode === 'nftables') === (filter.uses === 'nftables')) return [];
+  const message = `kube-proxy is in ${kubeProxyMode} mode, and the plugin is set to ${filter.uses}. Upstream supports only the same in both.`;
+  return [{ rule, path: filter.path, message, hint: `${filter.otherwise}, or change kube-proxy's mode.` }];
+}
+
+/** On AKS the plugin's own rules say so, from the values alone. */
+export function* droppedByAzure({ path, nodes, facts }: Site): Generator<Problem> {
+  if (facts.platform === 'aks' || !nodes.some(({ spec }) => spec?.providerID?.startsWith('azure://'))) return;
+  if (!path.passages.some(({ protocol, port }) => protocol === 'IP' && port === 4)) return;
+  const message = "The nodes are Azure's virtual machines, and Azure drops IPIP packets.";
+  yield { rule: 'platform-limit', message, hint: 'Use VXLAN.' };
+}
+
+/** EKS runs the API server outside the nodes, where no tunnel leads. */
+export function* outOfReach({ path, facts, snapshot, objects }: Site): Generator<Problem> {
+  if (facts.platform !== 'eks' || !path.passages.some(({ device }) => device)) return;
+  const onHosts = new Set(snapshot.nodes.flatMap(internalAddresses));
+  const services = [
+    ...webhookServices([...snapshot.mutatingWebhooks, ...snapshot.validatingWebhooks]),
+    ...snapshot.apiServices.map((each) => dig(each, 'spec', 'service') as Named),
+  ].filter((service) => {
+    const endpoints = endpointsOf(snapshot.endpointSlices, service);
+    const isWebhook = !snapshot.apiServices.some((each) => dig(each, 'spec', 'service') === service);
+    const isOwn = objects.some(({ kind, metadata }) => kind === 'Service' && metadata.name === service.name);
+    return !isOwn && (endpoints.length === 0 ? isWebhook : endpoints.some(({ address }) => !onHosts.has(address)));
+  });
+  if (services.length === 0) return;
+  yield {
+    rule: 'webhook-unreachable',
+    severity: 'warning',
+    message: `The control plane of EKS cannot reach pods over an overlay, and it calls the Service ${someOf(services.map(({ namespace, name }) => `${namespace}/${name}`))}.`,
+    hint: "Run the pods behind it with hostNetwork: true. On hybrid nodes, routing the pod CIDR to the cluster's VPC also works.",
+  };
+}
+
+/** `others` are the DaemonSets that run, or will, beside the plugin. */
+export function* displacedAddOns({ cni }: DataPath, others: readonly KubeObject[]): Generator<Problem> {
+  const addOns = others.filter((each) => addsToNetwork(each) && /multus|(istio|linkerd|kuma|consul)-/.test(each.metadata.name));
+  if (!cni.exclusiveValue || addOns.length === 0) return;
+  yield {
+    rule: 'cni-exclusive',
+    path: cni.exclusiveValue,
+    message: `With ${cni.exclusiveValue}, the agent keeps the node's CNI config to itself, which disables ${someOf(addOns.map(idOf))}.`,
+    hint: `Set ${cni.exclusiveValue} to false in the network plugin's values.`,
+  };
+}

@@ -1,0 +1,26 @@
+import type { Request } from '../checks/context.ts';
+import { inRegistry, PROBE_IMAGE } from '../common/images.ts';
+import { joinVerdicts } from '../common/verdicts.ts';
+import type { ImageUse, Snapshot, Verdict } from '../model/index.ts';
+import { imagesOfRelease, unknownImages } from '../release/audit/plan.ts';
+import { prepare, type Tools } from './prepare.ts';
+
+/** Every image that an install would pull, with no cluster. */
+export async function listImages(
+  request: Request,
+  snapshot: Snapshot,
+  probeImage: string | undefined,
+  tools: Tools,
+): Promise<Verdict & { images: ImageUse[] }> {
+  const prepared = await prepare(request, { snapshot }, tools);
+  const { rendered } = prepared;
+  if (!rendered) return { ...joinVerdicts(prepared), images: [] };
+  const image = probeImage ?? inRegistry(PROBE_IMAGE, request.registry);
+  const own = imagesOfRelease(rendered, request.extras);
+  const hasProbes = !request.companion && !own.some((each) => each.image === image);
+  return {
+    findings: prepared.findings,
+    notChecked: unknownImages(rendered),
+    images: [...own, ...(hasProbes ? [{ image, byOperator: false, usedBy: ['the probes'] }] : [])],
+  };
+}

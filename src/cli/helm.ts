@@ -23,6 +23,7 @@ export function createHelm(settings: Settings, runtime: ProcessRuntime, target?:
   return new HelmClient({
     ...helmProcess(settings, runtime),
     isMissing,
+    access: settings,
     inScratch,
     renderer: rendererCommand(),
     cluster: target && { context: target.context, files: target.files, kubeconfig: kubeconfigFor(target) },

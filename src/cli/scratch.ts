@@ -18,13 +18,17 @@ function newFolder(): string {
   return folder;
 }
 
+export function noTemporaryFiles(error: unknown): Error {
+  const message = `Temporary files cannot be written in ${tmpdir()}: ${reasonOf(error)}.`;
+  return failure({ rule: 'temp-folder', message, hint: 'Make room there, or set TMPDIR to another folder.' }, error);
+}
+
 /** Runs work in a new folder that only this user can read, and that is removed when the process ends. */
 export async function inScratch<T>(work: (folder: string) => T | Promise<T>): Promise<T> {
   try {
     return await work(newFolder());
   } catch (error) {
     if (root && !['ENOSPC', 'EROFS', 'EDQUOT'].includes(codeOf(error))) throw error;
-    const message = `Temporary files cannot be written in ${tmpdir()}: ${reasonOf(error)}.`;
-    throw failure({ rule: 'temp-folder', message, hint: 'Make room there, or set TMPDIR to another folder.' }, error);
+    throw noTemporaryFiles(error);
   }
 }

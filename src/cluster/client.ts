@@ -129,7 +129,14 @@ export class ClusterClient implements Cluster {
     // An apply refuses unknown fields anyway. Validation would only parse the body again, for warnings that nobody reads.
     const query = { fieldManager: 'cnistrap', force: true, fieldValidation: 'Ignore', ...call.query };
     const contentType = 'application/apply-patch+yaml';
-    return this.#write(refOf(object), { ...call, method: 'PATCH', silenceMs: APPLY_MS, query, contentType, body: object });
+    return this.#write(refOf(object), {
+      ...call,
+      method: 'PATCH',
+      silenceMs: APPLY_MS,
+      query,
+      contentType,
+      body: object,
+    });
   }
 
   async apply(object: KubeObject): Promise<void> {

@@ -1,26 +1,25 @@
 import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { isMapping, mappingsAt, textAt } from '../common/data.ts';
+import { isMapping, textAt } from '../common/data.ts';
 import { failure, messageOf } from '../common/errors.ts';
-import type { Values } from '../model/index.ts';
+import { runExecPlugin } from './exec-plugin.ts';
 import { kubeconfigFor, type Target } from './kubeconfig.ts';
 import { proxyFor } from './proxy.ts';
 
-/** Exec plugins learn from this variable which version of the protocol to speak. */
-function withExecInfo(exec: Values, { cluster }: Target): Values {
-  const spec = { interactive: false, ...(exec.provideClusterInfo === true && { cluster }) };
-  const value = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec });
-  return { ...exec, env: [...mappingsAt(exec, 'env'), { name: 'KUBERNETES_EXEC_INFO', value }] };
-}
-
 /** Fills in what kubectl honours and the client library does not. */
-function completed(target: Target): Target {
+async function completed(target: Target): Promise<Target> {
   const { cluster } = target;
-  const user = { ...target.user };
+  const { exec, ...user } = target.user;
   const tokenFile = textAt(user, 'tokenFile');
   if (tokenFile) user.token = readFileSync(tokenFile, 'utf8').trim();
-  if (isMapping(user.exec)) user.exec = withExecInfo(user.exec, target);
+  // As in kubectl, credentials that are written out win.
+  if (isMapping(exec) && !user.token) Object.assign(user, await runExecPlugin(exec, target));
+  if (/[^\x20-\x7e]/.test(textAt(user, 'token') ?? ''))
+    throw new Error('its token holds a line break or another character that no token has.');
+  const authority = textAt(cluster, 'certificate-authority-data');
+  if (authority && !Buffer.from(authority, 'base64').includes('-----BEGIN CERTIFICATE-----'))
+    throw new Error('its certificate-authority-data is not a certificate in base64.');
   return {
     ...target,
     user,
@@ -37,7 +36,7 @@ function completed(target: Target): Target {
 export async function obtainCredentials(target: Target): Promise<RequestOptions> {
   try {
     const config = new KubeConfig();
-    config.loadFromString(kubeconfigFor(completed(target)));
+    config.loadFromString(kubeconfigFor(await completed(target)));
     const options: RequestOptions = {};
     await config.applyToHTTPSOptions(options);
     Object.assign(options.agent ?? {}, { keepAlive: true });
@@ -45,8 +44,7 @@ export async function obtainCredentials(target: Target): Promise<RequestOptions>
     if (Array.isArray(groups)) options.headers = { ...options.headers, 'Impersonate-Group': groups.map(String) };
     return options;
   } catch (error) {
-    // A JSON parser quotes what it was given, which here is a credential.
-    const reason = error instanceof SyntaxError ? 'its exec plugin printed no valid JSON' : messageOf(error).trim();
+    const reason = messageOf(error).trim();
     const message = `No credentials could be had for context ${JSON.stringify(target.context)}: ${reason}`;
     const hint = 'Check that `kubectl get nodes` works with the same kubeconfig.';
     throw failure({ rule: 'credentials', message, hint });

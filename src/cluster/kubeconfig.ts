@@ -5,9 +5,9 @@ import { parseDocument } from 'yaml';
 import { dig, isMapping, mappingsAt, textAt } from '../common/data.ts';
 import { badInput, messageOf } from '../common/errors.ts';
 import { decodeText, someOf } from '../common/text.ts';
+import { SERVICE_ACCOUNT_FOLDER as SERVICE_ACCOUNT } from '../manifests/kinds.ts';
 import type { Values } from '../model/index.ts';
 
-const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
 
 /** One context of a kubeconfig, with its paths made absolute. */

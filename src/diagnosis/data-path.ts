@@ -1,5 +1,5 @@
-import { formatPassage } from '../checks/network/tunnels.ts';
 import { declaredRanges } from '../checks/network/declared.ts';
+import { formatPassage } from '../checks/network/tunnels.ts';
 import { FAMILIES, familyOf } from '../common/cidr.ts';
 import { distinctBy } from '../common/collections.ts';
 import { dig } from '../common/data.ts';
@@ -26,7 +26,13 @@ function ofProfile({ profile, values = {} }: Subject, facts: ClusterFacts): Part
   return {
     ...rest,
     ...(podCidrs.length > 0 && { podCidrs }),
-    ...(podCidrs.length === 0 && profile?.nodePodCidrs && { blocks: FAMILIES.map((family) => ({ cidrs: (facts.podCidrs ?? []).filter((cidr) => familyOf(cidr) === family), path: '' })) }),
+    ...(podCidrs.length === 0 &&
+      profile?.nodePodCidrs && {
+        blocks: FAMILIES.map((family) => ({
+          cidrs: (facts.podCidrs ?? []).filter((cidr) => familyOf(cidr) === family),
+          path: '',
+        })),
+      }),
     ...(rest.passages && { listens: rest.passages.filter(({ protocol }) => protocol !== 'IP') }),
     ...(path && { mtu: { path, value: Number(dig(values, ...stepsOf(path))) || undefined } }),
     ...(oneSubnet && { oneSubnet: { certain: true, otherwise: 'Choose a data path with a tunnel.' } }),

@@ -1,5 +1,6 @@
 import { distinctBy } from '../common/collections.ts';
 import { count, someOf } from '../common/text.ts';
+import { isCloudController, isUninitialized } from '../kube/cloud.ts';
 import { nameNodes, runsLinuxPods } from '../kube/nodes.ts';
 import { agentsBehind, rolloutOf } from '../kube/rollout.ts';
 import { coverageOf } from '../kube/scheduling.ts';
@@ -22,7 +23,6 @@ import type {
   View,
 } from '../model/index.ts';
 import { isAgent, isOperator } from '../patch/roles.ts';
-import { isCloudController, isUninitialized } from '../kube/cloud.ts';
 import { assessCompanion } from './companion.ts';
 import { assessPods, type Impasse } from './pod-readiness.ts';
 import { PENDING_PODS, SANDBOX_EVENTS } from './sandboxes.ts';
@@ -106,7 +106,9 @@ function awaitsCloud(nodes: readonly Node[], view: View): boolean {
 }
 
 function heldByCloud(component: Component): Component {
-  return component.ready ? component : { ...component, optional: true, state: `${component.state} (the nodes wait for a cloud controller)` };
+  return component.ready
+    ? component
+    : { ...component, optional: true, state: `${component.state} (the nodes wait for a cloud controller)` };
 }
 
 /** Where a release stands. The wait and `status` both judge by this. */
@@ -131,7 +133,9 @@ export function assess(goal: ReadinessTarget, view: View): NetworkStatus {
     ...targetComponents(goal, view),
     ...ofAgents,
     ...(view.unread?.includes(Kinds.node.kind) ? [] : [nodesComponent(nodes, goal.maxUnreadyNodes)]),
-    ...reports.components.map((each) => (awaitsCloud(served, view) && each.stage === 'network' ? heldByCloud(each) : each)),
+    ...reports.components.map((each) =>
+      awaitsCloud(served, view) && each.stage === 'network' ? heldByCloud(each) : each,
+    ),
     ...pods.components,
   ].sort((a, b) => STAGES.indexOf(a.stage) - STAGES.indexOf(b.stage));
 

@@ -12,6 +12,7 @@ import type {
   Rendered,
   RenderRequest,
 } from '../model/index.ts';
+import type { RepositoryAccess } from './access.ts';
 import { withAnnotations, writeChart } from './chart-files.ts';
 import { fetchChart } from './fetch.ts';
 import { PLUGIN_NAME, writePlugin } from './plugin.ts';
@@ -30,6 +31,7 @@ export interface HelmSetup extends HelmProcess {
   /** Absent for commands that use no cluster. `kubeconfig` is the text to use when there are no `files`. */
   cluster?: { context: string; files: string[]; kubeconfig: string };
   deadline: number;
+  access: RepositoryAccess;
 }
 
 function valueFlags({ flags }: HelmValues): string[] {

@@ -1,8 +1,9 @@
-import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { badInput } from '../common/errors.ts';
-import { HIDDEN, shownUrls } from '../common/secrets.ts';
-import type { Chart, ChartFiles, ChartSource } from '../model/index.ts';
+import { HIDDEN, redact, shownUrls } from '../common/secrets.ts';
+import type { Chart, ChartSource } from '../model/index.ts';
+import { accessFlags, accessHint, type Remote, type RepositoryAccess, withLogin } from './access.ts';
 import { describeChart, readArchive, readFolder, writeChart } from './chart-files.ts';
 import { type HelmProcess, helmFailure, runHelm, shortened } from './process.ts';
 
@@ -16,63 +17,45 @@ function noChart(ref: string, reason: string): Error {
   });
 }
 
-type Remote = Exclude<ChartSource, { files: ChartFiles }>;
-
-/** Every user of a machine can read a command line, so an address with credentials reaches Helm in a repository file. */
-async function throughPrivateRepository(
-  helm: HelmProcess,
-  { ref, repo, version }: Remote,
-  folder: string,
-): Promise<{ source: Remote; env: NodeJS.ProcessEnv }> {
-  const env = { HELM_REPOSITORY_CONFIG: join(folder, 'repositories.yaml'), HELM_REPOSITORY_CACHE: folder };
-  const url = new URL(repo ?? new URL('/', ref));
-  const [username, password] = [url.username, url.password].map(decodeURIComponent);
-  [url.username, url.password] = ['', ''];
-  writeFileSync(
-    env.HELM_REPOSITORY_CONFIG,
-    JSON.stringify({ apiVersion: 'v1', repositories: [{ name: 'private', url, username, password }] }),
-  );
-  if (repo) {
-    const { stdout, error } = await runHelm(helm, ['repo', 'update'], { env });
-    if (error || !existsSync(join(folder, 'private-index.yaml')))
-      throw helmFailure(`read the repository ${shownUrls(repo)}`, shownUrls(`${stdout}${error ?? ''}`));
-    return { source: { ref: `private/${ref}`, version }, env };
-  }
-  const entry = { apiVersion: 'v2', name: 'chart', version: '0.0.0', urls: [ref] };
-  writeFileSync(join(folder, 'private-index.yaml'), JSON.stringify({ apiVersion: 'v1', entries: { chart: [entry] } }));
-  return { source: { ref: 'private/chart' }, env };
+/** Helm takes a registry only as part of the chart's address. */
+function inRegistry(source: Remote): Remote {
+  const { ref, repo, version } = source;
+  return repo?.startsWith('oci://') ? { ref: `${repo.replace(/\/$/, '')}/${ref}`, version } : source;
 }
 
-async function pull(helm: HelmProcess, remote: Remote, folder: string): Promise<void> {
-  const address = remote.repo ?? remote.ref;
-  if (address.includes(HIDDEN))
-    throw noChart(
-      remote.ref,
-      'its address had credentials, which cnistrap does not keep. Give --chart or --repo again.',
-    );
-  const isPrivate = /^https?:/.test(address) && shownUrls(address) !== address && URL.canParse(address);
-  const { source, env } = isPrivate
-    ? await throughPrivateRepository(helm, remote, mkdtempSync(`${folder}-`))
-    : { source: remote, env: {} };
-  const { repo, version } = source;
+async function pull(helm: HelmProcess, access: RepositoryAccess, asked: Remote, folder: string): Promise<void> {
+  const remote = inRegistry(asked);
   const { ref } = remote;
+  if ((remote.repo ?? ref).includes(HIDDEN))
+    throw noChart(ref, 'its address had credentials, which cnistrap does not keep. Give --chart or --repo again.');
+  const failed = (what: string, error: string): Error =>
+    helmFailure(what, redact(error, access.password ? [access.password] : []), accessHint(error, access));
+  const { source, env, error: ofIndex } = await withLogin(helm, access, remote, mkdtempSync(`${folder}-`));
+  if (ofIndex) throw failed(`read the repository ${shownUrls(remote.repo ?? '')}`, ofIndex);
+  const { repo, version } = source;
   const flags = [
     `--destination=${folder}`,
     ...(repo ? [`--repo=${repo}`] : []),
-    ...(version ? [`--version=${version}`] : []),
+    ...(version && !ref.includes('@sha256:') ? [`--version=${version}`] : []),
+    ...accessFlags(access),
   ];
   let { error } = await runHelm(helm, ['pull', ...flags, '--', source.ref], { env });
   // As with container runtimes, a registry on this machine may do without TLS.
   if (error?.includes('HTTP response to HTTPS client') && LOOPBACK_REGISTRY.test(ref)) {
-    ({ error } = await runHelm(helm, ['pull', ...flags, '--plain-http', '--', ref]));
+    ({ error } = await runHelm(helm, ['pull', ...flags, '--plain-http', '--', ref], { env }));
   }
   if (!error) return;
-  if (/not found|non-absolute URLs|no chart (name|version) found/.test(error)) throw noChart(ref, error);
-  throw helmFailure(`fetch the chart ${shownUrls(ref)}`, error);
+  if (!accessHint(error, access) && /not found|non-absolute URLs|no chart (name|version) found/.test(error))
+    throw noChart(ref, error);
+  throw failed(`fetch the chart ${shownUrls(ref)}`, error);
 }
 
 /** Puts one copy of a chart into the empty `folder`. */
-export async function fetchChart(helm: HelmProcess, source: ChartSource, folder: string): Promise<Chart> {
+export async function fetchChart(
+  helm: HelmProcess & { access: RepositoryAccess },
+  source: ChartSource,
+  folder: string,
+): Promise<Chart> {
   if ('files' in source) {
     writeChart(source.files, folder);
     return describeChart(source.files, folder, 'of the release');
@@ -87,7 +70,7 @@ export async function fetchChart(helm: HelmProcess, source: ChartSource, folder:
   } else if (local) copyFileSync(ref, join(folder, 'chart.tgz'));
   else if (!repo && !ref.includes('://') && /^[./\\]|\.(tgz|tar\.gz)$|^[^/]*$/.test(ref))
     throw noChart(ref, 'there is no such file or folder.');
-  else await pull(helm, source, folder);
+  else await pull(helm, helm.access, source, folder);
 
   const name = shownUrls(ref);
   const archive = join(folder, readdirSync(folder)[0] ?? '');

@@ -97,11 +97,18 @@ export async function runHelm(helm: HelmProcess, args: string[], options: RunOpt
   const ending = result.signal ? `it was ended by ${result.signal}` : `it exited with code ${result.exitCode}`;
   const crashed = result.exitCode !== 1;
   const reason = reasonIn(result.stderr);
-  return { stdout: '', crashed, error: crashed && reason ? `${ending}: ${reason}` : reason || ending };
+  return {
+    stdout: args[0] === 'repo' ? result.stdout : '',
+    crashed,
+    error: crashed && reason ? `${ending}: ${reason}` : reason || ending,
+  };
 }
 
-export function helmFailure(what: string, reason: string): Error {
-  const hint = 'Nothing was undone. Mend the cause, then run the same command again.';
+export function helmFailure(
+  what: string,
+  reason: string,
+  hint = 'Nothing was undone. Mend the cause, then run the same command again.',
+): Error {
   return failure({ rule: 'helm-failed', message: `Helm could not ${what}: ${shortened(reason)}`, hint });
 }
 

@@ -83,7 +83,7 @@ function proxyMode({ proxy, flags }: Sources): string | undefined {
   return typeof mode === 'string' ? mode || 'iptables' : flagValues(flags, 'proxy-mode')[0];
 }
 
-function endpointIn(text: string | undefined): Endpoint | undefined {
+export function endpointIn(text: string | undefined): Endpoint | undefined {
   if (!text) return undefined;
   const [, host, port] = /^(?:https:\/\/)?(\[[\da-f:.]+\]|[\w.-]+)(?::(\d+))?\/?$/i.exec(text) ?? [];
   if (!host || isLoopback(host)) return undefined;

@@ -40,6 +40,8 @@ export const WORKLOAD_NAME = /^[A-Za-z]+(\/[^/\s]+){1,2}$/;
 /** A cluster has one pod network, so it has one record, in a namespace that always exists. */
 export const RECORD: ObjectRef = { ...Kinds.configMap, namespace: 'kube-system', name: 'cnistrap-hand-over' };
 
+export const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
+
 export const LEASE: ObjectRef = { ...Kinds.lease, namespace: 'kube-system', name: 'cnistrap' };
 
 export const CLUSTER_WIDE_KIND =

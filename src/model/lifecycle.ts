@@ -84,7 +84,11 @@ export interface ExtraKnowledge {
   /** An object as it can be written while that server is not there. */
   storedAs(object: KubeObject): KubeObject | undefined;
   /** Why an object could never be applied beside these. `message` follows the object's name. */
-  obstacle(object: KubeObject, objects: readonly KubeObject[], crds: readonly string[]): Pick<Problem, 'message' | 'hint'> | undefined;
+  obstacle(
+    object: KubeObject,
+    objects: readonly KubeObject[],
+    crds: readonly string[],
+  ): Pick<Problem, 'message' | 'hint'> | undefined;
 }
 
 /** How a plugin is installed, changed and removed. */
@@ -93,7 +97,12 @@ export interface Lifecycle {
   namespace: string;
   charts: ChartOrigins;
   /** The profile for a cluster, when the user names neither a profile nor a chart. `daemonSets` are those that serve a node. */
-  chooseProfile?(facts: ClusterFacts, values: Values, daemonSets: readonly KubeObject[], version?: string): ProfileChoice;
+  chooseProfile?(
+    facts: ClusterFacts,
+    values: Values,
+    daemonSets: readonly KubeObject[],
+    version?: string,
+  ): ProfileChoice;
   extras?: ExtraKnowledge;
   /** The values that move the images which its operator names. */
   registryValues?(registry: string): Values;

@@ -12,20 +12,32 @@ export function blindSpotsOfChart({ rendered }: Context, isOffline: boolean): No
   const { objects, targets, plugin, chosen, profile } = rendered;
   const { files } = chosen.chart;
   const crds = [...rendered.crds, ...objects.filter(isCrd)];
-  const kinds = objects.filter((each) => isCustomResource(each) && !crds.some((crd) => defines(crd, each))).map(({ kind }) => kind);
+  const kinds = objects
+    .filter((each) => isCustomResource(each) && !crds.some((crd) => defines(crd, each)))
+    .map(({ kind }) => kind);
   const lookups = [...files.keys()].filter(
-    (path) => chosen.identity.origin === 'custom' && /(^|\/)templates\//.test(path) && /\{\{[^}]*\blookup\s/.test(fileText(files, path)),
+    (path) =>
+      chosen.identity.origin === 'custom' &&
+      /(^|\/)templates\//.test(path) &&
+      /\{\{[^}]*\blookup\s/.test(fileText(files, path)),
   );
   const isDescribed = isKnown(plugin) || profile.operator !== undefined || profile.agent !== undefined;
   const unjudged = objects.filter(
-    (each) => !isDescribed && isWorkload(each) && !isHook(each) && each.kind !== 'CronJob' && !targets.includes(each) && podSpecOf(each)?.hostNetwork !== true,
+    (each) =>
+      !isDescribed &&
+      isWorkload(each) &&
+      !isHook(each) &&
+      each.kind !== 'CronJob' &&
+      !targets.includes(each) &&
+      podSpecOf(each)?.hostNetwork !== true,
   );
   const crdsChart = crdsChartName(chosen, plugin);
   const spots: (NotChecked | false)[] = [
-    isOffline && kinds.length > 0 && {
-      rule: 'crds-missing',
-      reason: `the chart has no CRD for ${someOf([...new Set(kinds)], 6)}${crdsChart ? `, as they are in ${crdsChart}` : ''}, and a snapshot does not show the cluster's`,
-    },
+    isOffline &&
+      kinds.length > 0 && {
+        rule: 'crds-missing',
+        reason: `the chart has no CRD for ${someOf([...new Set(kinds)], 6)}${crdsChart ? `, as they are in ${crdsChart}` : ''}, and a snapshot does not show the cluster's`,
+      },
     lookups.length > 0 && {
       rule: 'render-failed',
       reason: `${someOf(lookups)} reads the cluster with \`lookup\`, and was checked as if that found nothing`,

@@ -79,7 +79,11 @@ export function choosePlugin(
 }
 
 /** The profile that the cluster calls for, which is taken where no chart is named. */
-export function bareChoice(request: Request, { facts, snapshot }: ClusterState, plugin: Plugin): ProfileChoice | undefined {
+export function bareChoice(
+  request: Request,
+  { facts, snapshot }: ClusterState,
+  plugin: Plugin,
+): ProfileChoice | undefined {
   const { nodes, daemonSets } = snapshot;
   const serving = daemonSets.filter((each) => nodes.length === 0 || nodes.some(coverageOf(each)));
   return plugin.lifecycle.chooseProfile?.(facts, mergeLayers(request.layers), serving, request.version?.text);

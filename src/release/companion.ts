@@ -1,10 +1,10 @@
 // A companion is needed before the pod network exists, and is not that network.
 import type { Context } from '../checks/context.ts';
-import { displacedAddOns } from '../diagnosis/platform/cluster.ts';
 import { dataPathOf } from '../diagnosis/data-path.ts';
+import { displacedAddOns } from '../diagnosis/platform/cluster.ts';
 import { isCloudController } from '../kube/cloud.ts';
-import { mountsCniFolder } from '../manifests/pod-spec.ts';
 import { isHook } from '../manifests/objects.ts';
+import { mountsCniFolder } from '../manifests/pod-spec.ts';
 import { podSpecOf } from '../manifests/workloads.ts';
 import type { KubeObject, Plugin, Problem } from '../model/index.ts';
 import { networkOf } from '../plugins/networks.ts';

@@ -1,8 +1,8 @@
 import type { Context } from '../checks/context.ts';
-import { isKnown } from '../patch/roles.ts';
 import { dataPathOf } from '../diagnosis/data-path.ts';
 import { checkPlatform } from '../diagnosis/platform/check.ts';
 import type { DataPath, Draft, NetworkSummary, Problem } from '../model/index.ts';
+import { isKnown } from '../patch/roles.ts';
 import { networkOf } from '../plugins/networks.ts';
 import { overDefaults } from '../values/layers.ts';
 import { bareChoice } from './choice.ts';
@@ -42,7 +42,10 @@ export function checkDataPath(context: Context): Draft {
   const { findings, notChecked } = checkPlatform({ path, objects, snapshot, facts });
   // Probes in the nodes know more than their API objects say.
   const measured = new Set(context.request.measured?.findings.map(({ rule }) => rule));
-  return { findings: [...findings.filter(({ rule }) => !measured.has(rule)), ...differsFromBare(context, path)], notChecked };
+  return {
+    findings: [...findings.filter(({ rule }) => !measured.has(rule)), ...differsFromBare(context, path)],
+    notChecked,
+  };
 }
 
 export function summariseNetwork(context: Context): NetworkSummary {

@@ -36,7 +36,9 @@ function takeEndpoint(keys: EndpointKeys | undefined, { kubeProxy, apiEndpoint }
 }
 
 function takeEndpointUrl(path: string | undefined, { kubeProxy, apiEndpoint }: ClusterFacts): DetectedValue[] {
-  return path && kubeProxy === false && apiEndpoint ? [{ what: "the API server's address", path, value: endpointUrl(apiEndpoint) }] : [];
+  return path && kubeProxy === false && apiEndpoint
+    ? [{ what: "the API server's address", path, value: endpointUrl(apiEndpoint) }]
+    : [];
 }
 
 /** The user's values with the profile's defaults, the pod CIDR and the API endpoint where they leave those open. */
@@ -60,7 +62,12 @@ export function defaultLayers(
   const isOpen = (each: DetectedValue): boolean =>
     endpoint.includes(each.path) ? openKeys.includes(each.path) : isUnset(each);
   const ranges = profile.policyOnly ? [] : configuration.takePodRanges(input, given, noProfileDefaults ? {} : profile);
-  const fresh = [...ranges, ...takeDeclaredRanges(profile, input), ...takeEndpoint(keys, input.facts), ...takeEndpointUrl(urlKey, input.facts)];
+  const fresh = [
+    ...ranges,
+    ...takeDeclaredRanges(profile, input),
+    ...takeEndpoint(keys, input.facts),
+    ...takeEndpointUrl(urlKey, input.facts),
+  ];
   const taken = (earlier ?? fresh).filter(isOpen);
   const asLayers = (values: DetectedValue[]): ValuesLayer[] =>
     values.map(({ what, path, value }) => layerOf(what, valuesWith(path, value)));

@@ -7,10 +7,13 @@ import { defines, groupOf, idOf, isCrd, isCustomResource, refIn } from '../manif
 import type { Extra, KubeObject, Plugin, Problem } from '../model/index.ts';
 
 /** They need no pod network, and a pod of the plugin may need them. */
-const EARLY_KINDS = /^(Namespace|CustomResourceDefinition|Secret|ConfigMap|ServiceAccount|(Cluster)?Role(Binding)?|PriorityClass)$/;
+const EARLY_KINDS =
+  /^(Namespace|CustomResourceDefinition|Secret|ConfigMap|ServiceAccount|(Cluster)?Role(Binding)?|PriorityClass)$/;
 
 export function isEarly(object: KubeObject, { lifecycle }: Plugin): boolean {
-  return isCustomResource(object) ? Boolean(lifecycle.extras?.early.includes(object.kind)) : EARLY_KINDS.test(object.kind);
+  return isCustomResource(object)
+    ? Boolean(lifecycle.extras?.early.includes(object.kind))
+    : EARLY_KINDS.test(object.kind);
 }
 
 /** What others depend on comes first. */
@@ -48,10 +51,17 @@ export function checkExtras(context: Context): Problem[] {
     if (again) return refused(`is also in ${extra.file}, at line ${extra.line}`, 'Keep one of the two.', again);
     if (ofRelease.has(keyOf(object)))
       return refused('is part of the release', "Set it through the chart's values, where the guards see it.");
-    const obstacle = plugin.lifecycle.extras?.obstacle(object, objects, [...context.state.inventory.crds, ...crds.map(({ metadata }) => metadata.name)]);
+    const obstacle = plugin.lifecycle.extras?.obstacle(object, objects, [
+      ...context.state.inventory.crds,
+      ...crds.map(({ metadata }) => metadata.name),
+    ]);
     if (obstacle) return refused(obstacle.message, obstacle.hint);
     const isNamespaced = isCustomResource(object)
-      ? textAt(crds.find((crd) => defines(crd, object)), 'spec', 'scope') === 'Namespaced'
+      ? textAt(
+          crds.find((crd) => defines(crd, object)),
+          'spec',
+          'scope',
+        ) === 'Namespaced'
       : groupOf(object) === '' && !CLUSTER_WIDE_KIND.test(object.kind);
     return isNamespaced && !object.metadata.namespace ? [lacksNamespace(extra)] : [];
   });

@@ -14,7 +14,13 @@ const IMAGE = /^[\w.-]+(:\d+)?(\/[\w.-]+)*(:[\w.-]+)?(@sha256:[\da-f]+)?$/;
 const PUBLIC = /^((docker|quay|ghcr|(\w+\.)?gcr|registry\.k8s)\.io|public\.ecr\.aws|mcr\.microsoft\.com)$/;
 
 /** `earlier` is the registry that `given` may hold already. */
-export function registryValues(plugin: Plugin, defaults: Values, given: Values, registry: string, earlier?: string): Values {
+export function registryValues(
+  plugin: Plugin,
+  defaults: Values,
+  given: Values,
+  registry: string,
+  earlier?: string,
+): Values {
   const values = overDefaults(defaults, given);
   const moved = plugin.lifecycle.registryValues?.(registry) ?? {};
   for (const { path, value } of leavesOf(values)) {
@@ -24,7 +30,8 @@ export function registryValues(plugin: Plugin, defaults: Values, given: Values, 
     if (isOverride && !/image$/i.test(String(parent.at(-1)))) continue;
     const original = earlier && isIn(value, earlier) ? value.slice(earlier.length + 1) : value;
     const hasOwnKey = !isOverride && textAt(values, ...parent, 'registry') && !hostOfImage(original, '');
-    if (hasOwnKey) mergeInto(moved, valuesWith([...parent, 'registry'], original.includes('/') ? registry : `${registry}/library`));
+    if (hasOwnKey)
+      mergeInto(moved, valuesWith([...parent, 'registry'], original.includes('/') ? registry : `${registry}/library`));
     else if (dig(moved, ...path) === undefined) mergeInto(moved, valuesWith(path, inRegistry(original, registry)));
   }
   return moved;
@@ -35,7 +42,8 @@ export function halfMoved(context: Context): Problem[] {
   const { registry, given } = context.rendered.values;
   const images = imagesOfRelease(context.rendered).map(({ image }) => image);
   const text = JSON.stringify(given);
-  const own = registry ?? images.map((each) => hostOfImage(each)).find((host) => !PUBLIC.test(host) && text.includes(host));
+  const own =
+    registry ?? images.map((each) => hostOfImage(each)).find((host) => !PUBLIC.test(host) && text.includes(host));
   const left = images.filter((image) => (registry ? !isIn(image, registry) : PUBLIC.test(hostOfImage(image))));
   if (!own || left.length === 0) return [];
   return [

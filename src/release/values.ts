@@ -57,7 +57,10 @@ export function chooseValues(request: Request, state: ClusterState, plugin: Plug
   const isNewProfile = request.profile !== undefined && request.profile.name !== record?.profile;
   const registry = (request.registry ?? (request.mode === 'rollback' ? undefined : record?.registry)) || undefined;
   const asGiven = [...(reused ? [reused] : []), ...request.layers];
-  const [chartDefaults, before] = [criteria.chart?.defaults ?? {}, mergeLayers([layerOf('', criteria.profile.defaults), ...asGiven])];
+  const [chartDefaults, before] = [
+    criteria.chart?.defaults ?? {},
+    mergeLayers([layerOf('', criteria.profile.defaults), ...asGiven]),
+  ];
   const moved = registry && registryValues(criteria.plugin, chartDefaults, before, registry, record?.registry);
   const userLayers = [...asGiven, ...(moved ? [layerOf('--registry', moved)] : [])];
   const { layers, taken } = defaultLayers(criteria, {

@@ -1,6 +1,6 @@
 import { createColors } from 'picocolors';
-import { count, printable, someOf } from '../common/text.ts';
 import { formatPassage } from '../checks/network/tunnels.ts';
+import { count, printable, someOf } from '../common/text.ts';
 import type { Audit, Grant, HostAccess, NetworkSummary, Plan, PlannedExtra } from '../model/index.ts';
 import { describeWorkloads } from './graph.ts';
 import { countFindings, formatFindings } from './text.ts';
@@ -36,7 +36,9 @@ function grantsInShort(rbac: readonly Grant[]): string[] {
 
 function accessInShort({ access }: HostAccess): string[] {
   const paths = access.filter((each) => /^(reads|writes) /.test(each));
-  const rest = access.filter((each) => !paths.includes(each)).map((each) => each.replace(/^capabilities .*/, 'capabilities'));
+  const rest = access
+    .filter((each) => !paths.includes(each))
+    .map((each) => each.replace(/^capabilities .*/, 'capabilities'));
   return [...rest, ...(paths.length > 0 ? [count(paths.length, 'host path')] : [])];
 }
 
@@ -55,14 +57,25 @@ function auditSections({ patch, changes, crds, images, hostAccess, rbac }: Audit
     [
       'Host access',
       hostAccess.map(
-        (each) => `${each.object}${byWhom(each.byOperator)}: ${(verbose ? each.access : accessInShort(each)).join(', ')}`,
+        (each) =>
+          `${each.object}${byWhom(each.byOperator)}: ${(verbose ? each.access : accessInShort(each)).join(', ')}`,
       ),
     ],
-    verbose || rbac.length === 0 ? ['RBAC', rbac.flatMap(describeGrant)] : ['RBAC (whole with --verbose)', grantsInShort(rbac)],
+    verbose || rbac.length === 0
+      ? ['RBAC', rbac.flatMap(describeGrant)]
+      : ['RBAC (whole with --verbose)', grantsInShort(rbac)],
   ];
 }
 
-function describeNetwork({ dataPath, podCidrs, serviceCidrs, mtu, overhead, addressDetection, ports }: NetworkSummary): string[] {
+function describeNetwork({
+  dataPath,
+  podCidrs,
+  serviceCidrs,
+  mtu,
+  overhead,
+  addressDetection,
+  ports,
+}: NetworkSummary): string[] {
   const isKnown = dataPath !== 'unknown';
   const detected = isKnown ? `that of the nodes${overhead > 0 ? `, less ${overhead}` : ''}` : 'not known';
   const open = ports.map((port) => `${formatPassage(port)} (${port.purpose}${port.optional ? ', optional' : ''})`);

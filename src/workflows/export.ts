@@ -2,7 +2,7 @@ import type { Request } from '../checks/context.ts';
 import { applyPolicy } from '../checks/policy.ts';
 import { distinctValues } from '../common/collections.ts';
 import { joinVerdicts, passes } from '../common/verdicts.ts';
-import type { KubeObject, Verdict } from '../model/index.ts';
+import type { KubeObject, Problem, Verdict } from '../model/index.ts';
 import { exportCapi, patchAsValues } from '../release/exports/capi.ts';
 import { exportFlux } from '../release/exports/flux.ts';
 import { exportManifests } from '../release/exports/manifests.ts';
@@ -30,6 +30,14 @@ export async function exportRelease(
     ...options,
     hasUserRenderer: request.userRenderer !== undefined,
   });
+  const { plugin } = prepared.rendered;
+  const isAssumed = !request.chart && !request.profile && options.snapshot.unread.includes('daemonSets');
+  const assumed: Problem = {
+    rule: 'export-default-plugin',
+    message: `An export reads no cluster, and nothing names a plugin, so this is ${plugin.title}, whatever runs there now.`,
+    hint: 'Choose with --profile or --chart. With `cnistrap snapshot` and --cluster FILE, it is checked against the cluster.',
+  };
+  if (isAssumed) findings.push(assumed);
   const all = [...prepared.findings, ...applyPolicy({ findings }, prepared.request.policy).findings];
   return { findings: distinctValues(all), notChecked: prepared.notChecked, objects };
 }

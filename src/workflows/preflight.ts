@@ -41,7 +41,6 @@ export async function withMeasurements(
   };
 }
 
-
 /** Every check of `plan`, with what probes on the nodes can add. It leaves nothing behind. */
 export async function preflight(
   asked: Request,

@@ -35,6 +35,7 @@ import type {
 } from '../model/index.ts';
 import { isKnown } from '../patch/roles.ts';
 import { pluginNamed } from '../plugins/registry.ts';
+import { blindSpotsOfChart } from '../release/blind-spots.ts';
 import {
   type ChartChoice,
   chooseChart,
@@ -46,16 +47,15 @@ import {
   wantedBy,
   wantedVersion,
 } from '../release/choice.ts';
+import { checkBesideNetwork } from '../release/companion.ts';
+import { checkDataPath } from '../release/data-path.ts';
+import { halfMoved } from '../release/images.ts';
 import { withRemembered } from '../release/record.ts';
 import { checkRelease, renderedRelease } from '../release/render.ts';
 import { identityOf, storedChartFiles, versionOfChart } from '../release/running.ts';
 import { chooseValues, forHelm } from '../release/values.ts';
-import { blindSpotsOfChart } from '../release/blind-spots.ts';
-import { checkBesideNetwork } from '../release/companion.ts';
-import { checkDataPath } from '../release/data-path.ts';
-import { halfMoved } from '../release/images.ts';
-import { checkExtraObjects } from './prepare/extras.ts';
 import { readCrds } from './prepare/crds.ts';
+import { checkExtraObjects } from './prepare/extras.ts';
 import { missingRights, readLiveObjects } from './prepare/live.ts';
 import { findRelease, readCluster } from './prepare/survey.ts';
 
@@ -75,7 +75,12 @@ export type ClusterSource =
 
 /** `rendered` is absent when the version or the values were refused, or there is no Helm to render with. */
 export type Prepared = Verdict &
-  Omit<Context, 'rendered'> & { target: ReleaseTarget; rendered?: RenderedRelease; graph?: Graph; extras?: PlannedExtra[] };
+  Omit<Context, 'rendered'> & {
+    target: ReleaseTarget;
+    rendered?: RenderedRelease;
+    graph?: Graph;
+    extras?: PlannedExtra[];
+  };
 
 export function isApproved(prepared: Prepared): prepared is Prepared & Context {
   return prepared.rendered !== undefined && passes(prepared, prepared.request.policy.strict);
@@ -204,7 +209,9 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
   );
   const context = { request, state, rendered };
   const { graph, ...ofRelease } = checkRelease(context, chart, tools.profiles.builtIn);
-  const { extras, ...ofExtras } = request.extras ? await checkExtraObjects('cluster' in source ? source.cluster : undefined, context) : { extras: undefined };
+  const { extras, ...ofExtras } = request.extras
+    ? await checkExtraObjects('cluster' in source ? source.cluster : undefined, context)
+    : { extras: undefined };
   const realCrds = [...allCrds, ...rendered.objects.filter(isCrd)].filter((crd) => !isPlaceholder(crd));
   const ofCrds = realCrds.length > 0 ? (await ajv()).checkAgainstCrds(rendered.plugin, rendered.objects, realCrds) : [];
   const ofSite = request.companion ? { findings: checkBesideNetwork(context) } : checkDataPath(context);

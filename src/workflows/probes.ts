@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { groupBy } from '../common/collections.ts';
 import { absentIfForbidden, failure, hasStatus, messageOf } from '../common/errors.ts';
+import { inRegistry, PROBE_IMAGE } from '../common/images.ts';
 import { redact } from '../common/secrets.ts';
 import { someOf } from '../common/text.ts';
 import { indexEvents } from '../diagnosis/causes/events.ts';
@@ -19,9 +20,8 @@ import { Kinds } from '../manifests/kinds.ts';
 import { refOf } from '../manifests/objects.ts';
 import type { KubeObject, ObjectRef, Pod, Problem, WarningEvent } from '../model/index.ts';
 import { inBatches, type Session } from './api.ts';
-import { inRegistry, PROBE_IMAGE } from '../common/images.ts';
-import { readRecord } from './release/record.ts';
 import { warningsIn } from './diagnose/observe.ts';
+import { readRecord } from './release/record.ts';
 
 const POLL_MS = 150;
 
@@ -185,7 +185,8 @@ export async function withProbes<T>(
   work: (probes: Probes) => Promise<T>,
 ): Promise<{ result?: T; refusal?: Obstacle; leftovers: Problem[] }> {
   const { cluster, runtime } = session;
-  const image = given ?? inRegistry(PROBE_IMAGE, registry ?? (await readRecord(cluster).catch(absentIfForbidden))?.registry);
+  const image =
+    given ?? inRegistry(PROBE_IMAGE, registry ?? (await readRecord(cluster).catch(absentIfForbidden))?.registry);
   const run: ProbeRun = { name: `cnistrap-probe-${randomBytes(3).toString('hex')}`, namespace, image };
   const made = new Set<ObjectRef>();
   const writes: Promise<unknown>[] = [];

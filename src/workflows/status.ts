@@ -10,6 +10,7 @@ import {
   type ReadinessTarget,
 } from '../diagnosis/readiness.ts';
 import { NO_TRAFFIC } from '../diagnosis/traffic/verdict.ts';
+import { slimNode } from '../kube/snapshot/reduce.ts';
 import { Kinds } from '../manifests/kinds.ts';
 import { refOf } from '../manifests/objects.ts';
 import { isSameRelease, releaseOwning } from '../manifests/ownership.ts';
@@ -18,12 +19,11 @@ import { targetsAmong, workloadsOf } from '../patch/roles.ts';
 import { NO_OVERRIDES } from '../plugins/catalogue.ts';
 import { pluginNamed, plugins } from '../plugins/registry.ts';
 import { builtInProfile } from '../profiles/names.ts';
+import { companionTargets } from '../release/companion.ts';
 import { goalOfRelease, notInstalled, type Wanted } from '../release/running.ts';
 import { inBatches, type Session } from './api.ts';
 import { readDrift } from './prepare/live.ts';
 import { readState } from './prepare/survey.ts';
-import { slimNode } from '../kube/snapshot/reduce.ts';
-import { companionTargets } from '../release/companion.ts';
 import { namedRunning, readCompanions, takeInventory } from './release/running.ts';
 import { staleConfiguration } from './stale.ts';
 import { listView, waitFor } from './wait.ts';
@@ -101,7 +101,8 @@ async function companionsOf({ cluster, profiles }: Session, inventory: Inventory
   const view = await listView(cluster, [Kinds.deployment, Kinds.daemonSet, { ...Kinds.node, slim: slimNode }]);
   return releases.map((each) => {
     const goal = goalOfRelease(each, profiles.builtIn, 0);
-    const targets = goal.targets.length > 0 ? goal.targets : targetsAmong(each.objects, each.plugin, companionTargets(each.objects));
+    const targets =
+      goal.targets.length > 0 ? goal.targets : targetsAmong(each.objects, each.plugin, companionTargets(each.objects));
     const { ready, components } = assess({ ...goal, targets }, view);
     return { ...releaseOf(each), ready: ready && each.latest.status === 'deployed', components };
   });

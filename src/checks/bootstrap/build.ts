@@ -1,13 +1,13 @@
 import { isUninitialized, UNINITIALIZED } from '../../kube/cloud.ts';
 import { FUTURE_NODE, internalAddresses } from '../../kube/nodes.ts';
-import type { Node } from '../../model/index.ts';
-import { cloudStep } from './cloud-needs.ts';
 import { DNS_SERVICES, endpointsOf } from '../../kube/snapshot/parts.ts';
 import { isHook, isNamedBy } from '../../manifests/objects.ts';
 import { referencesOf } from '../../manifests/pod-spec.ts';
 import { replicasOf } from '../../manifests/workloads.ts';
+import type { Node } from '../../model/index.ts';
 import { apiServiceNeeds, type NetworkSteps, podSecurityNeeds, webhookNeeds } from './admission-needs.ts';
 import { apiNeeds, type ClusterServices } from './api-needs.ts';
+import { cloudStep } from './cloud-needs.ts';
 import type { NodeFit } from './node-fit.ts';
 import { type NodeGroup, nodeGroupsOf } from './node-groups.ts';
 import { nodeWrites, podWrites, releaseWrites } from './requests.ts';

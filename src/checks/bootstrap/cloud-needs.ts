@@ -67,5 +67,7 @@ export function cloudFindings(simulation: Simulation): Problem[] {
   if (all[0])
     return [{ rule, message: `${start}, and ${idOf(all[0])} does not tolerate it.`, hint: `Install it ${install}.` }];
   const seen = hasRead(snapshot, 'daemonSets', 'pods') ? 'none was found' : 'whether there is one could not be read';
-  return [{ rule, message: `${start}, and ${seen}.`, hint: `Unless it runs outside the cluster, install one ${install}.` }];
+  return [
+    { rule, message: `${start}, and ${seen}.`, hint: `Unless it runs outside the cluster, install one ${install}.` },
+  ];
 }

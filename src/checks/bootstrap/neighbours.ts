@@ -99,7 +99,8 @@ function leftovers(
       ];
     });
   const ready = snapshot.nodes.filter((node) => isTrue(node, 'Ready'));
-  const isUnexplained = ready.length > 0 && !anyAgent && !agentRuns && !facts.installed && hasRead(snapshot, 'daemonSets');
+  const isUnexplained =
+    ready.length > 0 && !anyAgent && !agentRuns && !facts.installed && hasRead(snapshot, 'daemonSets');
   const withoutNetwork = WITHOUT_NETWORK[facts.platform ?? ''];
   if (isUnexplained && withoutNetwork) {
     const message = `The provider has given ${nameNodes(ready)} a pod network that needs no DaemonSet, such as kubenet.`;
@@ -118,14 +119,18 @@ function underneath(simulation: Simulation, others: readonly Agent[]): Problem[]
   const { snapshot, plugin, facts, maxUnreadyNodes = 0 } = simulation;
   const rivals = plugin.bootstrap.chainsOnlyOverClouds ? others.filter((agent) => isKnown(agent.plugin)) : [];
   if (rivals.length > 0)
-    return rivals.map((agent) => ({ ...otherAgent(agent, simulation), hint: 'Use the network policy of that plugin, or create the cluster without it.' }));
+    return rivals.map((agent) => ({
+      ...otherAgent(agent, simulation),
+      hint: 'Use the network policy of that plugin, or create the cluster without it.',
+    }));
   const covered = others.map(({ daemonSet }) => coverageOf(daemonSet));
   const bare = snapshot.nodes.filter(
     (node) => runsLinuxPods(node) && !isTrue(node, 'Ready') && !covered.some((covers) => covers(node)),
   );
   // AKS and GKE put their own plugins on a node without any DaemonSet.
   if (bare.length === 0 || (facts.platform ?? '') in WITHOUT_NETWORK || !hasRead(snapshot, 'daemonSets')) return [];
-  const isCertain = (others.length > 0 || facts.platform === 'eks') && bare.length > maxUnreadyNodes && !facts.installed;
+  const isCertain =
+    (others.length > 0 || facts.platform === 'eks') && bare.length > maxUnreadyNodes && !facts.installed;
   return [
     {
       rule: 'node-without-agent',

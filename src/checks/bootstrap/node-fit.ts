@@ -92,7 +92,13 @@ export function fitWorkloads(simulation: Simulation): Map<SimulatedWorkload, Nod
       if (object.kind === 'DaemonSet' && ports.length > 0) here.push({ owner: id, ports });
       const needsNetwork = spec.hostNetwork !== true || passing.some(({ key }) => key !== NOT_READY);
       const startsAt = needsNetwork ? 'network' : passing.length > 0 ? 'ready' : 'now';
-      return { node, lasting, passing, startsAt, awaitsCloud: objections.taints.some(({ key }) => key === UNINITIALIZED) };
+      return {
+        node,
+        lasting,
+        passing,
+        startsAt,
+        awaitsCloud: objections.taints.some(({ key }) => key === UNINITIALIZED),
+      };
     });
   };
   return new Map(simulation.workloads.map((workload) => [workload, fitsOf(workload)]));

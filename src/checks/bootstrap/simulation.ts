@@ -146,7 +146,9 @@ export function simulationOf(input: SimulationInput): Simulation {
   const liveAgents = workloads
     .filter((workload) => workload.isAgent && !input.companion)
     .flatMap((agent) => liveCounterparts(agent, input));
-  const agentRuns = input.companion ? Boolean(input.facts.installed) : liveAgents.some((agent) => dig(agent, 'status', 'numberReady'));
+  const agentRuns = input.companion
+    ? Boolean(input.facts.installed)
+    : liveAgents.some((agent) => dig(agent, 'status', 'numberReady'));
   const chained = Boolean(profile.policyOnly || plugin.bootstrap.isChained?.(rendering));
   return { ...input, rendering, workloads, liveAgents, agentRuns, chained };
 }

@@ -84,6 +84,12 @@ export const CLUSTER_RULES = [
     'export-chart-unpublished': 'No repository is known for the chart. A warning for Flux.',
     'export-repo-credentials': ['warning', "The repository's address held credentials, which were left out."],
     'export-post-renderer': 'Flux and Cluster API cannot run your `--post-renderer`.',
+    'export-digest': ['warning', "The host cannot pin the chart's digest."],
+    'export-default-plugin': [
+      'info',
+      'Nothing named a plugin and no cluster was read, so the default plugin was exported.',
+    ],
+    'export-job': ['info', 'What the exported Job assumes: its image, and where it finds the API server.'],
     'export-hooks': ['warning', 'Helm hooks were left out, became ordinary objects, or need a patch.'],
     'export-placeholder-crds': ['info', "The manifests hold the bundled chart's placeholder CRDs."],
   }),

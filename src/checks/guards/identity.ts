@@ -14,12 +14,18 @@ export const UNINSTALL_HINT =
 
 /** A release keeps its role, except that one with no agent may turn out to have been a companion all along. */
 export function roleChange({ request, state: { running, inventory }, rendered }: Context): Problem[] {
-  const occupant = inventory.releases.find((each) => isSameRelease(each, rendered) && each.latest.status !== 'uninstalled');
+  const occupant = inventory.releases.find(
+    (each) => isSameRelease(each, rendered) && each.latest.status !== 'uninstalled',
+  );
   if (!occupant || isCompanion(occupant.latest) === Boolean(request.companion)) return [];
   const name = describeRelease(occupant);
-  if (!request.companion) return [{ rule: 'release-conflict', message: `The ${name} is a companion.`, hint: 'Add --companion.' }];
+  if (!request.companion)
+    return [{ rule: 'release-conflict', message: `The ${name} is a companion.`, hint: 'Add --companion.' }];
   const hasAgent =
-    running && (isKnown(running.plugin) || running.record?.customProfile?.agent || agentsAmong(running.objects, [running.plugin]).length > 0);
+    running &&
+    (isKnown(running.plugin) ||
+      running.record?.customProfile?.agent ||
+      agentsAmong(running.objects, [running.plugin]).length > 0);
   const hint = 'Leave out --companion, or give the companion another name with --release.';
   return hasAgent ? [{ rule: 'release-conflict', message: `The ${name} is this cluster's pod network.`, hint }] : [];
 }
@@ -33,7 +39,9 @@ export function otherPlugin({ running }: ClusterState, plugin: Plugin, chosen: C
   if (!running || (plugin === running.plugin && (isKnown(plugin) || chosen.chart.name === name))) return [];
   const message = `This cluster's network is the chart ${name} (${describeRelease(running)}); the chart ${chosen.chart.name} is another plugin.`;
   const hint = `One plugin cannot be upgraded into another. Run \`cnistrap uninstall\`, clean the nodes, then install.${
-    isKnown(plugin) && isKnown(running.plugin) ? '' : ' If one of the two is not a pod network, install that one with --companion.'
+    isKnown(plugin) && isKnown(running.plugin)
+      ? ''
+      : ' If one of the two is not a pod network, install that one with --companion.'
   }`;
   return [{ rule: 'plugin-changed', message, hint }];
 }

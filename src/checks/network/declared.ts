@@ -18,7 +18,10 @@ function pathsOf(keys: RangeKeys | undefined, values: Values): string[] {
 }
 
 /** A key takes a list, or text with commas. */
-export function declaredRanges(keys: RangeKeys | undefined, { values, defaults }: Pick<RuleInput, 'values' | 'defaults'>): PodRange[] {
+export function declaredRanges(
+  keys: RangeKeys | undefined,
+  { values, defaults }: Pick<RuleInput, 'values' | 'defaults'>,
+): PodRange[] {
   return pathsOf(keys, values).flatMap((path) => {
     const written = valueAt(values, path) ?? [];
     const defaulted = String(written) === String(valueAt(defaults, path));
@@ -31,7 +34,9 @@ export function declaredRanges(keys: RangeKeys | undefined, { values, defaults }
 function take(what: string, cidrs: string[], keys: RangeKeys | undefined, subject: RuleInput): DetectedValue[] {
   return pathsOf(keys, subject.values).flatMap((path, index, all) => {
     const own = cidrs.filter((cidr) => all.length === 1 || (familyOf(cidr) === 'IPv6') === (index === 1));
-    return own.length > 0 ? { what, path, value: Array.isArray(valueAt(subject.defaults, path)) ? own : own.join() } : [];
+    return own.length > 0
+      ? { what, path, value: Array.isArray(valueAt(subject.defaults, path)) ? own : own.join() }
+      : [];
   });
 }
 
@@ -41,19 +46,32 @@ export function takeDeclaredRanges(profile: Profile, subject: RuleInput): Detect
   const services = parseRanges(subject.facts.serviceCidrs).filter(({ first, last }) => first !== last);
   return [
     ...take(what, cidrs, profile.podCidr, subject),
-    ...take("the cluster's service range", services.map(({ text }) => text), profile.serviceCidr, subject),
+    ...take(
+      "the cluster's service range",
+      services.map(({ text }) => text),
+      profile.serviceCidr,
+      subject,
+    ),
   ];
 }
 
 function* checkServiceRanges(ranges: readonly PodRange[], { facts }: RuleInput): Outcomes {
-  if (ranges.length > 0 && !facts.serviceCidrs) yield lacking('service-range-differs', 'the service range', '--service-cidr');
+  if (ranges.length > 0 && !facts.serviceCidrs)
+    yield lacking('service-range-differs', 'the service range', '--service-cidr');
   for (const { cidr, path } of ranges) if (!parseRange(cidr)) yield invalidRange(path, cidr);
   for (const { range, cidr, path } of parsed(ranges)) {
     const own = parseRanges(facts.serviceCidrs).filter(({ family }) => family === range.family);
     if (own.length === 0 || own.some((each) => contains(range, each))) continue;
     const wanted = own.map(({ text }) => text).join(' or ');
     const message = `${cidr} does not hold the cluster's Service addresses, ${wanted}.`;
-    yield { rule: 'service-range-differs', path, message, hint: "Set it to the cluster's service range.", wanted, found: cidr };
+    yield {
+      rule: 'service-range-differs',
+      path,
+      message,
+      hint: "Set it to the cluster's service range.",
+      wanted,
+      found: cidr,
+    };
   }
 }
 
@@ -68,5 +86,8 @@ export function* checkDeclared(profile: Profile, subject: RuleInput): Outcomes {
   if (!dataPath?.mtuValue) return;
   const { mtuValue: path, name = 'the tunnel', overhead: bytes } = dataPath;
   const hasIpv6 = pods.some(({ cidr }) => familyOf(cidr) === 'IPv6');
-  yield* checkMtu({ path, mtu: Number(valueAt(values, path)), tunnel: bytes ? { name, bytes } : undefined, hasIpv6 }, facts);
+  yield* checkMtu(
+    { path, mtu: Number(valueAt(values, path)), tunnel: bytes ? { name, bytes } : undefined, hasIpv6 },
+    facts,
+  );
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { ExitCode } from '../../common/errors.ts';
 import { passes } from '../../common/verdicts.ts';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../../manifests/kinds.ts';
+import type { KubeObject, Verdict } from '../../model/index.ts';
 import { writeObjects } from '../../report/objects.ts';
 import { formatJson } from '../../report/report.ts';
 import { formatFindings } from '../../report/text.ts';
@@ -38,8 +39,8 @@ function secretName(settings: Settings, setting: 'valuesSecret' | 'kubeconfigSec
   );
 }
 
-/** A refused export prints no object, so that a redirect cannot leave a usable half behind. */
-export async function runExport(host: keyof typeof EXPORTERS, { settings, format }: Invocation): Promise<ExitCode> {
+export async function runExport(host: keyof typeof EXPORTERS, invocation: Invocation): Promise<ExitCode> {
+  const { settings } = invocation;
   const { chart, repo, includeSecrets = false } = settings;
   // For a chart on this machine, --repo says where the host will find it.
   const isLocal = chart !== undefined && /[/\\]|\.tgz$/.test(chart) && existsSync(chart);
@@ -56,9 +57,17 @@ export async function runExport(host: keyof typeof EXPORTERS, { settings, format
     kubeconfigSecret: secretName(settings, 'kubeconfigSecret'),
     clusterLabels: clusterLabels(settings),
   };
-  const { objects, ...verdict } = await withRuntime(settings, (runtime) =>
+  const exported = await withRuntime(settings, (runtime) =>
     exportRelease(host, request, options, createTools(settings, runtime)),
   );
+  return printExport(invocation, exported);
+}
+
+/** A refused export prints no object, so that a redirect cannot leave a usable half behind. */
+export async function printExport(
+  { settings, format }: Invocation,
+  { objects, ...verdict }: Verdict & { objects: KubeObject[] },
+): Promise<ExitCode> {
   const ok = passes(verdict, settings.strict);
   const { outputFile } = settings;
   if (ok && outputFile) writePrivate(outputFile, writeObjects(objects), '--output-file');

@@ -70,11 +70,15 @@ async function run(mode: Request['mode'], { settings, args: [revision] }: Invoca
   return withCluster(settings, work, { patient: true });
 }
 
-export async function runInstall(mode: Request['mode'], invocation: Invocation): Promise<ExitCode> {
-  const result = await run(mode, invocation).catch((error: unknown) => {
+export function installResult(mode: Request['mode'], invocation: Invocation): Promise<InstallResult> {
+  return run(mode, invocation).catch((error: unknown) => {
     if (error instanceof CnistrapError) return stopped(error);
     throw error;
   });
+}
+
+export async function runInstall(mode: Request['mode'], invocation: Invocation): Promise<ExitCode> {
+  const result = await installResult(mode, invocation);
   if (result.ok || invocation.format === 'json')
     return printResult(result, invocation.format, (each, style) =>
       formatInstall(each, style, connectionFlags(invocation.settings)),

@@ -34,9 +34,15 @@ export async function runPlan({ settings, format }: Invocation): Promise<ExitCod
     if (result.graph) await print(formatMermaid(result.graph));
   } else if (format === 'markdown') await print(formatPlanMarkdown(result));
   else
-    await print(format === 'json' ? formatJson(result) : formatPlan(result, { colour: wantsColour(process.stdout), verbose: settings.verbose }));
+    await print(
+      format === 'json'
+        ? formatJson(result)
+        : formatPlan(result, { colour: wantsColour(process.stdout), verbose: settings.verbose }),
+    );
   if (!result.ok) return ExitCode.refused;
   const differs =
-    result.action !== 'none' || changesExtras(result) || result.findings.some((each) => each.rule === 'drift' && blocks(each, true));
+    result.action !== 'none' ||
+    changesExtras(result) ||
+    result.findings.some((each) => each.rule === 'drift' && blocks(each, true));
   return settings.detailedExitcode && differs ? ExitCode.differs : ExitCode.done;
 }

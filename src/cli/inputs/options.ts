@@ -71,7 +71,8 @@ export function registryIn(settings: Settings): string | undefined {
   const { registry } = settings;
   if (!registry) return registry;
   const trimmed = registry.replace(/\/$/, '');
-  if (/^(\[[\da-f:]+\]|[\w.-]+)(:\d+)?(\/[a-z\d][a-z\d._-]*)*$/.test(trimmed) && hostOfImage(`${trimmed}/`, '')) return trimmed;
+  if (/^(\[[\da-f:]+\]|[\w.-]+)(:\d+)?(\/[a-z\d][a-z\d._-]*)*$/.test(trimmed) && hostOfImage(`${trimmed}/`, ''))
+    return trimmed;
   const hint = 'Write it as in registry.example/mirror, with no scheme and no login.';
   throw badSetting(settings, 'registry', shownUrls(registry).replace(/^[^/]*@/, ''), 'is not a host and a path', hint);
 }
@@ -87,7 +88,8 @@ export function probeOptions(settings: Settings): ProbeOptions {
       'Give one that exists.',
     );
   if (sample === 0) throw badSetting(settings, 'sample', '0', 'would probe nothing', 'Give 2 or more.');
-  if (image === undefined || /^[\w[][\w.:/@[\]-]*$/.test(image)) return { image, sample, probeNamespace, registry: registryIn(settings) };
+  if (image === undefined || /^[\w[][\w.:/@[\]-]*$/.test(image))
+    return { image, sample, probeNamespace, registry: registryIn(settings) };
   throw badSetting(
     settings,
     'image',

@@ -1,5 +1,6 @@
 import { EXAMPLE } from '../../plugins/examples.ts';
 import {
+  additionSettings,
   chartSettings,
   checkingSettings,
   connectionSettings,
@@ -7,6 +8,7 @@ import {
   releaseSettings,
   type SettingName,
 } from '../settings/table.ts';
+import { INSTALL_SETTINGS } from './installing.ts';
 import type { CommandSpec } from './spec.ts';
 
 const ON_EXPORT: SettingName[] = [
@@ -47,6 +49,37 @@ export const exportingCommands: CommandSpec[] = [
       `cnistrap export manifests --profile ${EXAMPLE.platformProfile} --pod-cidr 10.244.0.0/16 --output-file network.yaml`,
     ],
     run: async (invocation) => (await import('../commands/export.ts')).runExport('manifests', invocation),
+  },
+  {
+    name: 'export job',
+    summary: 'Print one manifest that runs install inside the cluster',
+    settings: [
+      ...ON_EXPORT,
+      ...namesIn(additionSettings),
+      ...([
+        'jobImage',
+        'apiServer',
+        'image',
+        'maxUnreadyNodes',
+        'verify',
+        'noVerify',
+        'preflight',
+        'allow',
+        'acceptVersion',
+      ] as const),
+    ],
+    formats,
+    examples: ['cnistrap export job --job-image registry.example/cnistrap:1 --output-file network.yaml'],
+    run: async (invocation) => (await import('../commands/export-job.ts')).runExportJob(invocation),
+  },
+  {
+    name: 'run-job',
+    writes: true,
+    summary: 'What that Job runs: install, keep the result, and give up its rights',
+    arguments: ['<name>', '<digest>'],
+    settings: INSTALL_SETTINGS,
+    examples: [],
+    run: async (invocation) => (await import('../commands/run-job.ts')).runJob(invocation),
   },
   {
     name: 'export chart',

@@ -1,6 +1,5 @@
 import {
   additionSettings,
-  repositorySettings,
   chartSettings,
   connectionSettings,
   factSettings,
@@ -8,6 +7,7 @@ import {
   namesIn,
   POST_RENDER_SETTINGS,
   releaseSettings,
+  repositorySettings,
   ruleSettings,
   type SettingName,
   valuesSettings,
@@ -33,6 +33,7 @@ const ON_INSTALL: SettingName[] = [
   ...namesIn(factSettings).filter((name) => name !== 'cluster'),
   ...ON_DEPLOY,
 ];
+export const INSTALL_SETTINGS = [...ON_INSTALL, ...namesIn(additionSettings)];
 const formats = ['text', 'json'];
 
 export const installingCommands: CommandSpec[] = [
@@ -40,7 +41,7 @@ export const installingCommands: CommandSpec[] = [
     name: 'install',
     writes: true,
     summary: 'Check, install or upgrade, wait for the network, and hand over. Safe to run again',
-    settings: [...ON_INSTALL, ...namesIn(additionSettings)],
+    settings: INSTALL_SETTINGS,
     formats,
     examples: [
       'cnistrap install',
@@ -54,7 +55,7 @@ export const installingCommands: CommandSpec[] = [
     name: 'upgrade',
     writes: true,
     summary: 'The same as install, but only where there is a release already',
-    settings: [...ON_INSTALL, ...namesIn(additionSettings)],
+    settings: INSTALL_SETTINGS,
     formats,
     examples: ['cnistrap upgrade -f values.yaml', 'cnistrap upgrade --reuse-values --set podLabels.team=net'],
     run: async (invocation) => (await import('../commands/install.ts')).runInstall('upgrade', invocation),

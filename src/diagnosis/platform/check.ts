@@ -6,7 +6,15 @@ import { displacedAddOns, droppedByAzure, outOfReach, proxyMode } from './cluste
 import { forbiddenCapabilities, oldKernels, otherCniFolders, readOnlyFolders, tooFewBlocks } from './nodes.ts';
 import type { Site } from './site.ts';
 
-const RULES = [oldKernels, readOnlyFolders, forbiddenCapabilities, otherCniFolders, tooFewBlocks, droppedByAzure, outOfReach];
+const RULES = [
+  oldKernels,
+  readOnlyFolders,
+  forbiddenCapabilities,
+  otherCniFolders,
+  tooFewBlocks,
+  droppedByAzure,
+  outOfReach,
+];
 
 /** Whether a data path suits a cluster, as far as its API shows. */
 export function checkPlatform(given: Omit<Site, 'nodes'>): Draft {

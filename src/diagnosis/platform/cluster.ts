@@ -49,7 +49,9 @@ export function* outOfReach({ path, facts, snapshot, objects }: Site): Generator
 
 /** `others` are the DaemonSets that run, or will, beside the plugin. */
 export function* displacedAddOns({ cni }: DataPath, others: readonly KubeObject[]): Generator<Problem> {
-  const addOns = others.filter((each) => addsToNetwork(each) && /multus|(istio|linkerd|kuma|consul)-/.test(each.metadata.name));
+  const addOns = others.filter(
+    (each) => addsToNetwork(each) && /multus|(istio|linkerd|kuma|consul)-/.test(each.metadata.name),
+  );
   if (!cni.exclusiveValue || addOns.length === 0) return;
   yield {
     rule: 'cni-exclusive',

@@ -72,7 +72,14 @@ export function* otherCniFolders({ facts, path: { cni } }: Site): Generator<Prob
   ]) {
     if (!found || found.startsWith('/var/snap/microk8s/')) continue;
     const message = `The plugin writes to ${found}, and MicroK8s reads ${wanted}.`;
-    yield { rule: 'cni-folder', path, message, hint: `Set ${path ?? "the chart's folder"} to ${wanted}.`, wanted, found };
+    yield {
+      rule: 'cni-folder',
+      path,
+      message,
+      hint: `Set ${path ?? "the chart's folder"} to ${wanted}.`,
+      wanted,
+      found,
+    };
   }
 }
 
@@ -91,7 +98,7 @@ export function* tooFewBlocks({ path: { blocks = [] }, nodes, facts }: Site): Ge
       message: `${cidrs.join(' and ')} holds ${count(room, `/${prefix} block`)}, and there are ${nodes.length} nodes. ${isShared ? 'The rest have to borrow single addresses.' : 'The rest get no pod network.'}`,
       hint: size
         ? 'Give a larger pod CIDR, or smaller blocks.'
-        : "Give the controller manager a larger --cluster-cidr or a longer --node-cidr-mask-size, and the plugin that CIDR.",
+        : 'Give the controller manager a larger --cluster-cidr or a longer --node-cidr-mask-size, and the plugin that CIDR.',
     };
   }
 }

@@ -48,7 +48,9 @@ export function isKubeProxy({ metadata: { name, labels } }: KubeObject): boolean
 function podMatters(pod: KubeObject): boolean {
   const finished = ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '');
   if (finished || pod.metadata.labels?.[DAEMON_POD_LABEL]) return false;
-  return hostPortsOf(podSpecOf(pod)).length > 0 || flagsOf(pod).length > 0 || isKubeProxy(pod) || isCloudController(pod);
+  return (
+    hostPortsOf(podSpecOf(pod)).length > 0 || flagsOf(pod).length > 0 || isKubeProxy(pod) || isCloudController(pod)
+  );
 }
 
 export const PARTS: Record<SnapshotPart, Part> = {

@@ -5,7 +5,12 @@ import type { ClusterFacts, KubeObject, ProfileChoice, Values } from '../../mode
 
 const DATA_PATH_KEYS = ['ipPools', 'bgp', 'linuxDataplane'];
 
-export function chooseProfile(facts: ClusterFacts, values: Values, daemonSets: readonly KubeObject[], version?: string): ProfileChoice {
+export function chooseProfile(
+  facts: ClusterFacts,
+  values: Values,
+  daemonSets: readonly KubeObject[],
+  version?: string,
+): ProfileChoice {
   // The profiles for MicroK8s and nftables serve nothing older.
   const isRecent = !version || !parseVersion(version) || atLeast(version, '3.31');
   const { platform, podCidrs = [] } = facts;

@@ -197,7 +197,9 @@ export function dataPath(objects: readonly KubeObject[], facts: ClusterFacts, ve
         : {
             uses: isNftables ? 'nftables' : 'iptables',
             path: `${NETWORK}.linuxDataplane`,
-            otherwise: isNftables ? 'Choose a profile other than calico-nftables' : `Set ${NETWORK}.linuxDataplane to Nftables`,
+            otherwise: isNftables
+              ? 'Choose a profile other than calico-nftables'
+              : `Set ${NETWORK}.linuxDataplane to Nftables`,
           },
     blocks: [...groupBy(own, ({ cidr }) => familyOf(cidr)).values()].map((pools) => ({
       cidrs: pools.map(({ cidr }) => cidr),

@@ -16,8 +16,16 @@ export const extras: ExtraKnowledge = {
       : undefined,
   obstacle(object, objects, crds) {
     const isNative = crds.includes(`ippools.${groupOf(NATIVE_IP_POOL)}`);
-    if (object.apiVersion !== NATIVE_IP_POOL.apiVersion || isNative || servesApi(objects) || STORED_AS_IS.includes(object.kind))
+    if (
+      object.apiVersion !== NATIVE_IP_POOL.apiVersion ||
+      isNative ||
+      servesApi(objects) ||
+      STORED_AS_IS.includes(object.kind)
+    )
       return undefined;
-    return { message: "needs Calico's API server, which these values leave out", hint: 'Set apiServer.enabled to true.' };
+    return {
+      message: "needs Calico's API server, which these values leave out",
+      hint: 'Set apiServer.enabled to true.',
+    };
   },
 };

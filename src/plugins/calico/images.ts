@@ -13,7 +13,11 @@ export function moreImages(rendering: Rendering): [image: string, usedBy: string
     ['key-cert-provisioner', 'certificateManagement', dig(installation, 'certificateManagement')],
     ['node-windows', 'DaemonSet/calico-system/calico-node-windows', hasWindows],
     ['cni-windows', 'DaemonSet/calico-system/calico-node-windows', hasWindows && ownCni],
-    ['webhooks', 'Deployment/calico-system/calico-webhooks', isNative && specOf(rendering, 'APIServer') && has('separateCrds', rendering.version)],
+    [
+      'webhooks',
+      'Deployment/calico-system/calico-webhooks',
+      isNative && specOf(rendering, 'APIServer') && has('separateCrds', rendering.version),
+    ],
   ];
   return components.flatMap(([component, usedBy, isUsed]): [string, string][] =>
     isUsed ? [[imageOf(component, installation, rendering.version), usedBy]] : [],
@@ -24,7 +28,14 @@ export function moreImages(rendering: Rendering): [image: string, usedBy: string
 export function pinned(image: string, objects: readonly KubeObject[]): string {
   const [, repository, name = '', tag] = /^(.*\/([^/:]+)):(v[\d.]+)/.exec(image) ?? [];
   const imageSet = objects.find(({ kind, metadata }) => kind === 'ImageSet' && metadata.name === `calico-${tag}`);
-  const prefix = textAt(objects.find(({ kind }) => kind === 'Installation'), 'spec', 'imagePrefix') ?? '';
-  const entry = mappingsAt(imageSet, 'spec', 'images').find((each) => each.image === `calico/${name.slice(prefix.length)}`);
+  const prefix =
+    textAt(
+      objects.find(({ kind }) => kind === 'Installation'),
+      'spec',
+      'imagePrefix',
+    ) ?? '';
+  const entry = mappingsAt(imageSet, 'spec', 'images').find(
+    (each) => each.image === `calico/${name.slice(prefix.length)}`,
+  );
   return entry ? `${repository}@${entry.digest}` : image;
 }

@@ -1,10 +1,10 @@
 import { tunnel } from '../../checks/network/tunnels.ts';
 import { FAMILIES, familyOf } from '../../common/cidr.ts';
-import { atLeast } from '../../common/versions.ts';
-import { listKey } from './pools.ts';
 import { textAt } from '../../common/data.ts';
+import { atLeast } from '../../common/versions.ts';
 import { findObject } from '../../manifests/objects.ts';
 import type { ClusterFacts, DataPath, KubeObject, NetworkKnowledge, Passage, Sign } from '../../model/index.ts';
+import { listKey } from './pools.ts';
 
 function dataPath(objects: readonly KubeObject[], facts: ClusterFacts, version?: string): Partial<DataPath> {
   const config = findObject(objects, 'ConfigMap', 'cilium-config');

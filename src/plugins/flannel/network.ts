@@ -19,7 +19,12 @@ function addressChoice(words: string[]): DataPath['address'] {
         ),
       )
       .find(Boolean)?.cidr;
-  return { method: named.length > 0 ? `--iface=${named.join()}` : 'the default route', pick, chosen: named.length > 0, fix };
+  return {
+    method: named.length > 0 ? `--iface=${named.join()}` : 'the default route',
+    pick,
+    chosen: named.length > 0,
+    fix,
+  };
 }
 
 function dataPath(objects: readonly KubeObject[]): Partial<DataPath> {
@@ -58,7 +63,9 @@ function dataPath(objects: readonly KubeObject[]): Partial<DataPath> {
     oneSubnet: type === 'host-gw' ? { certain: true, otherwise: 'Set flannel.backend to vxlan.' } : undefined,
     kernel: kernel ? [kernel] : [],
     bridged: true,
-    blocks: Object.entries({ podCidr: ipv4, podCidrv6: ipv6 }).flatMap(([path, cidr]) => (cidr ? { cidrs: [cidr], path } : [])),
+    blocks: Object.entries({ podCidr: ipv4, podCidrv6: ipv6 }).flatMap(([path, cidr]) =>
+      cidr ? { cidrs: [cidr], path } : [],
+    ),
     listens: passages.filter(({ protocol }) => protocol === 'UDP'),
     address: ipv4 ? addressChoice(container ? wordsOf(container).map(String) : []) : undefined,
     cni: {

@@ -1,19 +1,32 @@
 import type { Context, RenderedRelease } from '../../checks/context.ts';
-import { distinctBy } from '../../common/collections.ts';
 import { changesRelease, crdsToWrite } from '../../checks/guards/writes.ts';
+import { distinctBy } from '../../common/collections.ts';
 import { formatPort, hostPortsOf } from '../../kube/host-ports.ts';
 import { addedCapabilities, isPrivileged } from '../../kube/pod-security.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { hostFoldersOf } from '../../manifests/pod-spec.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { containersOf, podSpecOf } from '../../manifests/workloads.ts';
-import type { Audit, Extra, Rendering, HostAccess, ImageUse, KubeObject, NotChecked, PodSpec } from '../../model/index.ts';
+import type {
+  Audit,
+  Extra,
+  HostAccess,
+  ImageUse,
+  KubeObject,
+  NotChecked,
+  PodSpec,
+  Rendering,
+} from '../../model/index.ts';
 import { isKnownMinor } from '../../profiles/versions.ts';
 import { versionToRunIn } from '../render.ts';
 import { knownSecrets, patchNotes, releaseChanges } from './diffs.ts';
 import { grantsIn } from './rbac.ts';
 
-function managedBy(rendered: RenderedRelease): { rendering: Rendering; managed: KubeObject[]; isKnownVersion: boolean } {
+function managedBy(rendered: RenderedRelease): {
+  rendering: Rendering;
+  managed: KubeObject[];
+  isKnownVersion: boolean;
+} {
   const { objects, plugin } = rendered;
   const version = versionToRunIn(rendered);
   const rendering = { objects, version, configMaps: [] };
@@ -37,7 +50,10 @@ export function imagesOfRelease(rendered: RenderedRelease, extras: readonly Extr
   if (!isKnownVersion) return imagesOf(objects, []);
   const crds = rendered.crds.map((crd) => ({ ...crd, spec: undefined }));
   const more = bootstrap.moreImages?.({ ...rendering, objects: [...objects, ...crds] }) ?? [];
-  const all = [...imagesOf(objects, managed), ...more.map(([image, user]) => ({ image, byOperator: true, usedBy: [user] }))];
+  const all = [
+    ...imagesOf(objects, managed),
+    ...more.map(([image, user]) => ({ image, byOperator: true, usedBy: [user] })),
+  ];
   return distinctBy(all.toReversed(), ({ image }) => image)
     .reverse()
     .map((use) => ({ ...use, image: (use.byOperator && bootstrap.pinned?.(use.image, objects)) || use.image }));

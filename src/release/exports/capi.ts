@@ -10,8 +10,16 @@ import type { Change } from '../../patch/changes.ts';
 import { mergeInto } from '../../values/layers.ts';
 import { writeValues } from '../../values/write.ts';
 import { secretPaths, secretValueFindings } from './secrets.ts';
-import { crdsChartOf, type Exported, type ExportOptions, userRendererFindings } from './shared.ts';
-import { repositoryOf, unpublished } from './source.ts';
+import { crdsChartOf, type Exported, type ExportOptions, unlabelledNamespace, userRendererFindings } from './shared.ts';
+import { digestOf, repositoryOf, unpublished } from './source.ts';
+
+const OPTIONS = { wait: false, atomic: false, install: { createNamespace: true } };
+
+const UNPINNED: Problem = {
+  rule: 'export-digest',
+  message: "A HelmChartProxy names a chart by its version, so the chart's digest was left out.",
+  hint: 'Make the tag immutable in the registry, or use `cnistrap export flux`.',
+};
 
 const SECRETS_HINT =
   'A HelmChartProxy holds its values in plain text. Have them refer to a Secret in each cluster, or add --include-secrets.';
@@ -65,7 +73,7 @@ function objectsFor({ clusterLabels }: ExportOptions, rendered: RenderedRelease,
       version: chart.version,
       releaseName: name,
       namespace,
-      options: { wait: false, atomic: false, install: { createNamespace: true } },
+      options: OPTIONS,
       ...spec,
     },
   });
@@ -73,7 +81,14 @@ function objectsFor({ clusterLabels }: ExportOptions, rendered: RenderedRelease,
   const valuesTemplate = writeValues(rendered.values.merged).replaceAll('{{', '{{"{{"}}');
   return [
     // Installed once, a release is never uninstalled, which would delete the CRDs and all their objects.
-    ...(crdsChart ? [proxy(`${release}-crds`, crdsChart, { reconcileStrategy: 'InstallOnce' })] : []),
+    ...(crdsChart
+      ? [
+          proxy(`${release}-crds`, crdsChart, {
+            reconcileStrategy: 'InstallOnce',
+            options: { ...OPTIONS, takeOwnership: true },
+          }),
+        ]
+      : []),
     proxy(release, rendered.chosen.chart, { valuesTemplate }),
   ];
 }
@@ -84,6 +99,8 @@ export function exportCapi(rendered: RenderedRelease, options: ExportOptions): E
   const findings = [
     ...userRendererFindings(options, 'Cluster API'),
     ...inexpressible(rendered),
+    ...unlabelledNamespace(rendered, options, 'a HelmChartProxy'),
+    ...(digestOf(rendered) ? [UNPINNED] : []),
     ...ofRepository,
     ...(url ? [] : [unpublished(rendered, 'error', 'Cluster API could not fetch it')]),
     ...(options.includeSecrets ? [] : secretValueFindings(secretPaths(rendered), SECRETS_HINT)),

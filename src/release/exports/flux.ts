@@ -15,9 +15,10 @@ import {
   type ExportOptions,
   isInstalled,
   namespaceFor,
+  unlabelledNamespace,
   userRendererFindings,
 } from './shared.ts';
-import { repositoryOf, unpublished } from './source.ts';
+import { digestOf, repositoryOf, unpublished } from './source.ts';
 
 const INTERVAL = '30m';
 /** Pruning any of these objects would take the network with it. */
@@ -122,14 +123,29 @@ function objectsFor(options: ExportOptions, rendered: RenderedRelease, values: V
     metadata: metadataOf(release),
     spec: { interval: INTERVAL, type: url.startsWith('oci:') ? 'oci' : undefined, url },
   };
+  const digest = digestOf(rendered);
+  const pinned = url &&
+    digest && {
+      apiVersion: 'source.toolkit.fluxcd.io/v1',
+      kind: 'OCIRepository',
+      metadata: metadataOf(release),
+      spec: {
+        interval: INTERVAL,
+        url: `${url}/${rendered.chosen.chart.name}`,
+        ref: { digest },
+        layerSelector: { mediaType: 'application/vnd.cncf.helm.chart.content.v1.tar+gzip', operation: 'copy' },
+      },
+    };
   return [
     unpruned && (chartHoldsHome ? withOwnership(unpruned, rendered) : unpruned),
-    repository,
+    (crds || !pinned) && repository,
+    pinned,
     crds,
     helmRelease(release, rendered.chosen.chart, {
       dependsOn: crds && [{ name: crds.metadata.name }],
       valuesFrom: valuesSecret && [{ kind: 'Secret', name: valuesSecret, valuesKey: 'values.yaml' }],
       values,
+      ...(pinned && { chart: undefined, chartRef: { kind: pinned.kind, name: sourceRef.name } }),
       ...withPatches(patchesFor(rendered)),
     }),
   ].flatMap((object) => object || []);
@@ -146,6 +162,7 @@ export function exportFlux(rendered: RenderedRelease, options: ExportOptions): E
     ...(url ? [] : [unpublished(rendered, 'warning', 'the HelmRepository that the export names is yours to write')]),
     ...secretFindings(secrets, options),
     ...hookFindings(rendered),
+    ...(options.kubeconfigSecret ? unlabelledNamespace(rendered, options, 'a HelmRelease for another cluster') : []),
   ];
   return { findings, objects: objectsFor(options, rendered, values, url) };
 }

@@ -49,14 +49,18 @@ export function secretValueFindings(paths: readonly PathStep[][], hint: string):
   }));
 }
 
-export function secretObjectFindings(objects: readonly KubeObject[], hint: string): Problem[] {
+export function secretObjectFindings(
+  objects: readonly KubeObject[],
+  hint: string,
+  source = 'The chart renders',
+): Problem[] {
   return objects
     .filter((object) => object.kind === 'Secret' && secretsIn(object).some(Boolean))
     .map(idOf)
     .map((object) => ({
       rule: 'export-secret',
       object,
-      message: `The chart renders ${object}, which the export would show to whoever reads it.`,
+      message: `${source} ${object}, which the export would show to whoever reads it.`,
       hint,
     }));
 }

@@ -1,6 +1,7 @@
 import type { RenderedRelease } from '../../checks/context.ts';
 import { crdsChartName } from '../../checks/guards/crds.ts';
-import { PRIVILEGED } from '../../kube/pod-security.ts';
+import { platformOf } from '../../kube/nodes.ts';
+import { ENFORCE_LABEL, PRIVILEGED } from '../../kube/pod-security.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { hookEvents } from '../../manifests/objects.ts';
 import type { ChartMetadata, KubeObject, Problem, ReleaseName, Snapshot } from '../../model/index.ts';
@@ -41,7 +42,28 @@ export function namespaceFor({ namespace }: ReleaseName): KubeObject | undefined
   return { ...Kinds.namespace, metadata: { name: namespace, labels: PRIVILEGED } };
 }
 
-export function userRendererFindings({ hasUserRenderer }: ExportOptions, host: string): Problem[] {
+/** For a host that can only have Helm create the namespace, with no labels. */
+export function unlabelledNamespace(rendered: RenderedRelease, { snapshot }: ExportOptions, host: string): Problem[] {
+  const { namespace, objects, profile } = rendered;
+  const isOpen = [...snapshot.namespaces, ...objects].some(
+    ({ kind, metadata }) =>
+      kind === 'Namespace' && metadata.name === namespace && metadata.labels?.[ENFORCE_LABEL] === 'privileged',
+  );
+  const isTalos = (platformOf(snapshot) ?? profile.facts?.platform) === 'talos';
+  if (!isTalos || isOpen || namespace === 'kube-system') return [];
+  return [
+    {
+      rule: 'pod-security',
+      message: `Talos refuses host-network pods in a namespace without the label ${ENFORCE_LABEL}=privileged, and ${host} cannot label ${namespace}.`,
+      hint: "Use `cnistrap export job`; or create the namespace with that label in Talos's inlineManifests.",
+    },
+  ];
+}
+
+export function userRendererFindings(
+  { hasUserRenderer }: Pick<ExportOptions, 'hasUserRenderer'>,
+  host: string,
+): Problem[] {
   if (!hasUserRenderer) return [];
   const message = `${host} cannot run --post-renderer, so its changes would be lost.`;
   const hint = 'Leave it out, or use `cnistrap export manifests`, which runs it here.';

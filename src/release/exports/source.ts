@@ -17,6 +17,10 @@ function addressOf({ publishedAt }: ExportOptions, rendered: RenderedRelease): s
   return publishedAt ?? repo ?? registry ?? upstream;
 }
 
+export function digestOf({ chosen }: RenderedRelease): string | undefined {
+  return /^oci:.*@(sha256:[\da-f]+)$/.exec(chosen.identity.ref ?? '')?.[1];
+}
+
 export function repositoryOf(options: ExportOptions, rendered: RenderedRelease): Repository {
   const address = addressOf(options, rendered);
   if (!address) return { findings: [] };

@@ -16,11 +16,11 @@ import type {
   Runtime,
   Verdict,
 } from '../../model/index.ts';
+import { dataPathOfRelease } from '../../release/data-path.ts';
 import { recordFor } from '../../release/hand-over.ts';
 import { type Caller, helmUpgradeCommand } from '../../release/helm-command.ts';
 import type { Session } from '../api.ts';
 import { diagnose } from '../diagnose.ts';
-import { dataPathOfRelease } from '../../release/data-path.ts';
 import type { ProbeOptions } from '../probes.ts';
 import { concludeRecord } from '../release/record.ts';
 import { findRunning, takeInventory } from '../release/running.ts';
@@ -134,7 +134,10 @@ async function awaitNetwork(
   const { cluster, runtime } = session;
   const { policy, companion } = context.request;
   const { ending, network } = await extras.during((failed) =>
-    waitFor(goalOf(context), settlingTime(context, record), cluster, { ...runtime, signal: AbortSignal.any([runtime.signal, failed]) }),
+    waitFor(goalOf(context), settlingTime(context, record), cluster, {
+      ...runtime,
+      signal: AbortSignal.any([runtime.signal, failed]),
+    }),
   );
   const { components, fatal, impasse, problems = [] } = network ?? {};
   const unfinished = applyPolicy({ findings: componentFindings(network) }, policy);

@@ -23,7 +23,12 @@ async function apply(cluster: Cluster, extra: Extra, object: KubeObject): Promis
     if (hasStatus(error, 404)) return false;
     if (!(error instanceof ApiError)) throw error;
     const message = redact(error.finding.message, secretsIn(object));
-    throw failure({ rule: 'extra-object', ...aboutExtra(extra), message, hint: 'Correct the object, and run the same command again.' });
+    throw failure({
+      rule: 'extra-object',
+      ...aboutExtra(extra),
+      message,
+      hint: 'Correct the object, and run the same command again.',
+    });
   }
 }
 
@@ -47,7 +52,9 @@ export class ExtraObjects {
   }
 
   #early(): Extra[] {
-    return [...this.#left].filter((each) => isEarly(each.object, this.#context.rendered.plugin) && !this.#stored.has(each));
+    return [...this.#left].filter(
+      (each) => isEarly(each.object, this.#context.rendered.plugin) && !this.#stored.has(each),
+    );
   }
 
   /** One try at each object that the network may need first. An API that runs on the pod network is gone round. */
@@ -55,7 +62,9 @@ export class ExtraObjects {
     const { state, rendered } = this.#context;
     for (const extra of this.#early()) {
       const { object } = extra;
-      const stored = state.apiVersions.includes(`${object.apiVersion}/${object.kind}`) ? undefined : rendered.plugin.lifecycle.extras?.storedAs(object);
+      const stored = state.apiVersions.includes(`${object.apiVersion}/${object.kind}`)
+        ? undefined
+        : rendered.plugin.lifecycle.extras?.storedAs(object);
       const cluster = this.#cluster.forCleanup(ATTEMPT_MS);
       try {
         if (stored && (await apply(cluster, extra, stored))) {
@@ -92,7 +101,9 @@ export class ExtraObjects {
       if (!isFinal)
         await pollUntil(this.#runtime, async () => {
           this.#runtime.progress.waiting(`for the cluster to take ${idOf(object)} in ${object.apiVersion}`);
-          return (await apply(this.#cluster, extra, object)) ? undefined : `for the kind or the namespace of ${idOf(object)}`;
+          return (await apply(this.#cluster, extra, object))
+            ? undefined
+            : `for the kind or the namespace of ${idOf(object)}`;
         });
       this.#done(extra);
     }
@@ -100,7 +111,8 @@ export class ExtraObjects {
 
   unapplied(): Problem[] {
     const left = [...this.#left].filter((each) => !this.#stored.has(each)).map(({ object }) => idOf(object));
-    const hint = 'Run the same command again when the network can be waited for. Check the spelling of its kind and apiVersion too.';
+    const hint =
+      'Run the same command again when the network can be waited for. Check the spelling of its kind and apiVersion too.';
     return left.length > 0 ? [{ rule: 'not-applied', message: `Not applied yet: ${someOf(left, 10)}.`, hint }] : [];
   }
 }

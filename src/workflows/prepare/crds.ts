@@ -26,7 +26,8 @@ function siblingOf(
   // The identity's addresses have lost their credentials.
   const ref = request.chart?.includes('/') ? request.chart : (identity.ref ?? '');
   return {
-    ref: ref.replace(new RegExp(`${chart.name}(?=[^/]*$)`), name),
+    // A tag or a digest is the main chart's own.
+    ref: ref.replace(/^(oci:\/\/.*\/[^/:@]+)[:@][^/]*$/, '$1').replace(new RegExp(`${chart.name}(?=[^/]*$)`), name),
     repo: identity.repo && (request.repo ?? identity.repo),
   };
 }

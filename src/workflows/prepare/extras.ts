@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { unavailableApis, servedBy } from '../../checks/bootstrap/admission-needs.ts';
+import { servedBy, unavailableApis } from '../../checks/bootstrap/admission-needs.ts';
 import type { Context } from '../../checks/context.ts';
-import { absentIfForbidden, ApiError, hasStatus } from '../../common/errors.ts';
+import { ApiError, absentIfForbidden, hasStatus } from '../../common/errors.ts';
 import { redact } from '../../common/secrets.ts';
 import { someOf } from '../../common/text.ts';
 import { joinVerdicts } from '../../common/verdicts.ts';
@@ -22,7 +22,11 @@ interface Trial {
   problem?: Problem;
 }
 
-const essenceOf = (object: KubeObject): unknown[] => [contentOf(object), object.metadata.labels, object.metadata.annotations];
+const essenceOf = (object: KubeObject): unknown[] => [
+  contentOf(object),
+  object.metadata.labels,
+  object.metadata.annotations,
+];
 
 function isComing(object: KubeObject, context: Context): boolean {
   const group = groupOf(object);
@@ -38,7 +42,11 @@ function isComing(object: KubeObject, context: Context): boolean {
 }
 
 function hasHome({ metadata: { namespace } }: KubeObject, { request, state, rendered }: Context): boolean {
-  const objects = [...state.snapshot.namespaces, ...rendered.objects, ...(request.extras ?? []).map(({ object }) => object)];
+  const objects = [
+    ...state.snapshot.namespaces,
+    ...rendered.objects,
+    ...(request.extras ?? []).map(({ object }) => object),
+  ];
   return (
     !namespace ||
     !hasRead(state.snapshot, 'namespaces') ||
@@ -60,11 +68,17 @@ async function tryOut(cluster: Cluster, extra: Extra, context: Context): Promise
     return refused(`The namespace of ${idOf(object)} does not exist.`, 'Add the Namespace to the file.');
   if (!resource) {
     const message = `The cluster does not serve ${object.kind} in ${object.apiVersion}, and nothing in this run brings it.`;
-    return isComing(object, context) ? { change: 'added' } : refused(message, 'Check both spellings, or add its CRD to the file.');
+    return isComing(object, context)
+      ? { change: 'added' }
+      : refused(message, 'Check both spellings, or add its CRD to the file.');
   }
   const live = await cluster.get(refOf(object)).catch(absentIfForbidden);
   const owner = live && releaseOwning(live);
-  if (owner) return refused(`${idOf(object)} belongs to the Helm release ${owner.release}.`, "Change it through that release's values.");
+  if (owner)
+    return refused(
+      `${idOf(object)} belongs to the Helm release ${owner.release}.`,
+      "Change it through that release's values.",
+    );
   try {
     const after = await cluster.tryApply(object);
     const isSame = live && isDeepStrictEqual(essenceOf(live), essenceOf(after));
@@ -80,20 +94,30 @@ async function tryOut(cluster: Cluster, extra: Extra, context: Context): Promise
 }
 
 /** Checks the objects of `--apply` against the API server where it has their kind, else against a CRD that is at hand. */
-export async function checkExtraObjects(cluster: Cluster | undefined, context: Context): Promise<Draft & { extras: PlannedExtra[] }> {
+export async function checkExtraObjects(
+  cluster: Cluster | undefined,
+  context: Context,
+): Promise<Draft & { extras: PlannedExtra[] }> {
   const [{ extras = [] }, { plugin }] = [context.request, context.rendered];
   const offline = checkExtras(context);
-  const trials = await inBatches(extras, async (extra): Promise<Trial & Extra> => ({
-    ...extra,
-    ...(cluster && offline.length === 0 ? await tryOut(cluster, extra, context) : { change: 'unknown' }),
-  }));
+  const trials = await inBatches(
+    extras,
+    async (extra): Promise<Trial & Extra> => ({
+      ...extra,
+      ...(cluster && offline.length === 0 ? await tryOut(cluster, extra, context) : { change: 'unknown' }),
+    }),
+  );
   const crds = comingCrds(context).filter((crd) => !isPlaceholder(crd));
   const open = trials.filter(({ isAccepted, problem }) => !isAccepted && !problem);
   const formOf = ({ object }: Extra): KubeObject | undefined =>
     [object, plugin.lifecycle.extras?.storedAs(object)].find((form) => form && crds.some((crd) => defines(crd, form)));
   const { checkAgainstCrds } = await import('../../checks/schemas/chart-schemas.ts');
   const ofCrds = open.flatMap((extra) =>
-    checkAgainstCrds(plugin, [formOf(extra) ?? []].flat(), crds).map((each) => ({ ...each, path: undefined, ...aboutExtra(extra) })),
+    checkAgainstCrds(plugin, [formOf(extra) ?? []].flat(), crds).map((each) => ({
+      ...each,
+      path: undefined,
+      ...aboutExtra(extra),
+    })),
   );
   const unchecked = open.filter((extra) => !formOf(extra)).map(({ object }) => idOf(object));
   const reason = `no schema is at hand for ${someOf(unchecked, 5)}, which the API server checks when they are applied`;
@@ -102,6 +126,10 @@ export async function checkExtraObjects(cluster: Cluster | undefined, context: C
       findings: [...offline, ...trials.flatMap(({ problem }) => problem ?? []), ...ofCrds],
       notChecked: unchecked.length > 0 ? [{ rule: 'extra-object', reason }] : [],
     }),
-    extras: trials.map(({ object, change }) => ({ object: idOf(object), change, when: isEarly(object, plugin) ? 'early' : 'late' })),
+    extras: trials.map(({ object, change }) => ({
+      object: idOf(object),
+      change,
+      when: isEarly(object, plugin) ? 'early' : 'late',
+    })),
   };
 }

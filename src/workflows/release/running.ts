@@ -61,7 +61,11 @@ export async function findRunning(
   const named = installed.filter(
     ({ release, namespace }) => release === wanted.release && namespace === (wanted.namespace ?? namespace),
   );
-  if (wanted.companion) return named[0] && readRunning(cluster, named[0], isSameRelease(inventory.record, named[0]) ? inventory.record : undefined);
+  if (wanted.companion)
+    return (
+      named[0] &&
+      readRunning(cluster, named[0], isSameRelease(inventory.record, named[0]) ? inventory.record : undefined)
+    );
   const owners = workloadsOf(inventory, wanted.plugin ? [wanted.plugin] : plugins).map(releaseOwning);
   const release = [ownRelease(inventory), ...owners, ...named]
     .map((name) => installed.find((each) => isSameRelease(name, each)))

@@ -3,6 +3,7 @@ import { takeDeclaredRanges } from '../checks/network/declared.ts';
 import { type EndpointKeys, endpointUrl } from '../checks/network/endpoint.ts';
 import { valueAt, valuesWith } from '../common/paths.ts';
 import type { ClusterFacts, DetectedValue, Values } from '../model/index.ts';
+import { isKnown } from '../patch/roles.ts';
 import { layerOf, mergeLayers, type ValuesLayer } from '../values/layers.ts';
 import { schemaAt } from '../values/schema.ts';
 
@@ -51,7 +52,8 @@ export function defaultLayers(
   const ofProfile = noProfileDefaults ? [] : [layerOf(`the defaults of profile ${profile.name}`, profile.defaults)];
   const given = mergeLayers([...ofProfile, ...userLayers]);
   // A custom chart is taken to have upstream's defaults, so that it gets the same detected values.
-  const input = ruleInputOf({ ...criteria, chart: criteria.chart?.keys && criteria.chart }, given);
+  const chart = isKnown(criteria.plugin) && !criteria.chart?.keys ? undefined : criteria.chart;
+  const input = ruleInputOf({ ...criteria, chart }, given);
   const { apiEndpoint } = profile;
   const [urlKey, ownKeys] = apiEndpoint && 'url' in apiEndpoint ? [apiEndpoint.url] : [undefined, apiEndpoint];
   const named = urlKey ? undefined : (ownKeys ?? configuration.apiEndpointKeys(input.values));

@@ -10,10 +10,6 @@ import { type Agent, agentsAmong, isKnown } from '../../patch/roles.ts';
 import { isOwn } from './node-fit.ts';
 import type { Simulation } from './simulation.ts';
 
-const WITHOUT_NETWORK: Record<string, string> = {
-  aks: 'Create the cluster with `--network-plugin none`. With Azure CNI, a policy-only profile runs on top of it.',
-  gke: "GKE's network cannot be replaced. Run the plugin on top of it, as its guide for GKE describes.",
-};
 
 function refusals(simulation: Simulation, unsupported: readonly UnsupportedPlugin[]): Problem[] {
   const { facts, snapshot } = simulation;
@@ -101,10 +97,10 @@ function leftovers(
   const ready = snapshot.nodes.filter((node) => isTrue(node, 'Ready'));
   const isUnexplained =
     ready.length > 0 && !anyAgent && !agentRuns && !facts.installed && hasRead(snapshot, 'daemonSets');
-  const withoutNetwork = WITHOUT_NETWORK[facts.platform ?? ''];
-  if (isUnexplained && withoutNetwork) {
-    const message = `The provider has given ${nameNodes(ready)} a pod network that needs no DaemonSet, such as kubenet.`;
-    findings.push({ rule: 'other-plugin', message, hint: withoutNetwork });
+  if (isUnexplained && facts.platform === 'aks') {
+    const hint = 'Create the cluster with `--network-plugin none`. With Azure CNI, a policy-only profile runs on top of it.';
+    const message = `AKS has given ${nameNodes(ready)} a pod network that needs no DaemonSet, such as kubenet.`;
+    findings.push({ rule: 'other-plugin', message, hint });
   } else if (isUnexplained) {
     const message = `No network plugin is installed, yet the kubelet reports Ready on ${nameNodes(ready)}: an old CNI config is there.`;
     findings.push(
@@ -128,7 +124,7 @@ function underneath(simulation: Simulation, others: readonly Agent[]): Problem[]
     (node) => runsLinuxPods(node) && !isTrue(node, 'Ready') && !covered.some((covers) => covers(node)),
   );
   // AKS and GKE put their own plugins on a node without any DaemonSet.
-  if (bare.length === 0 || (facts.platform ?? '') in WITHOUT_NETWORK || !hasRead(snapshot, 'daemonSets')) return [];
+  if (bare.length === 0 || ['aks', 'gke'].includes(facts.platform ?? '') || !hasRead(snapshot, 'daemonSets')) return [];
   const isCertain =
     (others.length > 0 || facts.platform === 'eks') && bare.length > maxUnreadyNodes && !facts.installed;
   return [

@@ -2,7 +2,7 @@ import { problemOf, sortOutcomes } from '../../checks/engine.ts';
 import { runsLinuxPods } from '../../kube/nodes.ts';
 import type { Draft, Problem } from '../../model/index.ts';
 import { addressProblems } from '../addresses.ts';
-import { displacedAddOns, droppedByAzure, outOfReach, proxyMode } from './cluster.ts';
+import { displacedAddOns, droppedByAzure, hybridRoutes, outOfReach, proxyMode } from './cluster.ts';
 import { forbiddenCapabilities, oldKernels, otherCniFolders, readOnlyFolders, tooFewBlocks } from './nodes.ts';
 import type { Site } from './site.ts';
 
@@ -29,5 +29,5 @@ export function checkPlatform(given: Omit<Site, 'nodes'>): Draft {
   ];
   // On a network that runs, refusing would stand in the way of its repair.
   const softened = (problem: Problem): Problem => ({ ...problem, severity: 'warning' });
-  return { findings: facts.installed ? findings.map(softened) : findings, notChecked };
+  return { findings: facts.installed ? findings.map(softened) : findings, notChecked: [...notChecked, ...hybridRoutes(site)] };
 }

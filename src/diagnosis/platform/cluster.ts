@@ -4,7 +4,7 @@ import { someOf } from '../../common/text.ts';
 import { internalAddresses } from '../../kube/nodes.ts';
 import { endpointsOf, type Named, webhookServices } from '../../kube/snapshot/parts.ts';
 import { idOf } from '../../manifests/objects.ts';
-import type { DataPath, KubeObject, Outcomes, Problem } from '../../model/index.ts';
+import type { DataPath, KubeObject, NotChecked, Outcomes, Problem } from '../../model/index.ts';
 import { addsToNetwork } from '../../patch/roles.ts';
 import type { Site } from './site.ts';
 
@@ -45,6 +45,12 @@ export function* outOfReach({ path, facts, snapshot, objects }: Site): Generator
     message: `The control plane of EKS cannot reach pods over an overlay, and it calls the Service ${someOf(services.map(({ namespace, name }) => `${namespace}/${name}`))}.`,
     hint: "Run the pods behind it with hostNetwork: true. On hybrid nodes, routing the pod CIDR to the cluster's VPC also works.",
   };
+}
+
+export function hybridRoutes({ nodes, path }: Site): NotChecked[] {
+  const isHybrid = nodes.some(({ metadata }) => metadata.labels?.['eks.amazonaws.com/compute-type'] === 'hybrid');
+  const reason = `whether the cluster's remotePodNetworks hold ${path.podCidrs.join(' and ')} cannot be seen from the API`;
+  return isHybrid && path.podCidrs.length > 0 ? [{ rule: 'outside-pod-range', reason }] : [];
 }
 
 /** `others` are the DaemonSets that run, or will, beside the plugin. */

@@ -86,7 +86,8 @@ test('install pages its lists, watches each kind once, and asks for no single no
     '/apis/apps/v1/deployments',
   ]);
   const ofNodes = ours.filter(({ url, isWatch }) => url.startsWith('/api/v1/nodes') && !isWatch).map(({ url }) => url);
-  expect(ofNodes).toEqual(['/api/v1/nodes?limit=500', '/api/v1/nodes?limit=500']);
+  // For the checks, for the wait, and to choose where probes run.
+  expect(ofNodes).toEqual(Array(3).fill('/api/v1/nodes?limit=500'));
 });
 
 describe('install finishes through', () => {

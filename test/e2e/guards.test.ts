@@ -88,7 +88,7 @@ describe.each(fullRun ? helmMajors : [4])('under Helm %i', (helm) => {
         '--chart',
         chartWith({ 'templates/crd.yaml': JSON.stringify(crdOf('own.example', 'Route', { version: 'v2' })) }),
       ],
-      'crd-version-dropped',
+      ['network-removed', 'crd-version-dropped'],
       'v1',
     );
     expect(await run(['uninstall', '--yes'])).toMatchObject({ why: '', exitCode: 0 });

@@ -1,12 +1,23 @@
 // Networks that look ready and do not work: real Calico, on a cluster that the real kubeadm has made.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { type Lab, startLab } from '../lab/index.ts';
-import { eventually, needsFullRun, needsImages, upstreamChart } from '../support/index.ts';
+import { join } from 'node:path';
+import { eventually, folderWith, needsFullRun, needsImages, upstreamChart } from '../support/index.ts';
 import { onLab } from '../support/on-lab.ts';
 import { CALICO_IMAGES } from '../support/real-calico.ts';
 import { alarms, expectNoProbes, sh, wordsOf } from './diagnosis/tunnelnet.ts';
 
 const chart = upstreamChart('tigera-operator-v3.32.1');
+const EXTRAS = `apiVersion: projectcalico.org/v3
+kind: BGPPeer
+metadata: {name: router}
+spec: {peerIP: 198.18.0.1, asNumber: 64513}
+---
+apiVersion: projectcalico.org/v3
+kind: NetworkPolicy
+metadata: {name: web, namespace: default}
+spec: {selector: app == "web", ingress: [{action: Allow}]}
+`;
 const NETWORK = 'installation.calicoNetwork';
 
 describe.runIf(chart && needsImages(...CALICO_IMAGES) && needsFullRun())(
@@ -36,7 +47,7 @@ describe.runIf(chart && needsImages(...CALICO_IMAGES) && needsFullRun())(
       const ipip = [...base, ...pool({ encapsulation: 'IPIP' })];
       await sh(lab, 'n2', 'iptables -t raw -I PREROUTING -p 4 -j DROP');
       const first = await run('install', ...ipip, '--timeout=3m');
-      console.log(JSON.stringify(first.report.findings, null, 1), first.stderr);
+      console.log(JSON.stringify(first.report.findings, null, 1), first.stderr, first.report.notChecked);
       expect(first.report).toMatchObject({ ok: false, verified: false });
       const second = await run('upgrade', ...base, ...pool());
       console.log(second.stderr);
@@ -46,6 +57,15 @@ describe.runIf(chart && needsImages(...CALICO_IMAGES) && needsFullRun())(
         vxlanMode: 'Always',
       });
       await expectNoProbes(lab);
+    });
+
+    test('B2: it accepts a BGPPeer and a network policy through --apply, and refuses a wrong one', async () => {
+      const apply = (text) => ['install', '--apply', join(folderWith({ 'extra.yaml': text }), 'extra.yaml')];
+      expect(await run(...apply(EXTRAS))).toMatchObject({ why: '', exitCode: 0, report: { changed: true } });
+      expect((await lab.get('bgppeers.projectcalico.org', 'router')).spec.asNumber).toBe(64513);
+      expect((await lab.get('networkpolicies.projectcalico.org', 'web')).spec.selector).toBe('app == "web"');
+      expect(await run(...apply(EXTRAS))).toMatchObject({ why: '', exitCode: 0, report: { changed: false } });
+      expect((await run(...apply(EXTRAS.replace('198.18.0.1', 'nowhere')))).rules).toEqual(['extra-object']);
     });
 
     test('a healthy cluster raises no alarm', async () => {

@@ -12,7 +12,10 @@ const PLUGIN_RULES = [
     'pool-name': "A pool's name is taken, or is not an object's name.",
     'pool-selector': "A pool's `nodeSelector` is not a Calico selector.",
     'load-balancer-pool': 'A pool for load balancers has a setting that such a pool cannot have.',
-    'no-pool': ['warning', 'The list of pools is empty.'],
+    'no-pool': [
+      'warning',
+      'There is no pool. An error with HostLocal addresses, where the operator is sure to wait for one.',
+    ],
     'no-usable-pool': 'No pool gives addresses to the pods of some node, or of any.',
     'pool-not-applied': 'A live IPPool differs from the Installation, and the operator cannot change it.',
     'ipam-type': 'The IPAM plugin does not go with the CNI plugin.',
@@ -35,7 +38,8 @@ const PLUGIN_RULES = [
     'missing-argument': "`flannel.args` replaced the chart's list and lost `--kube-subnet-mgr`.",
   }),
   ruleGroup('Cilium', PER_VERSION, {
-    'conflicting-values': 'The chart or the agent refuses two values together.',
+    'conflicting-values':
+      'The chart or the agent refuses some values together. A warning for a prerequisite that only the documentation states.',
     'gateway-crds-missing': ['warning', 'The Gateway API is on, and the cluster lacks its CRDs.'],
     'native-routing-range': ['warning', 'The native routing CIDR does not hold the pod CIDR.'],
   }),

@@ -18,7 +18,7 @@ export const VALUES_RULES = [
   ruleGroup('Keys and types', PER_VERSION, {
     'unknown-key': 'Nothing reads the key. A warning in a custom chart.',
     'misplaced-key': 'The key exists, at another level.',
-    'moved-key': 'An older chart read the key, and this one ignores it.',
+    'moved-key': 'An older chart read the key, and this one ignores or refuses it.',
     'key-not-in-version': 'The key belongs to another version.',
     'missing-key': 'A needed key is absent, or null has removed it.',
     'wrong-type': 'The value is of another type than the key takes.',
@@ -28,7 +28,7 @@ export const VALUES_RULES = [
   ruleGroup('Charts and profiles', WAIVABLE, {
     'chart-schema': "The values do not fit the chart's own `values.schema.json`.",
     'crd-schema': "A rendered custom resource does not fit the chart's own CRD.",
-    'pod-setting': 'Kubernetes refuses this label, toleration, quantity, selector or rollout limit.',
+    'pod-setting': 'Kubernetes refuses this label, toleration, resource, affinity, DNS setting or rollout limit.',
     'rendered-not-text': 'A ConfigMap entry, variable or argument was rendered as a number or boolean.',
     'rendered-exponent': 'A large number was rendered as in `2e+06`. A warning in an unknown chart.',
     'rendered-duplicate-key': ['warning', 'A manifest repeats a key, and the last one counts.'],
@@ -41,7 +41,7 @@ export const VALUES_RULES = [
   ruleGroup('Addresses and MTU', WAIVABLE, {
     'invalid-range': 'The text is not a CIDR, or is of the wrong family for its key.',
     'host-bits': 'The address is not the first of its CIDR.',
-    'reserved-range': 'The CIDR holds loopback, link-local or multicast addresses.',
+    'reserved-range': 'The CIDR holds loopback, link-local, multicast or IPv4-mapped addresses.',
     'ranges-overlap': 'Two pod CIDRs overlap.',
     'overlaps-services': 'A pod CIDR overlaps the service CIDR. A warning for a closed, installed pool.',
     'overlaps-nodes': "A pod CIDR holds nodes' addresses. Closed and load balancer pools are exempt.",

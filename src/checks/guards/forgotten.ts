@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { dig, isMapping } from '../../common/data.ts';
 import { formatPath } from '../../common/paths.ts';
 import { someOf } from '../../common/text.ts';
+import { atLeast } from '../../common/versions.ts';
 import { fieldAt, formatField } from '../../manifests/fields.ts';
 import { RECORD } from '../../manifests/kinds.ts';
 import { extendsValue, leavesOf } from '../../manifests/merge-patch.ts';
@@ -21,7 +22,9 @@ function decides(values: unknown, [step, ...rest]: readonly PathStep[]): boolean
 export function droppedValues(context: Context): Problem[] {
   const [{ running }, { plugin, values }] = [context.state, context.rendered];
   if (running?.plugin !== plugin || context.request.mode === 'rollback' || !isEstablished(context)) return [];
-  const expected = [plugin.lifecycle.override?.key, ...plugin.configuration.movedKeys.map(({ from }) => from)];
+  const { version } = context.rendered.chosen;
+  const removed = plugin.configuration.movedKeys.filter(({ since }) => !version || atLeast(version, since));
+  const expected = [plugin.lifecycle.override?.key, ...removed.map(({ from }) => from)];
   const isDropped = ({ path, value }: { path: PathStep[]; value: unknown }): boolean => {
     const next = dig(values.merged, ...path);
     if (decides(values.given, path) || isDeepStrictEqual(next ?? null, value)) return false;

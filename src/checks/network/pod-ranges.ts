@@ -23,7 +23,10 @@ import type {
 
 export type ParsedRange = PodRange & { range: Range };
 
-const RESERVED = ['0.0.0.0/32', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/4', '::/127', 'fe80::/10', 'ff00::/8'];
+const RESERVED = [
+  ...['0.0.0.0/32', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/4'],
+  ...['::/127', '::ffff:0:0/96', 'fe80::/10', 'ff00::/8'],
+];
 
 let reserved: Range[] | undefined;
 

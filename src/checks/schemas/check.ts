@@ -23,6 +23,10 @@ const TYPES: Record<JsonType, [name: string, fits: (value: unknown) => boolean]>
   string: ['text', (value) => typeof value === 'string'],
 };
 
+export function hasType({ type }: Schema, value: unknown): boolean {
+  return type === undefined || [type].flat().some((each) => TYPES[each][1](value));
+}
+
 function typeHint(wanted: string, value: unknown): string {
   if (value === null) return 'Remove the empty entry, or fill it in.';
   if (wanted === 'a list') return 'Start each entry with "- ", or put the entries in [ ].';
@@ -56,7 +60,7 @@ function faultOf(
   value: unknown,
 ): Issue | undefined {
   const types = [type ?? []].flat();
-  if (types.length > 0 && !types.some((each) => TYPES[each][1](value))) {
+  if (!hasType({ type }, value)) {
     const wanted = Object.entries(TYPES)
       .flatMap(([each, [name]]) => (types.includes(each as JsonType) ? name : []))
       .join(' or ');

@@ -6,6 +6,7 @@ import type { Configuration, Issue, PathStep, Schema, Values } from '../../model
 import { knownChart } from '../../profiles/known-charts.ts';
 import { knownVersions } from '../../profiles/versions.ts';
 import { keysOf, schemaAt } from '../../values/schema.ts';
+import { hasType } from './check.ts';
 
 interface Context {
   configuration: Configuration;
@@ -17,24 +18,69 @@ interface Context {
 
 type Explanation = Pick<Issue, 'rule' | 'message' | 'hint' | 'wanted'> | undefined;
 
+/** A key that exists, with its path. */
+type Home = [path: PathStep[], schema: Schema];
+
+/** A name with more homes than this, such as `enabled`, says nothing of which one was meant. */
+const MOST_HOMES = 3;
+
 function siblingsOf({ root, path }: Context): string[] {
   return keysOf(schemaAt(root, path.slice(0, -1)));
 }
 
-function misspelt(context: Context, most?: number): Explanation {
-  const { path } = context;
-  const meant = nearest(String(path.at(-1)), siblingsOf(context), most);
-  if (!meant) return undefined;
-  const wanted = formatPath([...path.slice(0, -1), meant]);
-  return { rule: 'unknown-key', message: `Nothing reads ${formatPath(path)}.`, hint: `Did you mean ${meant}?`, wanted };
+/** The value has the type that a key takes, and for a mapping, mostly its keys. */
+function resembles(value: unknown, schema: Schema | undefined): boolean {
+  if (!schema) return false;
+  if (schema.enum) return typeof value !== 'object';
+  if (!hasType(schema, value)) return false;
+  if (!isMapping(value) || !schema.properties) return true;
+  const children = Object.keys(value);
+  return children.filter((child) => nearest(child, keysOf(schema), 1)).length * 2 > children.length;
+}
+
+function unread(path: PathStep[], wanted: PathStep[]): Explanation {
+  const meant = wanted.length === path.length ? wanted.at(-1) : formatPath(wanted);
+  const message = `Nothing reads ${formatPath(path)}.`;
+  return { rule: 'unknown-key', message, hint: `Did you mean ${meant}?`, wanted: formatPath(wanted) };
+}
+
+/** One slip speaks for itself, except in a very short name. More need a value that fits. */
+function misspelt(context: Context, isSlight: boolean): Explanation {
+  const { root, path, value } = context;
+  const [parent, key] = [path.slice(0, -1), String(path.at(-1))];
+  const names = siblingsOf(context).filter((name) => isSlight || resembles(value, schemaAt(root, [...parent, name])));
+  const most = isSlight ? Number(key.length > 3) : Math.min(3, Math.max(1, Math.floor(key.length / 4)));
+  const meant = nearest(key, names, most);
+  return meant ? unread(path, [...parent, meant]) : undefined;
+}
+
+function wordsIn(name: string): string[] {
+  return name.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[-_]/).map((word) => word.toLowerCase());
+}
+
+/** A long name that lost its first word, at this level or one above. */
+function shortened({ root, path, value }: Context): Explanation {
+  const words = wordsIn(String(path.at(-1)));
+  const homes = path.flatMap((_, depth) =>
+    keysOf(schemaAt(root, path.slice(0, depth)))
+      .filter((name) => words.length > 1 && String(wordsIn(name).slice(1)) === String(words))
+      .map((name) => [...path.slice(0, depth), name]),
+  );
+  const [home, ...others] = homes.filter((each) => resembles(value, schemaAt(root, each)));
+  return home && others.length === 0 ? unread(path, home) : undefined;
 }
 
 function moved({ configuration, version, path }: Context): Explanation {
   const written = formatPath(path);
   const move = configuration.movedKeys.find(({ from, since }) => from === written && atLeast(version, since));
   if (!move) return undefined;
-  const hint = move.advice ?? (move.to ? `Move it to ${move.to}.` : 'Remove it.');
-  return { rule: 'moved-key', message: `Since ${move.since} the chart ignores ${written}.`, hint, wanted: move.to };
+  const hint = move.advice ?? (move.to ? `Move it to ${move.to}.` : 'Remove it: nothing took its place.');
+  return {
+    rule: 'moved-key',
+    message: `${written} was removed from the chart in ${move.since}.`,
+    hint,
+    wanted: move.to,
+  };
 }
 
 function ofOtherVersion({ configuration, version, path }: Context): Explanation {
@@ -45,17 +91,43 @@ function ofOtherVersion({ configuration, version, path }: Context): Explanation 
   if (having.length === 0) return undefined;
   return {
     rule: 'key-not-in-version',
-    message: `${formatPath(path)} does not exist in ${version}: ${later ? `it comes with ${later}` : `${having.at(-1)} is the last to have it`}.`,
+    message: `${formatPath(path)} does not exist in ${version}: ${later ? `it comes with ${later}` : `it was removed after ${having.at(-1)}`}.`,
     hint: later ? `Remove it, or use --version ${later} or later.` : 'Remove it.',
   };
 }
 
-function* homesOf(name: string, { items, properties = {} }: Schema, path: PathStep[]): Generator<[PathStep[], Schema]> {
+function* homesOf(name: string, { items, properties = {} }: Schema, path: PathStep[] = []): Generator<Home> {
   if (items) yield* homesOf(name, items, [...path, 0]);
   for (const [key, child] of Object.entries(properties)) {
-    if (key.toLowerCase() === name) yield [[...path, key], child];
+    if (key.toLowerCase() === name.toLowerCase()) yield [[...path, key], child];
     yield* homesOf(name, child, [...path, key]);
   }
+}
+
+/** How many levels were left out or added, if that is all that two paths differ in. */
+function levelsApart(a: PathStep[], b: PathStep[]): number {
+  const [short = [], long = []] = [a, b]
+    .map((path) => path.filter((step) => typeof step === 'string'))
+    .sort((x, y) => x.length - y.length);
+  const kept = long.reduce((count, step) => count + Number(step === short[count]), 0);
+  return kept === short.length ? long.length - short.length : Infinity;
+}
+
+/** The one place where a key of this name takes such a value and was probably meant. */
+function likelyHome({ root, path, value }: Context): PathStep[] | undefined {
+  const [parent, key] = [path.slice(0, -1), String(path.at(-1))];
+  const homes = [...homesOf(key, root)];
+  const fitting = homes.filter(([, schema]) => resembles(value, schema));
+  const related = fitting
+    .map(([home, schema]) => ({ home, schema, apart: levelsApart(home.slice(0, -1), parent) }))
+    .filter(({ apart }) => apart < Infinity)
+    .sort((a, b) => a.apart - b.apart);
+  const [best, next] = related;
+  if (!best) return homes.length === 1 && wordsIn(key).length > 1 ? fitting[0]?.[0] : undefined;
+  if (homes.length <= MOST_HOMES) return best.apart === next?.apart ? undefined : best.home;
+  // A common name at a higher level belongs to another component. Only a mapping's own keys can vouch for a lower one.
+  const isLower = best.home.length > path.length && isMapping(value) && best.schema.properties;
+  return isLower && !next ? best.home : undefined;
 }
 
 function misplaced(context: Context): Explanation {
@@ -68,17 +140,14 @@ function misplaced(context: Context): Explanation {
   const nested = [...parent, ...stepsOf(key)];
   if (key.includes('.') && schemaAt(root, nested))
     return explain(nested, 'In a file, write each level as a key of its own.');
+  const home = likelyHome(context);
+  if (home) return explain(home, `Move it to ${formatPath(home)}.`);
 
   const children = isMapping(value) ? Object.keys(value) : [];
-  const known = (names: string[]): number => children.filter((child) => names.includes(child)).length;
-  const score = ([home, schema]: [PathStep[], Schema]): number =>
-    known(keysOf(schema)) * 4 + home.filter((step) => parent.includes(step)).length * 2 - home.length;
-  const [home] = [...homesOf(key.toLowerCase(), root, [])].sort((a, b) => score(b) - score(a));
-  const fitsHome = home && known(keysOf(home[1])) > 0;
-  if (!fitsHome && known(siblingsOf(context)) * 2 > children.length) {
-    return explain(parent, `Remove ${key}, and move what it holds up one level.`);
-  }
-  return home && explain(home[0], `Move it to ${formatPath(home[0])}.`);
+  const known = children.filter((child) => siblingsOf(context).includes(child));
+  const isWrapper =
+    known.length * 2 > children.length && known.some((child) => [...homesOf(child, root)].length <= MOST_HOMES);
+  return isWrapper ? explain(parent, `Remove ${key}, and move what it holds up one level.`) : undefined;
 }
 
 /** Says why nothing reads a key, trying the surest explanations first. */
@@ -86,14 +155,15 @@ export function explainUnknownKey(context: Context): Issue {
   const { path } = context;
   const explanation = moved(context) ??
     ofOtherVersion(context) ??
-    misspelt(context, 1) ??
+    misspelt(context, true) ??
     misplaced(context) ??
-    misspelt(context) ?? {
+    shortened(context) ??
+    misspelt(context, false) ?? {
       rule: 'unknown-key',
       message: `Nothing reads ${formatPath(path)}.`,
       hint: 'Remove it. `cnistrap profiles schema` lists the keys that exist.',
     };
-  return { ...explanation, path, mayBeNew: !explanation.wanted };
+  return { ...explanation, path, mayBeNew: !explanation.wanted && explanation.rule !== 'moved-key' };
 }
 
 /** A chart may read keys that its defaults do not list, so only a near miss of a listed one is worth a word. */

@@ -60,6 +60,22 @@ function* checkSettings({ spec, network, version }: Setup): Generator<Issue> {
   }
 }
 
+function* checkVariant({ spec, facts }: Setup): Generator<Issue> {
+  if (spec.variant === 'Calico') return;
+  const hint = "Remove it. If Calico Enterprise's CRDs and images come from elsewhere, waive this.";
+  const issue = refused('variant', "Enterprise needs CRDs that Calico's chart does not have", hint);
+  yield facts.installed ? { ...issue, severity: 'warning' } : issue;
+}
+
+function* checkAuthority({ spec }: Setup): Generator<Issue> {
+  const text = dig(spec, 'certificateManagement', 'caCert');
+  if (typeof text !== 'string') return;
+  const pem = /^[A-Za-z\d+/=\r\n]*$/.test(text) ? Buffer.from(text, 'base64').toString() : '';
+  if (/-----BEGIN [A-Z ]*CERTIFICATE-----\s+MI[A-Za-z\d+/=\s]{100,}-----END /.test(pem)) return;
+  const hint = 'Give the output of `base64 -w0 ca.crt`.';
+  yield refused('certificateManagement.caCert', 'it must be a PEM certificate, encoded in base64', hint);
+}
+
 function* checkHostPaths({ spec, values, version }: Setup): Generator<Issue> {
   const isTopLevel = chartReads('kubeletVolumePluginPath', version);
   const folders = {
@@ -114,6 +130,15 @@ function* checkFelix({ values, network }: Setup): Generator<Issue> {
       yield { rule: 'no-effect', path: 'defaultFelixConfiguration.enabled', message, hint: 'Set it to true.' };
     return;
   }
+  const clashes = {
+    nodeSelector: settings.includes('nodeSelector') && 'the default FelixConfiguration is for every node',
+    routeTableRange:
+      settings.includes('routeTableRange') && settings.includes('routeTableRanges') && 'routeTableRanges replaces it',
+  };
+  for (const [key, why] of Object.entries(clashes).filter(([, each]) => each)) {
+    const path = `defaultFelixConfiguration.${key}`;
+    yield { rule: 'wrong-value', path, message: `Calico refuses ${path}: ${why}.`, hint: 'Remove it.' };
+  }
   for (const key of settings.filter((each) => each === 'bpfEnabled' || each === 'nftablesMode')) {
     const stopsOperator = key === 'bpfEnabled' && dig(felix, key) !== (network.linuxDataplane === 'BPF');
     yield {
@@ -152,6 +177,8 @@ function* checkCompanions({ values }: Setup): Generator<Issue> {
 export function* checkComponents(setup: Setup): Generator<Issue> {
   yield* checkNumbers(setup);
   yield* checkSettings(setup);
+  yield* checkVariant(setup);
+  yield* checkAuthority(setup);
   yield* checkHostPaths(setup);
   yield* checkTyphaTolerations(setup);
   yield* checkFelix(setup);

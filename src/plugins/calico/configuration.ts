@@ -1,6 +1,5 @@
 import { checkImageVersion } from '../../checks/network/image.ts';
 import { rangesToTake } from '../../checks/network/pod-ranges.ts';
-import { checkPodSettings } from '../../checks/network/pod-settings.ts';
 import { dig } from '../../common/data.ts';
 import type { Configuration, Outcomes, RuleInput, Schema } from '../../model/index.ts';
 import { refined } from '../../values/schema.ts';
@@ -13,6 +12,7 @@ import { RESOURCES } from './recognition.ts';
 import { recover } from './recover.ts';
 import { ENDPOINT, POOLS, rangesOf, setupOf } from './setup.ts';
 import { BUNDLED_VERSION, data, minors } from './versions.ts';
+import { checkWorkloads } from './workload-rules.ts';
 
 const ADDITIONS: Record<string, Schema> = {
   dnsPolicy: { enum: ['', 'Default', 'ClusterFirst', 'ClusterFirstWithHostNet', 'None'] },
@@ -23,9 +23,8 @@ const ADDITIONS: Record<string, Schema> = {
 };
 
 function* rules(subject: RuleInput): Outcomes {
-  const { global: _shared, ...own } = subject.values;
   yield* checkImageVersion(subject, 'tigeraOperator', 'version');
-  yield* checkPodSettings(own);
+  yield* checkWorkloads(subject);
   const setup = setupOf(subject);
   if (!setup) {
     const message =

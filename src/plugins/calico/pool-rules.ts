@@ -7,7 +7,7 @@ import { OBJECT_NAME } from '../../manifests/kinds.ts';
 import type { Issue, Outcomes } from '../../model/index.ts';
 import type { Pool } from './effective.ts';
 import { poolSpecOf, unusablePools } from './pools.ts';
-import { parseSelector } from './selector.ts';
+import { parseSelector, selectorHint } from './selector.ts';
 import { isForLoadBalancers, NETWORK, POOLS, rangesOf, type Setup } from './setup.ts';
 import { has } from './versions.ts';
 
@@ -71,13 +71,22 @@ function* checkWord(path: string, word: unknown, words: string[]): Generator<Iss
 function* checkUse({ spec, version }: Setup, path: string, pool: Pool): Generator<Issue> {
   const uses = ['Workload', 'Tunnel', ...(has('loadBalancerPools', version) ? ['LoadBalancer'] : [])];
   if (spec.variant !== 'Calico') uses.push('HostSecondaryInterface');
-  for (const [index, use] of pool.allowedUses.entries()) yield* checkWord(`${path}.allowedUses[${index}]`, use, uses);
+  for (const [index, use] of pool.allowedUses.entries()) {
+    const at = `${path}.allowedUses[${index}]`;
+    yield* checkWord(at, use, uses);
+    if (!uses.includes(use) || pool.allowedUses.indexOf(use) === index || !has('repeatedUseRefused', version)) continue;
+    const message = `The API server refuses a pool that lists the use ${use} twice.`;
+    yield { rule: 'wrong-value', path: at, message, hint: 'Remove one.' };
+  }
   yield* checkWord(`${path}.assignmentMode`, pool.assignmentMode || undefined, ['Automatic', 'Manual']);
 
   const selector = { path: `${path}.nodeSelector`, found: describeValue(pool.nodeSelector) };
   if (!parseSelector(pool.nodeSelector)) {
-    const hint = `Write it as in zone == "east", has(zone) or all().`;
+    const hint = selectorHint(pool.nodeSelector);
     yield { ...selector, rule: 'pool-selector', message: `${selector.found} is not a Calico selector.`, hint };
+  } else if (pool.nodeSelector.includes('global(') && has('globalSelectorRefused', version)) {
+    const message = "Calico refuses global() in a pool's selector.";
+    yield { ...selector, rule: 'pool-selector', message, hint: 'Write all().' };
   } else if (spec.cni.type !== 'Calico' && pool.nodeSelector !== 'all()') {
     const message = `With the ${spec.cni.type} plugin, a pool cannot choose nodes.`;
     yield { ...selector, rule: 'needs-calico-cni', message, hint: 'Remove it.', wanted: 'all()' };
@@ -119,6 +128,22 @@ function* checkNames({ pools, version }: Setup): Generator<Issue> {
   }
 }
 
+/** No address comes from a pool, and yet the operator starts nothing until an enabled one exists. */
+function* checkHostLocal({ spec, network, facts, version, hasDefaultPools }: Setup): Generator<Issue> {
+  const { ipPools } = network;
+  if (spec.cni.ipam.type !== 'HostLocal' || facts.installed || !has('poolController', version)) return;
+  if (ipPools.some(({ disableNewAllocations }) => disableNewAllocations !== true)) return;
+  if (hasDefaultPools && (facts.kubeadm || spec.kubernetesProvider === 'OpenShift')) return;
+  const mayBeKubeadm = hasDefaultPools && !facts.kubernetesVersion && !facts.platform;
+  yield {
+    rule: ipPools.length > 0 ? 'no-usable-pool' : 'no-pool',
+    severity: mayBeKubeadm ? 'warning' : 'error',
+    path: POOLS,
+    message: `With HostLocal addresses the operator still waits for an enabled pool${hasDefaultPools ? ', and makes one itself only on kubeadm and OpenShift' : ''}.`,
+    hint: "List an enabled pool with the cluster's pod CIDR.",
+  };
+}
+
 function* checkAgainstCluster(setup: Setup): Outcomes {
   const { spec, facts, pools, hasDefaultPools } = setup;
   if (spec.cni.type !== 'Calico') return;
@@ -135,7 +160,8 @@ function* checkAgainstCluster(setup: Setup): Outcomes {
   }
   const held = rangesOf(setup).filter((_, index) => facts.kubeadm || !isForLoadBalancers(pools[index]?.[1] as Pool));
   if (!hasDefaultPools) yield* checkInsideCluster(held, facts, severity);
-  if (spec.cni.ipam.type === 'Calico' && setup.network.ipPools.length === 0) {
+  if (spec.cni.ipam.type !== 'Calico') yield* checkHostLocal(setup);
+  else if (setup.network.ipPools.length === 0) {
     const message = 'The list of pools is empty, so no pod gets an address until a pool is made by other means.';
     yield { rule: 'no-pool', path: POOLS, message, hint: 'List a pool, or remove the key.' };
   }

@@ -16,7 +16,7 @@ const COMPARISONS: Record<string, (value: string | undefined, texts: string[]) =
 
 /** A selector in Calico's own language; undefined if the text is not one. */
 export function parseSelector(source: string): Selector | undefined {
-  let rest = source.trim();
+  let rest = source.replace(/^[ \t]+/, '');
   const take = (pattern: string): (string | undefined)[] | undefined => {
     const match = new RegExp(`^(?:${pattern})[ \\t]*`).exec(rest);
     if (match) rest = rest.slice(match[0].length);
@@ -32,14 +32,16 @@ export function parseSelector(source: string): Selector | undefined {
       const inner = joined('||', depth + 1);
       return take('\\)') && inner;
     }
-    if (take('(?:all|global)\\( *\\)')) return () => true;
-    const [present] = take(`has\\( *(${LABEL}) *\\)`) ?? [];
+    if (take('(?:all|global)\\([ \\t]*\\)')) return () => true;
+    const [present] = take(`has\\([ \\t]*(${LABEL})[ \\t]*\\)`) ?? [];
     if (present) return (labels) => Object.hasOwn(labels, present);
     const [label, operator, operand = ''] =
-      take(`(${LABEL})[ \\t]*(==|!=|(?<=\\s)(?:contains|(?:starts|ends) *with))[ \\t]*(${TEXT})`) ??
-      take(`(${LABEL})[ \\t]+((?:not *)?in)[ \\t]*\\{[ \\t]*((?:${TEXT}[ \\t]*,[ \\t]*)*(?:${TEXT}[ \\t]*)?)\\}`) ??
+      take(`(${LABEL})[ \\t]*(==|!=|(?<=\\s)(?:contains|(?:starts|ends)[ \\t]*with))[ \\t]*(${TEXT})`) ??
+      take(
+        `(${LABEL})[ \\t]+((?:not[ \\t]*)?in)[ \\t]*\\{[ \\t]*((?:${TEXT}[ \\t]*,[ \\t]*)*(?:${TEXT}[ \\t]*)?)\\}`,
+      ) ??
       [];
-    const compare = COMPARISONS[operator?.replaceAll(' ', '') ?? ''];
+    const compare = COMPARISONS[operator?.replace(/\s/g, '') ?? ''];
     const texts = (operand.match(new RegExp(TEXT, 'g')) ?? []).map((text) => text.slice(1, -1));
     return label && compare
       ? (labels) => compare(Object.hasOwn(labels, label) ? labels[label] : undefined, texts)
@@ -56,4 +58,18 @@ export function parseSelector(source: string): Selector | undefined {
   };
   const selector = rest === '' ? (): boolean => true : joined('||', 0);
   return rest === '' ? selector : undefined;
+}
+
+const SLIPS: [RegExp, string][] = [
+  [/\n/, 'Write it on one line, with no line break at its end: use >- where you have | or >.'],
+  [/\s(and|or)\s|^not\s/i, 'Write && for and, || for or, and ! for not.'],
+  [/(?<![=!])=(?!=)/, 'Compare with ==, and put quotes around the value, as in zone == "east".'],
+  [/\bin\s*[([]/, 'Put a set in braces, as in zone in {"east", "west"}.'],
+  [/[=!]=\s*[^\s"]/, 'Put quotes around the value, as in zone == "east".'],
+];
+
+/** How to mend text that is no selector. */
+export function selectorHint(source: string): string {
+  const outsideQuotes = source.replace(new RegExp(TEXT, 'g'), '""');
+  return SLIPS.find(([slip]) => slip.test(outsideQuotes))?.[1] ?? 'Write it as in zone == "east", has(zone) or all().';
 }

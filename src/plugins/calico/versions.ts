@@ -38,6 +38,8 @@ const CHANGES = {
   kindDetected: ['3.31'],
   loadBalancerPoolsWithoutNat: ['3.31'],
   nftablesPolicyTimeout: ['3.31'],
+  globalSelectorRefused: ['3.31'],
+  repeatedUseRefused: ['3.32'],
   podNetworkEndpoint: ['3.32'],
   separateCrds: ['3.32'],
   felixRoutesIpip: ['3.33'],

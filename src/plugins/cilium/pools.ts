@@ -14,17 +14,20 @@ export function familiesOn(values: Values): Family[] {
   return FAMILIES.filter((family) => dig(values, family.toLowerCase(), 'enabled') === true);
 }
 
-/** Who gives pods their addresses; `chained` when another plugin does. */
+export function chainingMode(values: Values): string {
+  return textAt(values, 'cni', 'chainingMode') ?? (textAt(values, 'cni', 'chainingTarget') ? 'generic-veth' : 'none');
+}
+
 export function ipamMode(values: Values): string {
-  if (
-    !['none', 'portmap', undefined].includes(textAt(values, 'cni', 'chainingMode')) ||
-    textAt(values, 'cni', 'chainingTarget')
-  )
-    return 'chained';
   return dig(values, 'eni', 'enabled') ? 'eni' : (textAt(values, 'ipam', 'mode') ?? 'cluster-pool');
 }
 
-function rangesOf({ values, defaults }: RuleInput, family: Family): PodRange[] {
+/** Who gives pods their addresses; `chained` when another plugin does. */
+export function addressSource(values: Values): string {
+  return ['none', 'portmap'].includes(chainingMode(values)) ? ipamMode(values) : 'chained';
+}
+
+export function rangesOf({ values, defaults }: RuleInput, family: Family): PodRange[] {
   const path = listKey(family);
   const written = valueAt(values, path) ?? [];
   const defaulted = String(written) === String(valueAt(defaults, path));
@@ -34,7 +37,7 @@ function rangesOf({ values, defaults }: RuleInput, family: Family): PodRange[] {
 }
 
 function pooledFamilies(values: Values): Family[] {
-  return ipamMode(values) === 'cluster-pool' ? familiesOn(values) : [];
+  return addressSource(values) === 'cluster-pool' ? familiesOn(values) : [];
 }
 
 export function podRanges(input: RuleInput): PodRange[] {

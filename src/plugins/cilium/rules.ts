@@ -8,42 +8,26 @@ import {
   invalidRange,
   nameOf,
   parsed,
+  wrongFamily,
 } from '../../checks/network/pod-ranges.ts';
-import { contains, parseRange } from '../../common/cidr.ts';
+import { contains, FAMILIES, parseRange } from '../../common/cidr.ts';
 import { textAt } from '../../common/data.ts';
-import { valueAt } from '../../common/paths.ts';
 import { describeValue } from '../../common/secrets.ts';
 import type { Issue, Outcomes, RuleInput, Values } from '../../model/index.ts';
-import { checkPools, familiesOn, ipamMode, podRanges } from './pools.ts';
+import { AGENT_REQUIREMENTS, PREREQUISITES } from './agent-requirements.ts';
+import { agentValues } from './agent-settings.ts';
+import { checkChart, conflict } from './chart-rules.ts';
+import { checkFormats } from './formats.ts';
+import { addressSource, checkPools, familiesOn, ipamMode, podRanges } from './pools.ts';
+import { checkRequirements, isOn } from './requirements.ts';
+import { checkWorkloads } from './workload-rules.ts';
 
 export const ENDPOINT = { host: 'k8sServiceHost', port: 'k8sServicePort' };
-
-/** When the first key is on, the second must be. */
-const NEEDS = [
-  ['hubble.relay.enabled', 'hubble.enabled'],
-  ['ingressController.enabled', 'l7Proxy'],
-  ['gatewayAPI.enabled', 'l7Proxy'],
-  ['authentication.mutual.spire.enabled', 'authentication.enabled'],
-] as const;
-
-function isOn(values: Values, path: string): boolean {
-  return String(valueAt(values, path)) === 'true';
-}
 
 /** The API server's address comes from somewhere other than `k8sServiceHost`. */
 export function hasIndirectEndpoint(values: Values): boolean {
   const byReference = textAt(values, 'k8sServiceHostRef', 'name') && textAt(values, 'k8sServiceHostRef', 'key');
   return Boolean(byReference || textAt(values, 'k8s', 'apiServerURLs') || textAt(values, 'kubeConfigPath'));
-}
-
-export function routingMode(values: Values): string {
-  return (
-    textAt(values, 'routingMode') ?? (isOn(values, 'eni.enabled') || isOn(values, 'gke.enabled') ? 'native' : 'tunnel')
-  );
-}
-
-function conflict(path: string, message: string, hint: string): Issue {
-  return { rule: 'conflicting-values', path, message, hint };
 }
 
 function* checkServices({ values, facts }: RuleInput): Outcomes {
@@ -59,19 +43,9 @@ function* checkServices({ values, facts }: RuleInput): Outcomes {
   } else if (word === 'false' && facts.kubeProxy === false) {
     const message = 'The cluster has no kube-proxy, and Cilium is not told to take its place.';
     yield { rule: 'no-service-proxy', path, message, hint: 'Set it to true.' };
-  } else if (word === 'false' && isOn(values, 'bpf.masquerade') && !isOn(values, 'nodePort.enabled')) {
-    const message = "eBPF masquerading needs Cilium's own node ports, and the agent stops without them.";
-    yield { ...conflict('bpf.masquerade', message, `Remove it, or set ${path} to true.`), severity: 'warning' };
   }
 
   const host = textAt(values, ENDPOINT.host);
-  if (host && textAt(values, 'k8sServiceHostRef', 'name') && textAt(values, 'k8sServiceHostRef', 'key')) {
-    yield conflict(
-      'k8sServiceHostRef',
-      'k8sServiceHostRef and k8sServiceHost exclude each other.',
-      'Keep one of them.',
-    );
-  }
   if (host === 'auto' || (!host && hasIndirectEndpoint(values))) return;
   yield* checkEndpoint(values, ENDPOINT, facts);
   if (!host && word === 'true' && facts.kubeProxy === undefined) {
@@ -79,40 +53,25 @@ function* checkServices({ values, facts }: RuleInput): Outcomes {
   }
 }
 
-function* checkRouting(subject: RuleInput): Generator<Issue> {
-  const { values } = subject;
-  const mode = routingMode(values);
-  if (mode === 'tunnel' && isOn(values, 'autoDirectNodeRoutes')) {
-    yield conflict(
-      'autoDirectNodeRoutes',
-      'The agent refuses direct routes while it tunnels.',
-      'Remove it, or set routingMode to native.',
-    );
-  }
-  for (const [key, wanted] of [
-    ['gke.enabled', 'native'],
-    ['aksbyocni.enabled', 'tunnel'],
-  ] as const) {
-    if (isOn(values, key) && mode !== wanted)
-      yield conflict('routingMode', `${key} needs routingMode: ${wanted}.`, 'Remove it.');
-  }
-  const ipam = ipamMode(values);
-  for (const family of familiesOn(values)) {
+/** `agent` are the values as the agent gets them. */
+function* checkNativeRanges(subject: RuleInput, agent: Values): Generator<Issue> {
+  const ipam = ipamMode(agent);
+  for (const family of FAMILIES) {
     const path = `${family.toLowerCase()}NativeRoutingCIDR`;
-    const text = textAt(values, path);
+    const text = textAt(agent, path);
     const native = text && parseRange(text);
     if (text && !native) yield invalidRange(path, text);
-    const masquerades = values[`enable${family}Masquerade`] !== false && !isOn(values, 'ipMasqAgent.enabled');
+    if (native && native.family !== family) yield wrongFamily({ cidr: text, path }, family);
+    if (!familiesOn(agent).includes(family)) continue;
+    const masquerades = isOn(agent, `enable${family}Masquerade`) && !isOn(agent, 'ipMasqAgent.enabled');
     const isDerived =
-      ipam === 'cluster-pool'
-        ? isOn(values, 'nativeRoutingCIDRFromClusterPool')
-        : family === 'IPv4' && /^(eni|alibabacloud)$/.test(ipam);
-    if (!text && values.routingMode === 'native' && masquerades && !isDerived) {
+      ipam === 'cluster-pool' ? isOn(agent, 'nativeRoutingCIDRFromClusterPool') : /^(eni|alibabacloud)$/.test(ipam);
+    if (!text && agent.routingMode === 'native' && masquerades && !isDerived) {
       const message = `Native routing with masquerading needs ${path}, to know which traffic to leave alone.`;
       yield { rule: 'missing-key', path, message, hint: 'Set it to a range that holds all pod ranges.' };
     }
     for (const pool of parsed(podRanges(subject))) {
-      if (!native || pool.range.family !== family || contains(native, pool.range)) continue;
+      if (!native || pool.range.family !== family || native.family !== family || contains(native, pool.range)) continue;
       const message = `${path} does not choose pod addresses. ${nameOf(pool)} does, and lies outside it.`;
       yield {
         rule: 'native-routing-range',
@@ -125,24 +84,24 @@ function* checkRouting(subject: RuleInput): Generator<Issue> {
   }
 }
 
-function* checkFeatures({ values }: RuleInput): Generator<Issue> {
-  const needsRelay = isOn(values, 'hubble.ui.standalone.enabled')
-    ? []
-    : [['hubble.ui.enabled', 'hubble.relay.enabled'] as const];
-  for (const [feature, need] of [...NEEDS, ...needsRelay]) {
-    if (isOn(values, feature) && !isOn(values, need))
-      yield conflict(need, `${feature} needs ${need}.`, 'Set it to true.');
-  }
-  if (familiesOn(values).length === 0) yield conflict('ipv4.enabled', 'Both address families are off.', 'Turn one on.');
-  const name = String(valueAt(values, 'cluster.name') ?? 'default');
-  if (!/^([a-z\d][a-z\d-]{0,30})?[a-z\d]$/.test(name)) {
-    const found = describeValue(name);
-    const message = `A cluster cannot be named ${found}.`;
-    const hint = 'Use up to 32 small letters, digits and inner dashes.';
-    yield { rule: 'wrong-value', path: 'cluster.name', message, hint, found };
-  } else if (name === 'default' && valueAt(values, 'cluster.id')) {
-    yield conflict('cluster.name', 'A cluster with an id needs a name of its own.', 'Set it.');
-  }
+function* checkAgent(subject: RuleInput): Generator<Issue> {
+  const { values, version } = subject;
+  // The pre-flight check is a release of the same chart, with no agent.
+  if (values.agent === false || isOn(values, 'preflight.enabled')) return;
+  const agent = agentValues(values);
+  if (familiesOn(agent).length === 0) yield conflict('ipv4.enabled', 'Both address families are off.', 'Turn one on.');
+  yield* checkNativeRanges(subject, agent);
+  yield* checkRequirements('The agent does not start with', AGENT_REQUIREMENTS, agent, version);
+  for (const issue of checkRequirements('Cilium does not support', PREREQUISITES, agent, version))
+    yield { ...issue, severity: 'warning' };
+}
+
+/** Where the agent misses a key, the chart often does too, and so may two features. */
+function withoutRepeats(outcomes: Outcomes): Outcomes {
+  const missing = new Set<Issue['path']>();
+  return [...outcomes].filter(
+    (each) => each.rule !== 'missing-key' || !('path' in each) || (!missing.has(each.path) && missing.add(each.path)),
+  );
 }
 
 export function* rules(subject: RuleInput): Outcomes {
@@ -152,10 +111,11 @@ export function* rules(subject: RuleInput): Outcomes {
   // Cilium hands out its own pool, whatever range the cluster declares.
   yield* checkInsideCluster(ranges, facts, 'warning');
   yield* checkPools(subject);
-  if (ipamMode(values) === 'kubernetes') yield* checkNodesHaveRanges('ipam.mode', facts);
+  if (addressSource(values) === 'kubernetes') yield* checkNodesHaveRanges('ipam.mode', facts);
   yield* checkServices(subject);
-  yield* checkRouting(subject);
-  yield* checkFeatures(subject);
+  yield* withoutRepeats([...checkAgent(subject), ...checkChart(subject)]);
+  yield* checkFormats(subject);
+  yield* checkWorkloads(subject);
   // This is the MTU of the nodes' network; Cilium takes its tunnel's share off by itself.
   yield* checkMtu({ path: 'MTU', mtu: Number(values.MTU), hasIpv6: familiesOn(values).includes('IPv6') }, facts);
   for (const section of ['image', 'operator.image']) yield* checkImageVersion(subject, section);

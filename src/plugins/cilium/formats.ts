@@ -1,0 +1,137 @@
+// Single values that the chart passes on as they are, and that it or the agent cannot read.
+
+import { listAt } from '../../common/data.ts';
+import { valueAt } from '../../common/paths.ts';
+import { describeValue } from '../../common/secrets.ts';
+import { nearest } from '../../common/text.ts';
+import { atLeast } from '../../common/versions.ts';
+import type { Issue, RuleInput, Schema } from '../../model/index.ts';
+import { MESH } from './chart-requirements.ts';
+
+const choice = (...words: unknown[]): Schema => ({ enum: words });
+const CERTIFICATE_METHODS = choice('helm', 'cronJob', 'certmanager');
+const CLOSED: Schema = { additionalProperties: false };
+
+/** What the chart's own schema leaves open. */
+export const REFINEMENTS: Record<string, Schema> = {
+  routingMode: choice('', 'tunnel', 'native'),
+  tunnelProtocol: choice('', 'vxlan', 'geneve'),
+  underlayProtocol: choice('', 'auto', 'ipv4', 'ipv6'),
+  identityAllocationMode: choice('crd', 'kvstore', 'doublewrite-readkvstore', 'doublewrite-readcrd'),
+  serviceNoBackendResponse: choice('', 'reject', 'drop'),
+  policyDenyResponse: choice('', 'none', 'icmp'),
+  defaultLBServiceIPAM: choice('lbipam', 'nodeipam', 'none'),
+  'bgpControlPlane.routerIDAllocation.mode': choice('default', 'ip-pool'),
+  'bpf.datapathMode': choice('veth', 'netkit', 'netkit-l2', 'auto', 'lb-only'),
+  'bpf.mapDynamicSizeRatio': { minimum: 0, maximum: 1 },
+  'bpf.lbMapMax': { minimum: 1 },
+  'cni.chainingMode': choice('', 'none', 'portmap', 'aws-cni', 'flannel', 'generic-veth'),
+  'clustermesh.maxConnectedClusters': choice(255, 511),
+  [`${MESH}.kvstoremesh.kvstoreMode`]: choice('internal', 'external'),
+  [`${MESH}.tls.auto.method`]: CERTIFICATE_METHODS,
+  'encryption.type': choice('', 'ipsec', 'wireguard', 'ztunnel'),
+  'envoy.baseID': { minimum: 0, maximum: 2 ** 32 - 1 },
+  'hubble.tls.auto.method': CERTIFICATE_METHODS,
+  'ingressController.loadbalancerMode': choice('dedicated', 'shared'),
+  'ipam.mode': choice(
+    ...['', 'cluster-pool', 'kubernetes', 'multi-pool', 'crd', 'eni', 'azure', 'alibabacloud', 'delegated-plugin'],
+  ),
+  'loadBalancer.mode': choice('snat', 'dsr', 'hybrid'),
+  'loadBalancer.algorithm': choice('random', 'maglev'),
+  'loadBalancer.dsrDispatch': choice('opt', 'ipip', 'geneve'),
+  'loadBalancer.acceleration': choice('disabled', 'native', 'best-effort', 'testing-only'),
+  'loadBalancer.l7.backend': choice('', 'disabled', 'envoy'),
+  MTU: { minimum: 0 },
+  // These go into a ConfigMap as they are.
+  extraConfig: { additionalProperties: { type: 'string' } },
+  // Templates hand these to others, which read only the listed keys.
+  etcd: CLOSED,
+  'authentication.mutual.spire.install.agent.image': CLOSED,
+  'authentication.mutual.spire.install.server.image': CLOSED,
+};
+
+const DURATIONS = [
+  ...['conntrackGCInterval', 'conntrackGCMaxInterval', 'crdWaitTimeout', 'identityChangeGracePeriod'],
+  ...['authentication.gcInterval', 'authentication.mutual.connectTimeout', 'bpf.monitorInterval'],
+  ...['encryption.ipsec.keyRotationDuration', 'encryption.wireguard.persistentKeepalive'],
+  ...['envoyConfig.retryInterval', 'hubble.export.aggregationInterval', 'hubble.lostEventSendInterval'],
+  ...['ipam.ciliumNodeUpdateRate', 'l2NeighDiscovery.refreshPeriod', 'egressGateway.reconciliationTriggerInterval'],
+  ...['leaseDuration', 'leaseRenewDeadline', 'leaseRetryPeriod'].map((key) => `l2announcements.${key}`),
+  ...['endpointGCInterval', 'identityGCInterval', 'identityHeartbeatTimeout', 'nodeGCInterval'].map(
+    (key) => `operator.${key}`,
+  ),
+];
+const MAGLEV_SIZES = [251, 509, 1021, 2039, 4093, 8191, 16381, 32749, 65521, 131071];
+const HUBBLE_METRICS = 'dns drop flow flows-to-world http httpV2 icmp kafka policy port-distribution sctp tcp';
+
+type Format = [paths: string[], wanted: string, fits: RegExp | ((text: string) => boolean)];
+
+function isPortRange(text: string): boolean {
+  const [, first, last] = /^(\d+)[, ] *(\d+)$/.exec(text) ?? [];
+  return Number(first) < Number(last) && Number(last) < 2 ** 16;
+}
+
+function formatsOf({ values, version }: RuleInput): Format[] {
+  const mostClusters = Number(valueAt(values, 'clustermesh.maxConnectedClusters') ?? 511);
+  const within = (least: number, most: number) => (text: string) => Number(text) >= least && Number(text) <= most;
+  const formats: Format[] = [
+    [DURATIONS, 'a duration such as 90s or 1h30m', /^[-+]?(0|((\d+\.?\d*|\.\d+)([nuµm]?s|m|h))+)$/],
+    [['policyEnforcementMode'], 'default or always or never', /^(default|always|never)$/i],
+    [
+      ['bpf.monitorAggregation'],
+      'none or low or medium or maximum',
+      /^(none|disabled|low(est)?|medium|max(imum)?|[0-4])$/i,
+    ],
+    [['maglev.tableSize'], MAGLEV_SIZES.join(' or '), (text) => MAGLEV_SIZES.includes(Number(text))],
+    [['maglev.hashSeed'], '12 bytes in base64', /^[A-Za-z\d+/]{16}$/],
+    [['nodePort.range'], 'a lower and a higher port, as in "30000,32767"', isPortRange],
+    [['tunnelSourcePortRange'], 'two ports, as in 32768-61000', /^\d+-\d+/],
+    [
+      ['hubble.eventBufferCapacity'],
+      'one less than a power of two, up to 65535',
+      (text) => /^1{1,16}$/.test(Number(text).toString(2)),
+    ],
+    [['bpf.ctTcpMax', 'bpf.ctAnyMax', 'bpf.natMax'], `1024 to ${2 ** 24}`, within(1024, 2 ** 24)],
+    [['cluster.id'], `0 to ${mostClusters}`, within(0, mostClusters)],
+  ];
+  if (!atLeast(version, '1.19')) formats.push([['encryption.type'], 'ipsec or wireguard', /^(ipsec|wireguard)$/]);
+  if (!atLeast(version, '1.20')) formats.push([['bpf.datapathMode'], 'veth or netkit or netkit-l2', /^(?!auto)/]);
+  return formats;
+}
+
+function* checkMetrics({ values }: RuleInput): Generator<Issue> {
+  const names = HUBBLE_METRICS.split(' ');
+  for (const [index, entry] of listAt(values, 'hubble', 'metrics', 'enabled').entries()) {
+    const name = String(entry).split(':')[0] ?? '';
+    if (typeof entry !== 'string' || names.includes(name)) continue;
+    const meant = nearest(name, names);
+    yield {
+      rule: 'wrong-value',
+      severity: 'warning',
+      path: `hubble.metrics.enabled[${index}]`,
+      message: `cnistrap knows no Hubble metric ${describeValue(name)}.`,
+      hint: meant ? `Write ${meant}.` : "Write each metric's options in its own entry, after a colon.",
+      wanted: names.join(' or '),
+    };
+  }
+}
+
+export function* checkFormats(subject: RuleInput): Generator<Issue> {
+  for (const [paths, wanted, fits] of formatsOf(subject)) {
+    for (const path of paths) {
+      const value = valueAt(subject.values, path);
+      const text = String(value);
+      if (!value || (fits instanceof RegExp ? fits.test(text) : fits(text))) continue;
+      const found = describeValue(value, [path]);
+      yield {
+        rule: 'wrong-value',
+        path,
+        message: `${path} cannot be ${found}.`,
+        hint: `Use ${wanted}.`,
+        wanted,
+        found,
+      };
+    }
+  }
+  yield* checkMetrics(subject);
+}

@@ -7,16 +7,22 @@ const PARTS = {
   affinity: 'V1Affinity',
   dnsConfig: 'V1PodDNSConfig',
   env: 'Array<V1EnvVar>',
+  extraVolumeMounts: 'Array<V1VolumeMount>',
   imagePullSecrets: 'Array<V1LocalObjectReference>',
   labels: '{ [key: string]: string; }',
+  podSecurityContext: 'V1PodSecurityContext',
   resources: 'V1ResourceRequirements',
+  // Charts use this name for a pod's as well as for a container's.
+  securityContext: 'V1SecurityContext & V1PodSecurityContext',
   tolerations: 'Array<V1Toleration>',
   topologySpreadConstraints: 'Array<V1TopologySpreadConstraint>',
+  updateStrategy: 'V1DaemonSetUpdateStrategy',
 };
 const SCALARS: Record<string, Schema> = {
   string: { type: 'string' },
   number: { type: 'integer' },
   boolean: { type: 'boolean' },
+  IntOrString: { type: ['integer', 'string'] },
 };
 const QUANTITY: Schema = { type: ['string', 'number'] };
 
@@ -27,8 +33,10 @@ function schemaOf(type: string, key: string): Schema {
     return { type: 'object', additionalProperties: /^(limits|requests)$/.test(key) ? QUANTITY : SCALARS.string };
   if (key === 'divisor') return QUANTITY;
   if (type in SCALARS) return SCALARS[type] ?? {};
-  const model = new URL(`../node_modules/@kubernetes/client-node/dist/gen/models/${type}.d.ts`, import.meta.url);
-  const fields = [...readFileSync(model, 'utf8').matchAll(/^ {4}'(\w+)'(\??): (\{[^}]*\}|[^;]+);/gm)];
+  const fields = type.split(' & ').flatMap((name) => {
+    const model = new URL(`../node_modules/@kubernetes/client-node/dist/gen/models/${name}.d.ts`, import.meta.url);
+    return [...readFileSync(model, 'utf8').matchAll(/^ {4}'(\w+)'(\??): (\{[^}]*\}|[^;]+);/gm)];
+  });
   const required = fields.flatMap(([, name = '', optional]) => (optional ? [] : name));
   return {
     type: 'object',

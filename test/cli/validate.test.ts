@@ -13,8 +13,7 @@ const inFolderWith = (files) => ({ cwd: folderWith(files) });
 describe.runIf(needsShared())('sample values', () => {
   const samples = (kind) =>
     (needsShared() ? readdirSync(join(sharedFolder, kind)) : []).map((name) => [name, join(sharedFolder, kind)]);
-  const slips = samples('slips').filter(([name]) => name.startsWith('accept'));
-  test.concurrent.each([...samples('cases'), ...slips])('%s gets its verdict', async (name, folder) => {
+  test.concurrent.each([...samples('cases'), ...samples('slips')])('%s gets its verdict', async (name, folder) => {
     const header = (key) => new RegExp(`^# ${key}: (.*)`, 'm').exec(readFileSync(join(folder, name), 'utf8'))?.[1];
     const { exitCode, report } = await cnistrapJson([
       'validate',

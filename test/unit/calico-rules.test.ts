@@ -10,6 +10,9 @@ const endpoint = (text) => `kubernetesServiceEndpoint: {${text}}`;
 const on = (facts) => ({ facts });
 const at = (version) => ({ version });
 const VPC = 'cni: {type: AmazonVPC}';
+const HOST_LOCAL = 'cni: {type: Calico, ipam: {type: HostLocal}}';
+const CERTIFICATE = `-----BEGIN CERTIFICATE-----\nMII${'A'.repeat(201)}\n-----END CERTIFICATE-----\n`;
+const authority = (text) => spec(`certificateManagement: {signerName: example.test/ca, caCert: ${text}}`);
 const BALANCER = 'allowedUses: [LoadBalancer], encapsulation: None';
 
 /** `N` stands for the network's path, `P` for its first pool's, and `POD` for a workload's pod spec. */
@@ -140,7 +143,25 @@ describe('refuses or doubts', () => {
       'operator-refuses componentResources[0].componentName',
       spec('componentResources: [{componentName: NodeWindows, resourceRequirements: {}}]'),
     ],
-    ['operator-refuses fipsMode', spec('variant: TigeraSecureEnterprise, fipsMode: Enabled')],
+    ['operator-refuses fipsMode', spec('fipsMode: Enabled'), at('v3.33.0')],
+    ['operator-refuses variant', spec('variant: TigeraSecureEnterprise')],
+    ['operator-refuses certificateManagement.caCert', authority(btoa('junk'))],
+    ['operator-refuses certificateManagement.caCert', authority(JSON.stringify(CERTIFICATE))],
+    ['reserved-range P.cidr', ranges('::ffff:10.60.0.0/112')],
+    ['wrong-value P.allowedUses[1]', pool('allowedUses: [Workload, Workload]')],
+    ['pool-selector P.nodeSelector', pool('nodeSelector: global()')],
+    ['no-usable-pool N.ipPools', pool('disableNewAllocations: true')],
+    [
+      'no-usable-pool N.ipPools',
+      spec(`${HOST_LOCAL}, calicoNetwork: {ipPools: [{cidr: 10.60.0.0/16, disableNewAllocations: true}]}`),
+    ],
+    ['no-pool N.ipPools', spec(`${HOST_LOCAL}, calicoNetwork: {ipPools: []}`)],
+    ['no-pool N.ipPools', spec(HOST_LOCAL), on({ platform: 'k3s' })],
+    ['warning no-pool N.ipPools', spec(HOST_LOCAL)],
+    [
+      'wrong-value defaultFelixConfiguration.routeTableRange',
+      'defaultFelixConfiguration: {enabled: true, routeTableRange: {min: 1, max: 2}, routeTableRanges: []}',
+    ],
     ['operator-refuses nonPrivileged', spec('nonPrivileged: Enabled'), at('v3.30.7')],
     ['operator-refuses nonPrivileged', spec('nonPrivileged: Enabled'), at('v3.31.5')],
     [
@@ -255,4 +276,25 @@ test('lists the rules that lack a fact, each with its flag', async () => {
     'mtu-too-large --underlay-mtu',
   ]);
   expect((await check('', { profile: 'calico-eks-policy' })).notChecked).toEqual([]);
+});
+
+test.each([
+  [authority(btoa(CERTIFICATE))],
+  [pool('allowedUses: [Workload, Workload]'), at('v3.31')],
+  [spec(HOST_LOCAL), on({ kubeadm: { podSubnet: ['10.60.0.0/16'] } })],
+  [pool(`nodeSelector: "!has(a) && (b not\\tin {'x',} || c starts with 'and')"`)],
+])('takes %j', async (yaml, options) => {
+  expect(await findingsOf(yaml, options)).toEqual([]);
+});
+
+test.each([
+  ['zone == "a" and rack == "b"', 'Write && for and'],
+  ['zone=a', 'Compare with =='],
+  ['zone == a', 'Put quotes around'],
+  ['zone in ("a")', 'Put a set in braces'],
+  ['all()\n', 'Write it on one line'],
+  ['zone == "a and b" &&', 'Write it as in'],
+])('the selector %j is refused, with "%s"', async (selector, hint) => {
+  const { findings } = await check(pool(`nodeSelector: ${JSON.stringify(selector)}`), { profile: 'calico' });
+  expect(findings).toMatchObject([{ rule: 'pool-selector', hint: expect.stringContaining(hint) }]);
 });

@@ -53,7 +53,7 @@ const CASES = {
       ['error block-size ipam.operator.clusterPoolIPv6MaskSize'],
       `${pool('clusterPoolIPv6PodCIDRList: ["fd00::/48"]')}ipv6: {enabled: true}`,
     ],
-    [['error unknown-key ipam.operator.clusterPoolIPv4PodCIDR'], pool('clusterPoolIPv4PodCIDR: 10.1.0.0/16')],
+    [['error moved-key ipam.operator.clusterPoolIPv4PodCIDR'], pool('clusterPoolIPv4PodCIDR: 10.1.0.0/16')],
     [['warning native-routing-range ipv4NativeRoutingCIDR'], 'ipv4NativeRoutingCIDR: 10.60.0.0/16'],
     [['error missing-key ipv4NativeRoutingCIDR'], 'routingMode: native'],
     [['error moved-key tunnel'], 'tunnel: disabled'],

@@ -57,14 +57,24 @@ export function specsIn(
   return mapValues(kinds, (kind) => specSchemaIn(crds.find((crd) => textAt(crd, 'spec', 'names', 'kind') === kind)));
 }
 
+function statedTypes(own: unknown): Schema {
+  const branches = [...mappingsAt(own, 'oneOf'), ...mappingsAt(own, 'anyOf')].filter(({ type }) => type !== 'null');
+  const stated = [own, ...branches].flatMap((each) => listAt(each, 'type'));
+  const types = [...new Set(stated)].filter((type) => type !== 'null') as JsonType[];
+  const items = dig(own, 'items');
+  // A branch that names no type admits any.
+  const ofItems = mappingsAt(items, 'anyOf').every(({ type }) => type) && items ? statedTypes(items) : {};
+  return {
+    ...(types.length > 0 && { type: types.length > 1 ? types : types[0] }),
+    ...(branches.length === 1 && pick(branches[0], 'enum')),
+    ...pick(own, 'enum', 'minimum', 'maximum'),
+    ...(ofItems.type && { items: ofItems }),
+  };
+}
+
 /** The types that the chart's own schema states, else those that its default value allows. */
 function typesOf(value: unknown, own: unknown, use: KeyUse | undefined, key: string): Schema {
-  const stated = [own, ...mappingsAt(own, 'oneOf'), ...mappingsAt(own, 'anyOf')].flatMap((each) =>
-    listAt(each, 'type'),
-  );
-  const types = [...new Set(stated)].filter((type) => type !== 'null') as JsonType[];
-  const limits = pick(own, 'enum', 'minimum', 'maximum') as Schema;
-  if (own !== undefined) return { ...(types.length > 0 && { type: types.length > 1 ? types : types[0] }), ...limits };
+  if (own !== undefined) return statedTypes(own);
   if (value === null || value === undefined)
     return use?.use === 'printed' || (use?.use === 'whole' && value === null) ? { type: SCALAR } : {};
   if (typeof value === 'object') return { type: Array.isArray(value) ? 'array' : 'object' };
@@ -77,14 +87,20 @@ function typesOf(value: unknown, own: unknown, use: KeyUse | undefined, key: str
 function podPart(key: string, value: unknown): Schema | undefined {
   const name = /^(nodeSelector|(pod|additional)(Labels|Annotations))$/.test(key)
     ? 'labels'
-    : key.replace('extraEnv', 'env');
+    : key.replace('extraEnv', 'env').replace('initResources', 'resources');
   const part = dig(podParts, name) as Schema | undefined;
   return part && (value ?? null) !== null && Array.isArray(value) !== (part.type === 'array') ? undefined : part;
 }
 
+function withDefaults(part: Schema, value: unknown): Schema {
+  if (!isMapping(value)) return value === undefined || typeof value === 'object' ? part : { ...part, default: value };
+  const properties = part.properties && mapValues(part.properties, (child, key) => withDefaults(child, value[key]));
+  return { ...part, ...(properties && { properties }) };
+}
+
 function schemaOfKey(key: string, value: unknown, own: unknown, use: KeyUse | undefined, isPassedOn: boolean): Schema {
   const part = use?.use === 'copied' && podPart(key, value);
-  if (part) return part;
+  if (part) return withDefaults(part, value);
   const types = isPassedOn && own === undefined ? {} : typesOf(value, own, use, key);
   const listed = [value, dig(own, 'properties')].flatMap((each) => (isMapping(each) ? Object.keys(each) : []));
   const keys = [...new Set([...listed, ...(use?.children.keys() ?? [])])].sort();
@@ -120,6 +136,19 @@ function withSpec(block: Schema | undefined, spec: Schema): Schema {
   return { ...spec, properties: { ...fields, enabled: { ...block?.properties?.enabled, type: 'boolean' } } };
 }
 
+/** Marks the mappings without which a template fails, so that a null there is refused. */
+function withRequired(schema: Schema, defaults: unknown, uses: KeyUse[]): Schema {
+  const under = (key: string): KeyUse[] => uses.flatMap(({ children }) => children.get(key) ?? []);
+  const required = keysOf(schema).filter(
+    (key) => isMapping(dig(defaults, key)) && under(key).some((use) => use.isRequired),
+  );
+  if (required.length === 0) return schema;
+  const properties = mapValues(schema.properties ?? {}, (child, key) =>
+    required.includes(key) ? { ...withRequired(child, dig(defaults, key), under(key)), default: {} } : child,
+  );
+  return { ...schema, properties, required: [...(schema.required ?? []), ...required] };
+}
+
 /**
  * What a chart states about its values. A key counts when its values, schema or templates name it, and only a mapping
  * that a template passes on whole is open. `specs` are the schemas of the blocks that become custom resources.
@@ -129,11 +158,11 @@ export function factsOfChart(
   defaults: Values,
   specs: Record<string, Schema | undefined>,
 ): ChartFacts {
+  const templates = [...files.keys()].filter((path) => /^(templates|files)\//.test(path)).sort();
+  const usesIn = (paths: string[]): KeyUse => keysInTemplates(paths.map((path) => fileText(files, path)));
   // validate.yaml names removed keys only to refuse them.
-  const templates = [...files.keys()].filter(
-    (path) => /^(templates|files)\//.test(path) && !path.endsWith('/validate.yaml'),
-  );
-  const uses = keysInTemplates(templates.sort().map((path) => fileText(files, path)));
+  const isRefusals = (path: string): boolean => path.endsWith('/validate.yaml');
+  const uses = usesIn(templates.filter((path) => !isRefusals(path)));
   const root = schemaOfKey(
     '',
     defaults,
@@ -141,12 +170,15 @@ export function factsOfChart(
     { children: uses.children },
     false,
   );
-  const required = keysOf(root).filter((key) => uses.children.get(key)?.isRequired && isMapping(defaults[key]));
   const properties = mapValues(root.properties ?? {}, (block, key) => {
     const spec = dig(specs, key) as Schema | undefined;
-    return { ...(spec ? withSpec(block, spec) : block), ...(required.includes(key) && { default: {} }) };
+    return spec ? withSpec(block, spec) : block;
   });
-  return { images: Object.fromEntries(imagesIn(defaults)), schema: { ...root, properties, required } };
+  const schema = withRequired({ ...root, properties, required: [] }, defaults, [
+    uses,
+    usesIn(templates.filter(isRefusals)),
+  ]);
+  return { images: Object.fromEntries(imagesIn(defaults)), schema };
 }
 
 export function chartAtHand(

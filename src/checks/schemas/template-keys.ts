@@ -13,6 +13,7 @@ const REFERENCE = /(?<![\w)"])(?:\$\w*(?:\.\w+)*|(?:\.\w+)+|\.)/g;
 const BINDING =
   /^(?:with |(\$\w+) *:= *|range (\$\w+) := (?:tuple|list) )((?:[\s()|]|[$.][\w.]*|coalesce|default|dict|or)+)$/;
 const INCLUDE = /(?:include|template) "([^"]+)" \(?([$.][\w.]*)/;
+const FIRST_PARENTS = /^[^.]*\.Values\.((?:\w+\.)+)/;
 const OPENS_BLOCK = /^(if|with|range|define|block)\b/;
 const DEEPEST_INCLUDE = 8;
 
@@ -82,8 +83,9 @@ export function keysInTemplates(templates: readonly string[]): KeyUse {
             : 'whole';
         if (key.use !== 'copied' && (use !== 'printed' || !key.use)) key.use = use;
       }
-      const parent = depth === 0 && dots.length === 1 && /^[^.]*\.Values\.(\w+)\./.exec(written)?.[1];
-      if (parent) descend(root, parent).isRequired = true;
+      // Only the first reference of an action outside every block is sure to be followed.
+      const [, followed = ''] = (depth === 0 && dots.length === 1 && FIRST_PARENTS.exec(written)) || [];
+      for (const { index } of followed.matchAll(/\./g)) descend(root, followed.slice(0, index)).isRequired = true;
       if (loopVariable) variables.set(loopVariable, keys);
       if (action === 'end') dots.pop();
       else if (OPENS_BLOCK.test(action)) dots.push(action.startsWith('if') ? (dots.at(-1) ?? []) : bound ? keys : []);

@@ -1,9 +1,10 @@
+import { groupBy, memoized } from '../../common/collections.ts';
 import { dig, isMapping } from '../../common/data.ts';
 import { formatPath, stepsOf } from '../../common/paths.ts';
 import { nearest } from '../../common/text.ts';
 import { atLeast, compareVersions } from '../../common/versions.ts';
 import type { Configuration, Issue, PathStep, Schema, Values } from '../../model/index.ts';
-import { knownChart } from '../../profiles/known-charts.ts';
+import { generatedFacts } from '../../profiles/known-charts.ts';
 import { knownVersions } from '../../profiles/versions.ts';
 import { keysOf, schemaAt } from '../../values/schema.ts';
 import { hasType } from './check.ts';
@@ -23,6 +24,10 @@ type Home = [path: PathStep[], schema: Schema];
 
 /** A name with more homes than this, such as `enabled`, says nothing of which one was meant. */
 const MOST_HOMES = 3;
+/** Nor does a short word such as `version` or `cidr`, with no level above it. */
+const SHORTEST_TELLING = 8;
+/** Levels of a Kubernetes object that are easily left out. */
+const FRAMEWORK: PathStep[] = ['spec', 'template', 'metadata', 'containers'];
 
 function siblingsOf({ root, path }: Context): string[] {
   return keysOf(schemaAt(root, path.slice(0, -1)));
@@ -58,12 +63,15 @@ function wordsIn(name: string): string[] {
   return name.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[-_]/).map((word) => word.toLowerCase());
 }
 
-/** A long name that lost its first word, at this level or one above. */
+/** A long name that lost its first word, at this level or one above; or a section's name that lost its end. */
 function shortened({ root, path, value }: Context): Explanation {
-  const words = wordsIn(String(path.at(-1)));
+  const key = String(path.at(-1));
+  const words = wordsIn(key);
+  const isCutOff = (name: string, depth: number): boolean =>
+    depth === path.length - 1 && isMapping(value) && key.length > 4 && name.startsWith(key);
   const homes = path.flatMap((_, depth) =>
     keysOf(schemaAt(root, path.slice(0, depth)))
-      .filter((name) => words.length > 1 && String(wordsIn(name).slice(1)) === String(words))
+      .filter((name) => (words.length > 1 && String(wordsIn(name).slice(1)) === String(words)) || isCutOff(name, depth))
       .map((name) => [...path.slice(0, depth), name]),
   );
   const [home, ...others] = homes.filter((each) => resembles(value, schemaAt(root, each)));
@@ -85,7 +93,7 @@ function moved({ configuration, version, path }: Context): Explanation {
 
 function ofOtherVersion({ configuration, version, path }: Context): Explanation {
   const having = knownVersions(configuration).filter((other) =>
-    dig(schemaAt(knownChart(configuration, other).schema, path.slice(0, -1)), 'properties', path.at(-1) ?? ''),
+    dig(schemaAt(generatedFacts(configuration.data, other).schema, path.slice(0, -1)), 'properties', path.at(-1) ?? ''),
   );
   const later = having.find((other) => compareVersions(other, version) > 0);
   if (having.length === 0) return undefined;
@@ -96,18 +104,26 @@ function ofOtherVersion({ configuration, version, path }: Context): Explanation 
   };
 }
 
-function* homesOf(name: string, { items, properties = {} }: Schema, path: PathStep[] = []): Generator<Home> {
-  if (items) yield* homesOf(name, items, [...path, 0]);
+function* keysUnder({ items, properties = {} }: Schema, path: PathStep[]): Generator<Home> {
+  if (items) yield* keysUnder(items, [...path, 0]);
   for (const [key, child] of Object.entries(properties)) {
-    if (key.toLowerCase() === name.toLowerCase()) yield [[...path, key], child];
-    yield* homesOf(name, child, [...path, key]);
+    yield [[...path, key], child];
+    yield* keysUnder(child, [...path, key]);
   }
+}
+
+const homesByName = memoized((root: Schema) =>
+  groupBy(keysUnder(root, []), ([path]) => String(path.at(-1)).toLowerCase()),
+);
+
+function homesOf(name: string, root: Schema): Home[] {
+  return homesByName(root).get(name.toLowerCase()) ?? [];
 }
 
 /** How many levels were left out or added, if that is all that two paths differ in. */
 function levelsApart(a: PathStep[], b: PathStep[]): number {
   const [short = [], long = []] = [a, b]
-    .map((path) => path.filter((step) => typeof step === 'string'))
+    .map((path) => path.filter((step) => typeof step === 'string' && !FRAMEWORK.includes(step)))
     .sort((x, y) => x.length - y.length);
   const kept = long.reduce((count, step) => count + Number(step === short[count]), 0);
   return kept === short.length ? long.length - short.length : Infinity;
@@ -116,7 +132,7 @@ function levelsApart(a: PathStep[], b: PathStep[]): number {
 /** The one place where a key of this name takes such a value and was probably meant. */
 function likelyHome({ root, path, value }: Context): PathStep[] | undefined {
   const [parent, key] = [path.slice(0, -1), String(path.at(-1))];
-  const homes = [...homesOf(key, root)];
+  const homes = homesOf(key, root);
   const fitting = homes.filter(([, schema]) => resembles(value, schema));
   const related = fitting
     .map(([home, schema]) => ({ home, schema, apart: levelsApart(home.slice(0, -1), parent) }))
@@ -124,7 +140,9 @@ function likelyHome({ root, path, value }: Context): PathStep[] | undefined {
     .sort((a, b) => a.apart - b.apart);
   const [best, next] = related;
   if (!best) return homes.length === 1 && wordsIn(key).length > 1 ? fitting[0]?.[0] : undefined;
-  if (homes.length <= MOST_HOMES) return best.apart === next?.apart ? undefined : best.home;
+  const isVague = parent.length === 0 && key.length < SHORTEST_TELLING && typeof value !== 'object';
+  if (best.apart === 0 || (homes.length <= MOST_HOMES && !isVague))
+    return best.apart === next?.apart ? undefined : best.home;
   // A common name at a higher level belongs to another component. Only a mapping's own keys can vouch for a lower one.
   const isLower = best.home.length > path.length && isMapping(value) && best.schema.properties;
   return isLower && !next ? best.home : undefined;
@@ -146,7 +164,7 @@ function misplaced(context: Context): Explanation {
   const children = isMapping(value) ? Object.keys(value) : [];
   const known = children.filter((child) => siblingsOf(context).includes(child));
   const isWrapper =
-    known.length * 2 > children.length && known.some((child) => [...homesOf(child, root)].length <= MOST_HOMES);
+    known.length * 2 > children.length && known.some((child) => homesOf(child, root).length <= MOST_HOMES);
   return isWrapper ? explain(parent, `Remove ${key}, and move what it holds up one level.`) : undefined;
 }
 

@@ -11,7 +11,7 @@ import { checkRequirements, holds, isOn, isSet, keysIn } from './requirements.ts
 
 /** As Helm's `semverCompare` reads one. */
 const SEMVER = /^v?\d+(\.\d+){0,2}([-+][\w.+-]+)?$/;
-const MONITORED = ['prometheus', 'operator.prometheus', 'envoy.prometheus', 'hubble.relay.prometheus'];
+export const MONITORED = ['prometheus', 'operator.prometheus', 'envoy.prometheus', 'hubble.relay.prometheus'];
 const BACKOFF_VARIABLES = ['KUBE_CLIENT_BACKOFF_BASE', 'KUBE_CLIENT_BACKOFF_DURATION'];
 
 export const CHART_DEFAULTS_USED = [

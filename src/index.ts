@@ -1,14 +1,19 @@
-import { namedChoices, policyOf } from './cli/inputs/options.ts';
+import { checkedFacts } from './cli/inputs/facts.ts';
 import { profileSource } from './cli/inputs/profiles.ts';
-import type { ClusterFacts, Verdict } from './model/index.ts';
+import { findSets } from './cli/inputs/search.ts';
+import { setOf } from './cli/inputs/sets.ts';
+import { CnistrapError } from './common/errors.ts';
+import type { ClusterFacts, Validation, Verdict } from './model/index.ts';
 import { NO_OVERRIDES } from './plugins/catalogue.ts';
 import { postRender as patchAndCheck } from './release/post-render.ts';
-import { readValues } from './values/read.ts';
-import { type ValuesSet, validate } from './workflows/validate.ts';
+import { findInText } from './repository/find.ts';
+import { validate } from './workflows/validate.ts';
 
 export { CnistrapError, ExitCode } from './common/errors.ts';
 export type { Finding, NotChecked, Severity, Verdict } from './model/findings.ts';
 export type { ClusterFacts } from './model/snapshot.ts';
+
+export type { Checked, PassedOver, Validation } from './model/validation.ts';
 
 export interface CheckOptions {
   /** A built-in profile's name, or a profile file's path. */
@@ -35,22 +40,46 @@ export async function postRender(
     builtIn: profileSource.builtIn,
     version: version ? { text: version } : undefined,
     policy: { ...NO_OVERRIDES, strict },
-    facts,
+    facts: checkedFacts(facts),
     targets,
   });
   return { ok: texts !== undefined, ...verdict, manifests: texts?.join('') };
 }
 
-/** Checks the text of one values file, as `cnistrap validate` does. */
+export interface ValidateOptions extends CheckOptions {
+  /** The values of variables that the files use. */
+  variables?: Record<string, string>;
+}
+
+/** Checks the text of one file, as `cnistrap validate` does. */
 export async function validateValues(
   text: string,
-  options: CheckOptions & { file?: string } = {},
+  options: ValidateOptions & { file?: string } = {},
 ): Promise<CheckResult> {
-  const { file = 'values.yaml', facts = {}, profile, version, strict } = options;
-  const read: ValuesSet['read'] = () => {
-    const layers = [readValues(file, text)];
-    return { layers, policy: policyOf({ strict }, layers), ...namedChoices({ profile, version }, layers) };
-  };
-  const { ok, findings, notChecked } = await validate([{ name: file, read }], { profiles: profileSource, facts });
-  return { ok, findings, notChecked };
+  const { file = 'values.yaml', facts = {}, variables = {}, profile, version, strict } = options;
+  try {
+    const context = { settings: { profile, version, strict }, facts: checkedFacts(facts) };
+    const sets = findInText(file, text, new Map(Object.entries(variables))).map((each) => setOf(each, file, context));
+    const { ok, findings, notChecked } = await validate(sets, { profiles: profileSource, facts });
+    return { ok, findings, notChecked };
+  } catch (error) {
+    if (!(error instanceof CnistrapError)) throw error;
+    return { ok: false, findings: [error.finding], notChecked: [] };
+  }
+}
+
+/** Finds and checks the installations under a folder. Throws `CnistrapError` when there is none. */
+export async function validateFolder(
+  folder: string,
+  options: ValidateOptions & { exclude?: string[] } = {},
+): Promise<Validation> {
+  const { facts = {}, variables, profile, version, strict, exclude } = options;
+  const defined = variables && Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+  const settings = { profile, version, strict, exclude, var: defined };
+  const { sets, passedOver } = await findSets([folder], {
+    settings,
+    profiles: profileSource,
+    facts: checkedFacts(facts),
+  });
+  return { ...(await validate(sets, { profiles: profileSource, facts })), passedOver };
 }

@@ -43,7 +43,12 @@ export interface Criteria {
   chart?: ChartAtHand;
   /** `version` is only the nearest known one. */
   isGuess?: boolean;
+  /** Whether something besides upstream's chart reads a key, such as an umbrella chart's own templates. */
+  readsKey?(path: readonly PathStep[]): boolean;
 }
+
+/** The rules about a key itself, whatever its value. */
+export const KEY_RULES: readonly string[] = ['unknown-key', 'misplaced-key', 'moved-key', 'key-not-in-version'];
 
 /** Past this many, explaining each unknown key only slows down the news that the file is the wrong one. */
 const MOST_UNKNOWN_KEYS = 100;

@@ -2,10 +2,10 @@ import { dig, isMapping } from '../common/data.ts';
 import { formatPath, startsWith, stepsOf } from '../common/paths.ts';
 import type { Draft, Issue, Outcomes, PathStep, Problem } from '../model/index.ts';
 import { isKnown } from '../patch/roles.ts';
-import { layerGiving, mergeLayers, type ValuesLayer } from '../values/layers.ts';
-import { type Criteria, problemOf, runRules, sortOutcomes } from './engine.ts';
+import { layerGiving, mergeLayers, placeIn, type ValuesLayer } from '../values/layers.ts';
+import { type Criteria, KEY_RULES, problemOf, sortOutcomes } from './engine.ts';
+import { certainOutcomes } from './unknown-values.ts';
 
-const KEY_RULES = ['unknown-key', 'misplaced-key', 'moved-key', 'key-not-in-version'];
 /** Each one takes a pass over its file. */
 const MOST_SOURCE_LINES = 100;
 
@@ -15,7 +15,7 @@ function manifestsAmong(layers: readonly ValuesLayer[]): Problem[] {
     .map(({ origin, source }) => ({
       rule: 'manifest-as-values',
       message: `${origin} is a Kubernetes manifest, not Helm values: the chart would ignore all of it.`,
-      hint: "Move what stands under its spec to the chart's key for that object.",
+      hint: "Check that it is the right file. If the chart makes this object, move its spec to the chart's key for it.",
       ...source?.position(source.entry(['kind'])?.key ?? 0),
     }));
 }
@@ -33,8 +33,8 @@ export function checkValues(criteria: Criteria, layers: readonly ValuesLayer[], 
 
   const values = mergeLayers(layers);
   const isExcused = (path: PathStep[]): boolean =>
-    dig(chart?.defaults, ...path) !== undefined || holdsAnchors(layers, path);
-  let ours = sortOutcomes(runRules(criteria, values, isExcused));
+    dig(chart?.defaults, ...path) !== undefined || holdsAnchors(layers, path) || Boolean(criteria.readsKey?.(path));
+  let ours = sortOutcomes(certainOutcomes(criteria, layers, values, isExcused));
   if (chart?.origin === 'custom' && isKnown(plugin)) {
     // Of a chart with keys of its own, only what it renders is certain; `checkRendered` judges that.
     const given = ours.issues.filter(({ path }) => dig(values, stepsOf(path)[0] ?? '') !== undefined);
@@ -80,12 +80,16 @@ function positionOf({ layers, unknownKeys, withLine }: Placing, path: PathStep[]
 
   const origin = layer ? undefined : 'a default, as no value is given';
   const parentGiver = path.map((_, cut) => layerGiving(layers, path.slice(0, path.length - cut))).find(Boolean);
-  const source = parentGiver?.source ?? layers.findLast((each) => each.source)?.source;
-  const entry = source?.nearest(path);
-  if (!source || !entry) return { file: source?.file, origin };
+  const shown = parentGiver?.source ? parentGiver : layers.findLast((each) => each.source);
+  const place = shown && placeIn(shown, path);
+  if (!place) return { file: shown?.source?.file, origin };
 
+  const { source, entry } = place;
   const offset = layer && atValue ? (entry.scalar?.[0] ?? entry.key) : entry.key;
-  const isDoubtful = (each: readonly PathStep[]): boolean => unknownKeys.some((key) => startsWith(each, key));
+  const asWritten = unknownKeys.flatMap((key) =>
+    dig(shown.values, ...key) === undefined ? [] : [placeIn(shown, key)?.entry.path ?? key],
+  );
+  const isDoubtful = (each: readonly PathStep[]): boolean => asWritten.some((key) => startsWith(each, key));
   const sourceLine = withLine ? source.lineAt(offset, isDoubtful) : undefined;
   return { ...source.position(offset), sourceLine, origin };
 }

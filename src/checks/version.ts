@@ -10,12 +10,15 @@ import {
   statusOf,
   versionsWith,
 } from '../profiles/versions.ts';
+import type { Position } from '../values/source.ts';
 
 /** A version as a person gave it. */
 export interface RequestedVersion {
   text: string;
   /** The variable or file that it came from, where that was no flag. */
   source?: string;
+  /** Where a repository states it. */
+  position?: Position;
 }
 
 const PRE_RELEASE = /^-(\d+\.)?(alpha|beta|rc|pre|dev|snapshot|nightly)/i;
@@ -24,11 +27,12 @@ function* problemsOf(
   { configuration, title }: Plugin,
   profile: Profile,
   version: string | undefined,
+  how: string,
 ): Generator<Problem> {
   const status = version && statusOf(configuration, profile, version);
   if (status === 'served' && knownVersions(configuration).includes(version ?? '')) return;
   const wanted = versionsWith(configuration, profile, 'served').join(', ') || 'none';
-  const choose = `Give --version with one of: ${wanted}.`;
+  const choose = `${how} one of: ${wanted}.`;
   if (!version || !status) {
     const isPreview = version !== undefined && isLaterMinor(configuration, profile, version);
     const newer = isPreview ? `, which is newer than this cnistrap knows` : '';
@@ -68,6 +72,13 @@ export function resolveVersion(
   const version = requested ? spelledInFull(configuration, requested.text) : defaultVersion(configuration, profile);
   const origin = requested?.source;
   const traced = (problem: Problem): Problem =>
-    origin ? { ...problem, origin, message: `${problem.message} That version comes from ${origin}.` } : problem;
-  return { version, findings: [...problemsOf(plugin, profile, version)].map(traced) };
+    origin
+      ? { ...problem, origin, message: `${problem.message} That version comes from ${origin}.` }
+      : { ...problem, ...requested?.position };
+  return {
+    version,
+    findings: [...problemsOf(plugin, profile, version, requested?.position ? 'Move to' : 'Give --version with')].map(
+      traced,
+    ),
+  };
 }

@@ -50,6 +50,8 @@ export interface NotChecked {
   rule: RuleName;
   reason: string;
   flag?: string;
+  /** Where, when that is only some of what was checked. */
+  files?: string[];
 }
 
 export interface Verdict<Each = Finding> {

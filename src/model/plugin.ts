@@ -3,11 +3,31 @@ import type { Configuration } from './configuration.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import type { KubeObject } from './objects.ts';
 import type { Readiness } from './readiness.ts';
+import type { Values } from './values.ts';
+
+/** A distribution's own build of upstream's chart. */
+export interface RepackagedChart {
+  name: string;
+  /** Those of its defaults that differ from upstream's, and that rules depend on. */
+  defaults: Values;
+  /** The paths that it fills in from the cluster's own configuration. */
+  filledIn: string[];
+  /** The top-level keys that it adds. */
+  ownKeys: string[];
+}
 
 /** How to tell a plugin's chart and workloads from others. */
 export interface Recognition {
   /** The names in its upstream charts' Chart.yaml. */
   chartNames: string[];
+  /** Top-level keys that mark a file as this chart's values, since other charts hardly have them. */
+  telltaleKeys?: string[];
+  /** Repositories whose chart of the same name is another one, with other keys. */
+  otherPublishers?: RegExp;
+  repackaged?: RepackagedChart[];
+  /** The custom resource that installs the plugin with no chart, and the objects that go with it. */
+  mainResource?: { kind: string; group: string };
+  companions?: { kind: string; name: string }[];
   /** Whether a rendered workload is this plugin's and is needed before the pod network exists. */
   isBootstrapWorkload(workload: KubeObject): boolean;
   /** Whether a DaemonSet, rendered or live, is this plugin's node agent. */

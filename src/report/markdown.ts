@@ -4,7 +4,7 @@ import { planConclusion, planHeading } from './plan.ts';
 import { describeNotChecked, placeOf } from './text.ts';
 
 /** GitHub refuses a comment of more than 65,536 characters. */
-const MOST_FINDINGS = 40;
+export const MOST_FINDINGS = 40;
 const MOST_DIFF_CHARACTERS = 30_000;
 const LONGEST_TEXT = 400;
 

@@ -14,6 +14,8 @@ export interface ReportOptions {
   strict?: boolean;
   /** What was checked, such as files, so that those with no finding show as passed. */
   subjects?: string[];
+  /** Where to show a finding that stands in no file. */
+  mainFile?: string;
 }
 
 /** The report of a command that judges nothing. */

@@ -11,14 +11,14 @@ function uriOf(file: string): string {
   return file.startsWith('/') ? `file://${uri}` : uri.replace(/^\.\//, '');
 }
 
-function locationsOf({ file, line, column, sourceLine, path, object }: Finding): object[] {
+/** GitHub refuses a whole report for one result with no file. */
+function locationsOf({ file, line, column, sourceLine, path, object }: Finding, fallback: string): object[] {
   const snippet = sourceLine === undefined ? undefined : { text: sourceLine };
   const name = path ?? object;
-  if (!file && !name) return [];
   return [
     {
-      physicalLocation: file && {
-        artifactLocation: { uri: uriOf(file) },
+      physicalLocation: {
+        artifactLocation: { uri: uriOf(file ?? fallback) },
         region: { startLine: line ?? 1, startColumn: column },
         contextRegion: snippet && { startLine: line ?? 1, snippet },
       },
@@ -32,19 +32,22 @@ function plain(text: string): { text: string } {
   return { text: text.replace(/\[([^\]]*)\]\(/g, '\\[$1\\](').replace(/\{(\d+)\}/g, '{{$1}}') };
 }
 
-function resultOf(finding: Finding, rules: string[]): object {
+function resultOf(finding: Finding, rules: string[], fallback: string): object {
   const { rule, severity, message, waived } = finding;
   return {
     ruleId: rule,
     ruleIndex: rules.indexOf(rule),
     level: LEVELS[severity],
     message: plain([message, ...detailsOf(finding).map(([label, text]) => `${label}: ${text}`)].join('\n')),
-    locations: locationsOf(finding),
+    locations: locationsOf(finding, fallback),
     suppressions: waived === undefined ? [] : [{ kind: 'external', justification: waived }],
   };
 }
 
-export function formatSarif({ findings, notChecked }: Report, { toolVersion }: ReportOptions): string {
+export function formatSarif(
+  { findings, notChecked }: Report,
+  { toolVersion, mainFile = 'command-line' }: ReportOptions,
+): string {
   const rules = [...new Set(findings.map(({ rule }) => rule))];
   const notes = notChecked.map((each) => ({
     level: 'note',
@@ -54,7 +57,7 @@ export function formatSarif({ findings, notChecked }: Report, { toolVersion }: R
     tool: { driver: { name: 'cnistrap', version: toolVersion, rules: rules.map((id) => ({ id })) } },
     invocations: [{ executionSuccessful: true, toolExecutionNotifications: notes }],
     columnKind: 'utf16CodeUnits',
-    results: findings.map((finding) => resultOf(finding, rules)),
+    results: findings.map((finding) => resultOf(finding, rules, mainFile)),
   };
   return toJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });
 }

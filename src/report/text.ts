@@ -1,5 +1,6 @@
 import { createColors } from 'picocolors';
-import { count, printable } from '../common/text.ts';
+import { memoized } from '../common/collections.ts';
+import { count, printable, someOf } from '../common/text.ts';
 import { passes } from '../common/verdicts.ts';
 import type { Finding, NotChecked, Verdict } from '../model/index.ts';
 
@@ -48,8 +49,8 @@ function formatFinding(finding: Finding, colours: Colours): string {
   return `${colours.bold(label)} [${rule}]: ${printable(message)}\n${body.map((line) => `  ${line}\n`).join('')}`;
 }
 
-export function describeNotChecked({ reason, flag }: NotChecked): string {
-  return flag ? `${reason} (give ${flag})` : reason;
+export function describeNotChecked({ reason, flag, files }: NotChecked): string {
+  return `${reason}${flag ? ` (give ${flag})` : ''}${files ? `; in ${someOf(files, 2)}` : ''}`;
 }
 
 /** Findings and what was not checked, with no summary; empty when there is nothing to say. */
@@ -73,7 +74,7 @@ export function countFindings(findings: readonly Finding[]): string {
 /** Rows in aligned columns. */
 export function table(rows: readonly (readonly string[])[], indent = '  '): string[] {
   const cells = rows.map((row) => row.map(printable));
-  const width = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
+  const width = memoized((column: number) => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
   return cells.map((row) => `${indent}${row.map((cell, column) => cell.padEnd(width(column))).join('  ')}`.trimEnd());
 }
 

@@ -1,6 +1,6 @@
 import { badInput } from '../common/errors.ts';
 import type { Waiver } from '../model/index.ts';
-import type { ValuesLayer } from './layers.ts';
+import { sourcesOf, type ValuesLayer } from './layers.ts';
 
 /** What values files say about themselves in `# cnistrap:` comments. */
 export interface Directives {
@@ -35,10 +35,10 @@ function follow(directives: Directives, text: string, file: string): boolean {
 /** Of several files, the last to name a profile or version wins, as with values. */
 export function directivesIn(layers: readonly ValuesLayer[]): Directives {
   const directives: Directives = { waivers: [] };
-  for (const { source } of layers) {
-    for (const { index, 1: text = '' } of source?.text.matchAll(COMMENT) ?? []) {
-      const inValue = source?.entries.some(({ scalar }) => scalar && scalar[0] < index && index < scalar[1]);
-      if (!source || inValue || follow(directives, text.trim(), source.file)) continue;
+  for (const source of new Set(layers.flatMap(sourcesOf))) {
+    for (const { index, 1: text = '' } of source.text.matchAll(COMMENT)) {
+      const inValue = source.entries.some(({ scalar }) => scalar && scalar[0] < index && index < scalar[1]);
+      if (inValue || follow(directives, text.trim(), source.file)) continue;
       const message = 'This cnistrap comment cannot be read.';
       throw badInput({ rule: 'comment-syntax', message, hint: HINT, ...source.position(index) });
     }

@@ -1,7 +1,20 @@
 import { dig, isMapping, setKey } from '../common/data.ts';
 import type { DetectedValue, PathStep, Problem, Values } from '../model/index.ts';
 import { type Assignment, assign, spellKey } from './set-flags.ts';
-import type { Source } from './source.ts';
+import type { Place, Source } from './source.ts';
+
+/** Why something is not known, and the flag that would tell. */
+export interface Gap {
+  reason: string;
+  flag?: string;
+}
+
+/** A value that something other than the file decides, such as a variable or a template. */
+export interface UnknownValue extends Gap {
+  path: PathStep[];
+  /** The value is as written, but may not be there at all. */
+  isConditional?: boolean;
+}
 
 /** One values file, one flag of the `--set` family, or one set of defaults. */
 export interface ValuesLayer {
@@ -10,6 +23,13 @@ export interface ValuesLayer {
   values: Values;
   /** Where each value stands, for a file. */
   source?: Source;
+  /** For values inside an object: the place of a path, or of the deepest of its parents that is there. */
+  locate?(path: readonly PathStep[]): Place | undefined;
+  /** The patches that some of the values come from. */
+  patches?: Source[];
+  unknown?: UnknownValue[];
+  /** The layer may hold any values besides these. */
+  unread?: Gap;
   /** A flag's edits. They reach into the lists of lower layers, where a file would replace those lists. */
   assignments?: Assignment[];
   /** What is wrong with the text itself, such as a duplicate key. */
@@ -81,6 +101,16 @@ export function layerGiving(layers: readonly ValuesLayer[], path: readonly PathS
     if (!layer.assignments && path.some(replaces)) return undefined;
   }
   return undefined;
+}
+
+export function placeIn({ locate, source }: ValuesLayer, path: readonly PathStep[]): Place | undefined {
+  if (locate) return locate(path);
+  const entry = source?.nearest(path);
+  return source && entry && { source, entry };
+}
+
+export function sourcesOf({ source, patches = [] }: ValuesLayer): Source[] {
+  return source ? [source, ...patches] : [];
 }
 
 /** `--set` arguments for the large integers that came from `--set`: in a file they would turn into floats. */

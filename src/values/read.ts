@@ -61,6 +61,7 @@ function observerOf(source: Source, findings: Problem[]): BuildObserver {
     },
     duplicate(path, at, earlier) {
       const position = source.position(at);
+      const keyLine = source.text.slice(source.text.lastIndexOf('\n', at) + 1, at + 200);
       findings.push({
         rule: 'duplicate-key',
         message: `${formatPath(path)} is given twice, and Helm drops the one on line ${source.position(earlier).line}.`,
@@ -68,15 +69,29 @@ function observerOf(source: Source, findings: Problem[]): BuildObserver {
         path: formatPath(path),
         ...position,
         // The key alone, since nothing has judged yet whether its value is a secret.
-        sourceLine: /^[ -]*[\w./-]+:/.exec(source.text.slice(at - position.column + 1, at + 200))?.[0],
+        sourceLine: /^[ -]*[\w./-]+:/.exec(keyLine)?.[0],
       });
     },
   };
 }
 
-/** One values file, in YAML or JSON. Faults that Helm would pass over are its `findings`. */
+/** One document that need not be a mapping. */
+export function readDocument(source: Source): { content: unknown; findings: Problem[] } {
+  const findings: Problem[] = [];
+  const builder = new ValueBuilder(observerOf(source, findings));
+  const content = withDocuments(source, ([first]) =>
+    builder.build(first?.contents ?? null, [], first?.contents?.range[0] ?? 0),
+  );
+  return { content, findings };
+}
+
 export function readValues(file: string, text: string): ValuesLayer {
-  const source = sourceOf(file, text);
+  return valuesIn(sourceOf(file, text));
+}
+
+/** One values file, in YAML or JSON. Faults that Helm would pass over are its `findings`. */
+export function valuesIn(source: Source): ValuesLayer {
+  const { file } = source;
   const findings: Problem[] = [];
   const builder = new ValueBuilder(observerOf(source, findings));
   let values: Values = {};

@@ -18,9 +18,23 @@ export interface Position {
   sourceLine?: string;
 }
 
+/** A value's place. Its entry's path is the one in that text, which for values inside an object is a longer one. */
+export interface Place {
+  source: Source;
+  entry: Entry;
+}
+
+/** Where text that was taken from a file stands in it. */
+interface Excerpt {
+  whole: Source;
+  offsetOf(offset: number): number;
+  /** Its lines also hold other values, which may be secret. */
+  sharesLines: boolean;
+}
+
 const LONGEST_LINE = 200;
 
-/** A file's text, and the place of every value in it. */
+/** A file's text, or a part of it, and the place of every value in it. */
 export class Source {
   readonly file: string;
   readonly text: string;
@@ -30,10 +44,25 @@ export class Source {
   readonly anchors = new Map<ParsedNode, PathStep[]>();
   #byPath?: Map<string, Entry>;
   #lineStarts?: number[];
+  readonly #excerpt?: Excerpt;
 
-  constructor(file: string, text: string) {
+  constructor(file: string, text: string, excerpt?: Excerpt) {
     this.file = file;
     this.text = text;
+    this.#excerpt = excerpt;
+  }
+
+  /** Text that is read by itself, such as one document or YAML in a string, and is reported at its place in the file. */
+  excerpt(text: string, offsetOf: (offset: number) => number, sharesLines = false): Source {
+    return new Source(this.file, text, {
+      whole: this.#excerpt?.whole ?? this,
+      offsetOf: (offset) => this.fileOffset(offsetOf(offset)),
+      sharesLines: sharesLines || (this.#excerpt?.sharesLines ?? false),
+    });
+  }
+
+  fileOffset(offset: number): number {
+    return this.#excerpt?.offsetOf(offset) ?? offset;
   }
 
   entry(path: readonly PathStep[]): Entry | undefined {
@@ -47,6 +76,7 @@ export class Source {
   }
 
   position(offset: number): Position {
+    if (this.#excerpt) return this.#excerpt.whole.position(this.fileOffset(offset));
     this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
     let [low, high] = [0, this.#lineStarts.length - 1];
     while (low < high) {
@@ -62,24 +92,26 @@ export class Source {
    * `isDoubtful` names more values to hide, such as those under a key that may be a misspelt secret one.
    */
   lineAt(offset: number, isDoubtful: (path: readonly PathStep[]) => boolean): string | undefined {
-    const start = offset - this.position(offset).column + 1;
-    const newline = this.text.indexOf('\n', start);
-    const end = newline < 0 ? this.text.length : newline;
-    if (end - start > 50 * LONGEST_LINE) return undefined;
+    const { text } = this.#excerpt?.whole ?? this;
+    const start = this.fileOffset(offset) - this.position(offset).column + 1;
+    const newline = text.indexOf('\n', start);
+    const end = newline < 0 ? text.length : newline;
+    if (end - start > 50 * LONGEST_LINE || this.#excerpt?.sharesLines) return undefined;
     const hidden = this.entries
-      .flatMap(({ path, scalar }) => {
-        if (!scalar || scalar[0] >= end || scalar[1] <= Math.max(start, scalar[0])) return [];
-        const text = this.text.slice(...scalar);
-        return mayBeSecret(path, text) || isDoubtful(path) ? [scalar] : [];
+      .flatMap(({ path, scalar }): [number, number][] => {
+        if (!scalar || scalar[1] <= scalar[0]) return [];
+        const [from, to] = [this.fileOffset(scalar[0]), this.fileOffset(scalar[1] - 1) + 1];
+        if (from >= end || to <= start) return [];
+        return mayBeSecret(path, text.slice(from, to)) || isDoubtful(path) ? [[from, to]] : [];
       })
       .sort(([a], [b]) => a - b);
     let line = '';
     let at = start;
     for (const [from, to] of hidden) {
-      if (to > at) line += this.text.slice(at, Math.max(at, from)) + HIDDEN;
+      if (to > at) line += text.slice(at, Math.max(at, from)) + HIDDEN;
       at = Math.max(at, to);
     }
-    line = (line + this.text.slice(at, Math.max(at, end))).replace(/\s#.*/, '').trimEnd();
+    line = (line + text.slice(at, Math.max(at, end))).replace(/\s#.*/, '').trimEnd();
     return line.length > LONGEST_LINE ? undefined : line;
   }
 }

@@ -18,6 +18,7 @@ export const NO_BREAK_SPACE = 'Replace it with an ordinary space; it often comes
 
 /** What often comes with pasted text, and explains an error better than the place where the parser gave up. */
 const HABITS: [pattern: RegExp, cause: string, hint: string][] = [
+  [/^[ \t]*\{[{%]/m, 'it is a template', 'Render it first. `cnistrap validate` checks as much of it as is certain.'],
   [/^```/m, 'it holds a Markdown fence', 'Remove the lines with ```.'],
   [/^(<{7}|>{7}) /m, 'it holds a merge conflict', 'Resolve it.'],
   [/(^ *|[:-])\u00a0/m, 'it holds a no-break space', NO_BREAK_SPACE],

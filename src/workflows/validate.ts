@@ -1,25 +1,48 @@
 import type { Request } from '../checks/context.ts';
-import { ruleInputOf } from '../checks/engine.ts';
+import { type Criteria, ruleInputOf } from '../checks/engine.ts';
 import { applyPolicy, withWaivers } from '../checks/policy.ts';
 import { checkValues } from '../checks/values.ts';
 import { type RequestedVersion, resolveVersion } from '../checks/version.ts';
-import { distinctValues } from '../common/collections.ts';
 import { CnistrapError, ExitCode } from '../common/errors.ts';
 import { joinVerdicts, passes } from '../common/verdicts.ts';
-import type { ClusterFacts, Finding, Policy, Problem, ProfileSource, Verdict } from '../model/index.ts';
+import type {
+  Checked,
+  ClusterFacts,
+  NotChecked,
+  Policy,
+  Problem,
+  Profile,
+  ProfileSource,
+  Validation,
+  Verdict,
+} from '../model/index.ts';
 import { isKnown } from '../patch/roles.ts';
 import { pluginNamed } from '../plugins/registry.ts';
 import { builtInProfile } from '../profiles/names.ts';
 import { defaultLayers } from '../release/defaults.ts';
 import { pluginOfValues } from '../release/plugin-of-values.ts';
+import { foldVerdicts } from '../report/validation.ts';
+import { asStated, chooseVersion, type Stated, withoutPrefix, withPrefix } from '../repository/stated.ts';
 import { mergeLayers, type ValuesLayer } from '../values/layers.ts';
 import type { Prepared } from './prepare.ts';
 
+export interface SetInput {
+  layers: ValuesLayer[];
+  policy: Policy;
+  profile?: string;
+  /** From a setting or a comment. */
+  version?: RequestedVersion;
+  /** Where these differ from the run's. */
+  facts?: ClusterFacts;
+  noProfileDefaults?: boolean;
+  stated?: Stated;
+}
+
 /** Values that are checked together. */
-export interface ValuesSet {
+export interface ValuesSet extends Partial<Pick<Checked, 'file' | 'line' | 'form' | 'via'>> {
   name: string;
   /** Throws bad input when a file cannot be read. */
-  read(): { layers: ValuesLayer[]; policy: Policy; profile?: string; version?: RequestedVersion };
+  read(): SetInput;
 }
 
 export interface ValidateOptions {
@@ -30,67 +53,84 @@ export interface ValidateOptions {
   withChart?(request: Pick<Request, 'layers' | 'policy' | 'profile' | 'version'>): Promise<Prepared>;
 }
 
-export interface Checked {
-  name: string;
-  ok: boolean;
-  /** Absent, like the rest, when the values could not be read. */
-  profile?: string;
-  version?: string;
-  /** Where pods get their addresses; given when one set was checked, and passed. */
-  podRanges?: string[];
-}
+type Result = Verdict & { checked: Omit<Checked, 'name' | 'form'> };
 
-export interface Validation extends Verdict {
-  ok: boolean;
-  checked: Checked[];
-}
-
-async function validateSet(
-  set: ValuesSet,
-  options: ValidateOptions,
-  isAlone: boolean,
-): Promise<Verdict & { checked: Checked }> {
-  const { facts, noProfileDefaults, profiles, withChart } = options;
-  const { layers: userLayers, policy, version: requested, profile: name } = set.read();
+/** A profile that is meant for one plugin leaves a repository's other plugins to their own. */
+async function namedProfile(
+  { profile: name, stated }: SetInput,
+  profiles: ProfileSource,
+): Promise<[Profile | undefined, NotChecked[]]> {
   const named = name === undefined ? undefined : await profiles.load(name);
+  const plugin = stated?.plugin;
+  if (!plugin || named?.plugin === plugin.name) return [named, []];
+  const reason = `profile ${named?.name} is not for ${plugin.title}`;
+  return [builtInProfile(plugin.name, profiles.builtIn), named ? [{ rule: 'profile-constraint', reason }] : []];
+}
+
+async function validateSet(set: ValuesSet, options: ValidateOptions, isAlone: boolean): Promise<Result> {
+  const input = set.read();
+  const {
+    layers: userLayers,
+    stated = {},
+    facts = options.facts,
+    noProfileDefaults = options.noProfileDefaults,
+  } = input;
+  const policy = withoutPrefix(input.policy, stated);
+  const isPartial = userLayers.some(({ unknown, unread }) => unknown?.length || unread) || undefined;
+  const [named, notChecked] = await namedProfile(input, options.profiles);
+  const { version: requested, gap } = chooseVersion(input.version, stated);
+  if (options.withChart && isPartial)
+    notChecked.push({ rule: 'chart-schema', reason: 'the chart cannot be rendered with values that are not known' });
+
+  const withChart = isPartial ? undefined : options.withChart;
   const prepared = await withChart?.({ layers: userLayers, policy, profile: named, version: requested });
   const profile =
-    prepared?.target.profile ?? named ?? builtInProfile(pluginOfValues(mergeLayers(userLayers)).name, profiles.builtIn);
+    prepared?.target.profile ??
+    named ??
+    builtInProfile(pluginOfValues(mergeLayers(userLayers), requested?.text).name, options.profiles.builtIn);
   const plugin = pluginNamed(profile.plugin);
   const { version, findings } = prepared
     ? { ...prepared.target, findings: [] }
     : resolveVersion(plugin, profile, requested);
-  const criteria = { plugin, profile, version, facts };
-  const { layers } = defaultLayers(criteria, { userLayers, noProfileDefaults });
+  const criteria: Criteria = { plugin, profile, version, facts, readsKey: stated.readsKey };
+  // Only `install` adds a profile's defaults and the cluster's ranges.
+  const layers = stated.isInstalledByOthers
+    ? userLayers
+    : defaultLayers(criteria, { userLayers, noProfileDefaults }).layers;
   const verdict = prepared
     ? joinVerdicts(prepared)
     : applyPolicy(
-        joinVerdicts<Problem>({ findings }, checkValues(criteria, layers)),
+        joinVerdicts<Problem>({ findings }, asStated(checkValues(criteria, layers), criteria, stated, gap)),
         withWaivers(policy, profile.waivers),
       );
 
   const ok = passes(verdict, policy.strict);
   // Text that is no CIDR could be anything, so only those that passed are shown.
-  const ranges = ok && isAlone ? plugin.configuration.podRanges(ruleInputOf(criteria, mergeLayers(layers))) : undefined;
+  const ranges =
+    ok && isAlone && !isPartial
+      ? plugin.configuration.podRanges(ruleInputOf(criteria, mergeLayers(layers)))
+      : undefined;
   const podRanges = ranges?.filter(({ idle }) => !idle).map(({ cidr }) => cidr);
-  if (!isKnown(plugin)) verdict.notChecked.push({ rule: 'unknown-key', reason: "the chart's keys are not known" });
-  return { ...verdict, checked: { name: set.name, ok, profile: profile.name, version, podRanges } };
+  if (!isKnown(plugin)) notChecked.push({ rule: 'unknown-key', reason: "the chart's keys are not known" });
+  const isVersionAssumed = (!requested && !prepared && version !== undefined) || undefined;
+  return {
+    findings: verdict.findings.map((finding) => withPrefix(finding, stated)),
+    notChecked: [...verdict.notChecked, ...notChecked],
+    checked: { ok, plugin: plugin.name, profile: profile.name, version, isVersionAssumed, isPartial, podRanges },
+  };
 }
 
 /** Checks each set by itself. One that cannot be read is reported with the rest. */
 export async function validate(sets: readonly ValuesSet[], options: ValidateOptions): Promise<Validation> {
   const results: (Verdict & { checked: Checked })[] = [];
   for (const set of sets) {
-    const result = await validateSet(set, options, sets.length === 1).catch((error: unknown) => {
+    const result = await validateSet(set, options, sets.length === 1).catch((error: unknown): Result => {
       if (!(error instanceof CnistrapError) || error.exitCode !== ExitCode.badInput) throw error;
-      return { findings: [error.finding], notChecked: [], checked: { name: set.name, ok: false } };
+      return { findings: [error.finding], notChecked: [], checked: { ok: false } };
     });
-    const attributed = (finding: Finding): Finding =>
-      finding.file || finding.rule === 'waiver-unknown' || sets.length === 1 ? finding : { ...finding, file: set.name };
-    results.push({ ...result, findings: result.findings.map(attributed) });
+    const { name, file, line, form = 'values', via } = set;
+    results.push({ ...result, checked: { name, file, line, form, via, ...result.checked } });
   }
   const checked = results.map((result) => result.checked);
-  const findings = distinctValues(results.flatMap((result) => result.findings));
-  const notChecked = distinctValues(results.flatMap((result) => result.notChecked));
-  return { ok: checked.every(({ ok }) => ok), findings, notChecked, checked };
+  return { ok: checked.every(({ ok }) => ok), ...foldVerdicts(results), checked };
 }

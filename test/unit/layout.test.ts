@@ -15,6 +15,7 @@ const PURE = [
   'diagnosis',
   'plugins',
   'release',
+  'repository',
   'report',
 ];
 const BELOW_ADAPTERS = PURE.slice(0, PURE.indexOf('kube') + 1);

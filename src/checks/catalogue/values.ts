@@ -6,6 +6,7 @@ export const VALUES_RULES = [
     'several-documents': 'A second YAML document, which Helm 3 ignores and Helm 4 merges.',
     'no-break-space': 'A no-break space stands for an ordinary one. Helm reads it as a letter.',
     'manifest-as-values': 'A Kubernetes manifest was given as values.',
+    'unread-values': ['info', 'Never a finding: some values, such as those in a Secret, could not be read.'],
     'waiver-unknown': ['warning', 'A waiver names no rule, or one that cannot be waived.'],
   }),
   ruleGroup('Versions', WAIVABLE, {

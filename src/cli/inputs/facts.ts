@@ -1,4 +1,5 @@
 import { canonical, parseAddress, parseRange } from '../../common/cidr.ts';
+import { badInput } from '../../common/errors.ts';
 import type { ClusterFacts } from '../../model/index.ts';
 import { commaSeparated } from '../settings/setting.ts';
 import type { Settings } from '../settings/table.ts';
@@ -37,4 +38,27 @@ export function factsFromFlags(settings: Settings, known?: ClusterFacts): Cluste
 export async function offlineFacts(settings: Settings): Promise<ClusterFacts> {
   if (!settings.cluster) return factsFromFlags(settings);
   return factsFromFlags(settings, (await import('./snapshot.ts')).offlineCluster(settings).facts);
+}
+
+/** Facts from a program. Rules pass over a range that they cannot read, which would look like a pass. */
+export function checkedFacts(facts: ClusterFacts): ClusterFacts {
+  const refuse = (name: string, value: unknown, what: string, hint: string): never => {
+    throw badInput({
+      rule: 'usage',
+      message: `facts.${name} holds ${JSON.stringify(value)}, which is not ${what}.`,
+      hint,
+    });
+  };
+  for (const name of ['podCidrs', 'serviceCidrs', 'nodeCidrs'] as const) {
+    const [ranges, hint] = [facts[name] ?? [], "Give one range in each entry, as in ['10.96.0.0/12', 'fd00::/108']."];
+    if (!Array.isArray(ranges)) refuse(name, ranges, 'a list', hint);
+    for (const text of ranges) {
+      const isRange = typeof text === 'string' && (parseRange(text) ?? (name === 'nodeCidrs' && parseAddress(text)));
+      if (!isRange) refuse(name, text, 'an address range', hint);
+    }
+  }
+  const { underlayMtu = 1 } = facts;
+  if (!Number.isInteger(underlayMtu) || underlayMtu < 1)
+    refuse('underlayMtu', underlayMtu, 'a whole number above 0', 'Give a number such as 1500.');
+  return facts;
 }

@@ -1,33 +1,15 @@
-import { type Dirent, readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+// A repository on disk.
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { badInput } from '../../common/errors.ts';
-import { reasonOf, STDIN } from '../files.ts';
+import { LIMITS } from '../../common/limits.ts';
+import type { Tree } from '../../repository/repository.ts';
+import { readText, reasonOf, STDIN } from '../files.ts';
 
-const VALUES_FILE = /\.(ya?ml|json)$/i;
-const OTHER_FILE = /^(cnistrap|Chart|kustomization|(.*\.)?profile)\.ya?ml$|\.schema\.json$|^package(-lock)?\.json$/;
+/** With the templates of such files, and a chart's named templates. */
+const YAML_FILE = /\.(ya?ml|json)(\.(gotmpl|j2|jinja2?|tpl|tmpl|tftpl))?$|\.gotmpl$|^_.*\.tpl$|^Kustomization$/i;
 
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch (error) {
-    const message = `Cannot read ${folder}: ${reasonOf(error)}.`;
-    throw badInput({ rule: 'unreadable-input', message, hint: 'Check the path.', file: folder });
-  }
-}
-
-function filesUnder(folder: string): string[] {
-  const entries = entriesOf(folder);
-  const isChart = entries.some(({ name }) => name === 'Chart.yaml');
-  return entries.flatMap((entry) => {
-    const { name } = entry;
-    if (name.startsWith('.') || name === 'node_modules' || (isChart && ['templates', 'crds', 'charts'].includes(name)))
-      return [];
-    if (entry.isDirectory()) return filesUnder(join(folder, name));
-    return VALUES_FILE.test(name) && !OTHER_FILE.test(name) ? [join(folder, name)] : [];
-  });
-}
-
-function isFolder(path: string): boolean {
+export function isFolder(path: string): boolean {
   try {
     return path !== STDIN && statSync(path).isDirectory();
   } catch {
@@ -36,13 +18,81 @@ function isFolder(path: string): boolean {
   }
 }
 
-/** The files that `validate PATH...` means: each named file, and the values files under each folder. */
-export function valuesFilesIn(paths: readonly string[]): string[] {
-  const files = paths.flatMap((path) => {
-    const found = isFolder(path) ? filesUnder(path) : [path];
-    if (found.length > 0) return found;
-    const hint = 'Values files end in .yaml, .yml or .json. Check the path.';
-    throw badInput({ rule: 'no-values-files', message: `There is no values file in ${path}.`, hint, file: path });
-  });
-  return [...new Set(files)];
+/** Not stdin, and no pipe, which can be read only once and has nothing beside it. */
+export function isRegularFile(path: string): boolean {
+  return path !== STDIN && !path.startsWith('/dev/') && existsSync(path) && statSync(path).isFile();
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const steps = relative(folder, path);
+  return steps !== '..' && !steps.startsWith(`..${sep}`) && !isAbsolute(steps);
+}
+
+/** The Git checkout that holds a path; else the folder itself, and for a file the working directory or its own. */
+export function rootOf(path: string): string {
+  const own = isFolder(path) ? resolve(path) : dirname(resolve(path));
+  for (let folder = own; ; folder = dirname(folder)) {
+    if (existsSync(join(folder, '.git'))) return folder;
+    if (folder === dirname(folder)) break;
+  }
+  const isWorkspace = !isFolder(path) && isInside('.', own) && dirname(resolve()) !== resolve();
+  return isWorkspace ? resolve() : own;
+}
+
+/** A path as a tree spells it. */
+export function pathIn(root: string, path: string): string {
+  return relative(root, path).replaceAll(sep, '/') || '.';
+}
+
+export function holds(folder: string, path: string): boolean {
+  return folder === '.' || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** `named` are the paths that the person gave. Those are read even where they are hidden, or are links. */
+export function treeAt(root: string, named: readonly string[]): Tree {
+  const scopes = named.map((path) => pathIn(root, path));
+  const [regular, listed] = [new Set<string>(), new Set<string>()];
+  const entriesOf = (folder: string): Dirent[] => {
+    try {
+      return readdirSync(join(root, folder), { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+    } catch (error) {
+      if (!scopes.some((scope) => holds(scope, folder))) return [];
+      const message = `Cannot read ${nameOf(folder)}: ${reasonOf(error)}.`;
+      throw badInput({
+        rule: 'unreadable-input',
+        message,
+        hint: 'Check the path, or --exclude it.',
+        file: nameOf(folder),
+      });
+    }
+  };
+  const walk = (folder: string): void => {
+    for (const entry of entriesOf(folder)) {
+      const { name } = entry;
+      const path = folder === '.' ? name : `${folder}/${name}`;
+      if (name.startsWith('.') || name === 'node_modules') continue;
+      if (entry.isDirectory()) walk(path);
+      else if (YAML_FILE.test(name)) listed.add(path);
+      if (entry.isFile()) regular.add(path);
+    }
+  };
+  const start = named.some(isAbsolute) ? root : relative('.', root);
+  const isStartAbove = start.startsWith('..');
+  const nameOf = (path: string): string => (isStartAbove ? relative('.', join(root, path)) || '.' : join(start, path));
+
+  walk('.');
+  for (const scope of scopes) {
+    if (!isFolder(join(root, scope))) [regular, listed].map((each) => each.add(scope));
+    else if (![...listed].some((path) => holds(scope, path))) walk(scope);
+  }
+  const realRoot = realpathSync(root);
+  const boundaries = [realRoot, ...named.filter(isFolder).map((path) => realpathSync(path))];
+  const isReadable = (file: string): boolean =>
+    isRegularFile(file) && boundaries.some((each) => isInside(each, realpathSync(file)));
+  return {
+    paths: [...listed],
+    nameOf,
+    read: (path) =>
+      regular.has(path) || isReadable(join(root, path)) ? readText(nameOf(path), LIMITS.valuesFileBytes) : undefined,
+  };
 }

@@ -7,7 +7,7 @@ import { parseSetJson } from '../../values/set-json.ts';
 import { readText, STDIN } from '../files.ts';
 import type { Settings } from '../settings/table.ts';
 
-export function readValuesFile(path: string): ValuesLayer {
+function readValuesFile(path: string): ValuesLayer {
   return readValues(path === STDIN ? 'stdin' : path, readText(path, LIMITS.valuesFileBytes));
 }
 
@@ -24,10 +24,10 @@ export function readFlagLayers({ setJson = [], set = [], setString = [], setFile
 }
 
 /** As in Helm, `-f a.yaml,b.yaml` names two files. */
-export function readFileLayers({ values = [] }: Settings): ValuesLayer[] {
-  return values.flatMap((entry) => (existsSync(entry) ? [entry] : entry.split(','))).map(readValuesFile);
+export function valuesFilesOf({ values = [] }: Settings): string[] {
+  return values.flatMap((entry) => (existsSync(entry) ? [entry] : entry.split(',')));
 }
 
 export function readValueLayers(settings: Settings): ValuesLayer[] {
-  return [...readFileLayers(settings), ...readFlagLayers(settings)];
+  return [...valuesFilesOf(settings).map(readValuesFile), ...readFlagLayers(settings)];
 }

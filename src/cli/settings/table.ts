@@ -65,6 +65,11 @@ export const ruleSettings = {
 
 export const checkingSettings = { ...valuesSettings, ...factSettings, ...ruleSettings };
 
+export const repositorySettings = {
+  var: list('name=value', 'the value of a variable that the files use', { ownCommas: true }),
+  exclude: list('path', 'a file or folder to pass over', { path: 'always' }),
+};
+
 export const commonSettings = {
   config: text('file', 'the settings file (default: ./cnistrap.yaml)'),
   quiet: toggle('print no progress', { short: 'q' }),
@@ -122,7 +127,13 @@ const installingSettings = {
   job: text('file', 'the instructions that `install` leaves for its renderer'),
 };
 
-export const SETTINGS = { ...checkingSettings, ...installingSettings, ...diagnosisSettings, ...exportingSettings };
+export const SETTINGS = {
+  ...checkingSettings,
+  ...repositorySettings,
+  ...installingSettings,
+  ...diagnosisSettings,
+  ...exportingSettings,
+};
 
 export type SettingName = keyof typeof SETTINGS;
 

@@ -1,15 +1,25 @@
 import { EXAMPLE } from '../../plugins/examples.ts';
-import { checkingSettings, factSettings, namesIn } from '../settings/table.ts';
+import { checkingSettings, factSettings, namesIn, repositorySettings } from '../settings/table.ts';
 import type { CommandSpec } from './spec.ts';
 
 export const checkingCommands: CommandSpec[] = [
   {
     name: 'validate',
-    summary: 'Check values against a profile, or against a chart, with no cluster',
+    summary: 'Check values, or the CNI configuration in a repository, with no cluster',
     arguments: ['[path...]'],
-    settings: [...namesIn(checkingSettings), 'chart', 'crdsChart', 'repo', 'helm', 'target', 'timeout'],
-    formats: ['text', 'json', 'junit', 'sarif', 'github'],
+    settings: [
+      ...namesIn(checkingSettings),
+      ...namesIn(repositorySettings),
+      'chart',
+      'crdsChart',
+      'repo',
+      'helm',
+      'target',
+      'timeout',
+    ],
+    formats: ['text', 'json', 'junit', 'sarif', 'github', 'markdown'],
     examples: [
+      'cnistrap validate .',
       'cnistrap validate values.yaml',
       `cnistrap validate --profile ${EXAMPLE.profile} --pod-cidr 10.244.0.0/16 -f base.yaml -f prod.yaml`,
       'cnistrap validate clusters/ --strict -o github',

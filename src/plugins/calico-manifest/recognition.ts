@@ -10,6 +10,9 @@ function isAgent(workload: KubeObject): boolean {
 
 export const recognition: Recognition = {
   chartNames: ['calico'],
+  telltaleKeys: ['datastore', 'kubeControllers', 'flannelMigration'],
+  // Upstream keeps this chart in its source tree, and publishes it nowhere.
+  otherPublishers: /^/,
   // Where Typha is used, the agents read the datastore through it.
   isBootstrapWorkload: (workload) => isAgent(workload) || hasContainer(workload, 'calico-typha'),
   isAgent,

@@ -1,3 +1,5 @@
+import { ENDPOINT_CONFIG_MAP } from '../../kube/snapshot/parts.ts';
+import { groupOf } from '../../manifests/objects.ts';
 import { hasContainer } from '../../manifests/workloads.ts';
 import type { KubeObject, Query, Recognition, ResourceType } from '../../model/index.ts';
 
@@ -23,6 +25,25 @@ export function isOperator(workload: KubeObject): boolean {
 
 export const recognition: Recognition = {
   chartNames: ['tigera-operator'],
+  telltaleKeys: [
+    ...['installation', 'tigeraOperator', 'calicoctl', 'goldmane', 'whisker'],
+    ...['defaultFelixConfiguration', 'kubernetesServiceEndpoint'],
+  ],
+  otherPublishers: /stevehipwell|truecharts/,
+  repackaged: [
+    {
+      name: 'rke2-calico',
+      defaults: { apiServer: { enabled: false }, goldmane: { enabled: false }, whisker: { enabled: false } },
+      filledIn: ['installation.calicoNetwork.ipPools'],
+      ownKeys: ['ipamConfig', 'felixConfiguration'],
+    },
+  ],
+  mainResource: { kind: INSTALLATION.kind, group: groupOf(INSTALLATION) },
+  companions: [
+    ...[...OPTIONAL_COMPONENTS, { kind: 'FelixConfiguration' }].map(({ kind }) => ({ kind, name: 'default' })),
+    { kind: 'ConfigMap', name: ENDPOINT_CONFIG_MAP },
+    { kind: 'Deployment', name: 'tigera-operator' },
+  ],
   // The uninstall hook takes the pod network down while it runs, so it cannot depend on it.
   isBootstrapWorkload: (workload) =>
     isOperator(workload) || (workload.kind === 'Job' && workload.metadata.name === 'tigera-operator-uninstall'),

@@ -13,6 +13,26 @@ export function isOperator(workload: KubeObject): boolean {
 
 export const recognition: Recognition = {
   chartNames: ['cilium'],
+  telltaleKeys: [
+    ...['kubeProxyReplacement', 'k8sServiceHost', 'routingMode', 'tunnelProtocol', 'autoDirectNodeRoutes', 'ipam'],
+    ...['ipv4NativeRoutingCIDR', 'ipv6NativeRoutingCIDR', 'enableIPv4Masquerade', 'bpf', 'hubble', 'clustermesh'],
+    ...['bgpControlPlane', 'l2announcements', 'l7Proxy', 'socketLB', 'bandwidthManager', 'endpointRoutes'],
+    ...['rollOutCiliumPods', 'policyEnforcementMode', 'hostFirewall', 'egressGateway', 'aksbyocni', 'eni'],
+  ],
+  otherPublishers: /bitnami|truecharts/,
+  repackaged: [
+    {
+      name: 'rke2-cilium',
+      defaults: {
+        ipam: { mode: 'kubernetes' },
+        cni: { chainingMode: 'portmap', exclusive: false },
+        hubble: { enabled: false },
+        envoy: { enabled: false },
+      },
+      filledIn: [],
+      ownKeys: ['portmapPlugin'],
+    },
+  ],
   // The agents wait for the CRDs and pod ranges that the operator hands out.
   isBootstrapWorkload: (workload) => isAgent(workload) || isOperator(workload),
   isAgent,

@@ -6,4 +6,11 @@ function isAgent(workload: KubeObject): boolean {
   return workload.metadata.name === 'kube-flannel-ds' || hasContainer(workload, 'kube-flannel');
 }
 
-export const recognition: Recognition = { chartNames: ['flannel'], isBootstrapWorkload: isAgent, isAgent, taints: [] };
+export const recognition: Recognition = {
+  chartNames: ['flannel'],
+  telltaleKeys: ['podCidr', 'podCidrv6', 'flannel'],
+  repackaged: [{ name: 'rke2-flannel', defaults: {}, filledIn: ['podCidr'], ownKeys: [] }],
+  isBootstrapWorkload: isAgent,
+  isAgent,
+  taints: [],
+};

@@ -1,0 +1,98 @@
+// From the installations that were found, and the settings of their folders, to the sets of values to check.
+import { relative, resolve } from 'node:path';
+import { memoized } from '../../common/collections.ts';
+import { CnistrapError } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
+import type { ClusterFacts } from '../../model/index.ts';
+import type { Found } from '../../repository/find.ts';
+import { type Layer, layerOfText } from '../../repository/layers.ts';
+import type { ValuesLayer } from '../../values/layers.ts';
+import { sourceOf } from '../../values/source.ts';
+import type { ValuesSet } from '../../workflows/validate.ts';
+import { readText, STDIN } from '../files.ts';
+import { isFromSettingsFile } from '../settings/folders.ts';
+import type { Settings } from '../settings/table.ts';
+import { badSetting, namedChoices, policyOf } from './options.ts';
+import { readFlagLayers, valuesFilesOf } from './values.ts';
+
+/** What one folder's settings add to each installation in it. */
+export interface Context {
+  settings: Settings;
+  facts: ClusterFacts;
+  /** Refuses a profile file that a comment may not name. */
+  checkProfile?(profile: string, file: string): void;
+}
+
+export const variablesIn = memoized((settings: Settings): Map<string, string> => {
+  const entries = (settings.var ?? []).map((text): [string, string] => {
+    const [, name, value = ''] = /^(\w+)=(.*)$/s.exec(text) ?? [];
+    if (name) return [name, value];
+    throw badSetting(
+      settings,
+      'var',
+      text.replace(/=.*/s, '=…'),
+      'gives no name and value',
+      'Write it as in --var POD_CIDR=10.244.0.0/16.',
+    );
+  });
+  return new Map(entries);
+});
+
+/** The `-f` files, which go under each installation's values, and the `--set` family, which goes over them. */
+export const sharedLayers = memoized((settings: Settings): { under: Layer[]; over: ValuesLayer[] } => {
+  const under = valuesFilesOf(settings).map((path) => {
+    const name = path === STDIN ? 'stdin' : isFromSettingsFile(settings, 'values') ? relative('.', path) : path;
+    const layer = layerOfText(
+      { variables: variablesIn(settings) },
+      name,
+      sourceOf(name, readText(path, LIMITS.valuesFileBytes)),
+    );
+    if (layer.fault) throw layer.fault;
+    return layer;
+  });
+  return { under, over: readFlagLayers(settings) };
+});
+
+/** A settings file's values are those of `install`, and no part of what another tool installs. */
+const flagsAlone = memoized((settings: Settings): Settings => {
+  const names = (['values', 'set', 'setString', 'setJson', 'setFile'] as const).filter((name) =>
+    isFromSettingsFile(settings, name),
+  );
+  return names.length > 0 ? { ...settings, ...Object.fromEntries(names.map((name) => [name, undefined])) } : settings;
+});
+
+export function isListed(settings: Settings, file: string): boolean {
+  return settings.values !== undefined && valuesFilesOf(settings).some((each) => resolve(each) === resolve(file));
+}
+
+/** `file` is absent for values that come from flags alone. */
+export function setOf(
+  found: Omit<Found, 'path' | 'files'>,
+  file: string | undefined,
+  context: Context | CnistrapError,
+): ValuesSet {
+  const { form, line, via, plugin, version: own, prefix, readsKey, hasOwnObjects } = found;
+  const read: ValuesSet['read'] = () => {
+    if (context instanceof CnistrapError) throw context;
+    const fault = found.fault ?? found.layers.find((layer) => layer.fault)?.fault;
+    if (fault) throw fault;
+    const { settings, facts, checkProfile } = context;
+    const isInstalledByOthers = form !== 'values' || Boolean(prefix?.length);
+    const { under, over } = sharedLayers(isInstalledByOthers ? flagsAlone(settings) : settings);
+    const layers = [...under, ...found.layers, ...over];
+    const { profile, version } = namedChoices(settings, layers);
+    if (profile && !settings.profile) checkProfile?.(profile, file ?? '');
+    const isFallback = isFromSettingsFile(settings, 'version');
+    const fallbackVersion = isFallback ? version : undefined;
+    return {
+      layers,
+      policy: policyOf(settings, layers),
+      profile,
+      version: isFallback && own ? undefined : version,
+      facts,
+      noProfileDefaults: settings.noProfileDefaults,
+      stated: { plugin, version: own, prefix, readsKey, hasOwnObjects, isInstalledByOthers, fallbackVersion },
+    };
+  };
+  return { name: file ?? 'the values', file, line, form, via, read };
+}

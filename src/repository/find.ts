@@ -1,0 +1,135 @@
+import { posix } from 'node:path';
+import { distinctBy } from '../common/collections.ts';
+import { badInput } from '../common/errors.ts';
+import { plugins } from '../plugins/registry.ts';
+import { sourcesOf } from '../values/layers.ts';
+import { CHART_NAMES, storedChart } from './charts.ts';
+import { forms } from './forms/index.ts';
+import { underChartName } from './forms/values.ts';
+import type { Installation, Search } from './installation.ts';
+import { UNREADABLE_TEMPLATE, unreadLayer } from './layers.ts';
+import { textOf } from './nodes.ts';
+import { KUSTOMIZATION, Overlays } from './overlays.ts';
+import { anyOf, isEncrypted, isManifest, isSnapshot, Repository } from './repository.ts';
+import { hasAction } from './templates.ts';
+import { variantsOf } from './variants.ts';
+
+export interface Found extends Installation {
+  form: string;
+  /** Every file that has a part in it. */
+  files: string[];
+}
+
+export type ReasonToPassOver = 'unrelated' | 'encrypted' | 'snapshots';
+
+const NAMES = anyOf(CHART_NAMES).source;
+const MAIN_KINDS = anyOf(plugins.flatMap(({ recognition }) => recognition.mainResource?.group ?? [])).source;
+/** A broken document is only blamed when it names the chart as the one to install. */
+const INSTALLS = new RegExp(
+  String.raw`\b(chart|chartName|url|repo|repoURL|repository): *\S*(${NAMES})|^ {2}name: *["']?(${NAMES})["']?$|^apiVersion: *(${MAIN_KINDS})`,
+  'm',
+);
+
+/** The charts in the repository that install a known plugin. */
+function wrappersIn(repository: Repository): string[] {
+  const clue = new RegExp(`${NAMES}|file://`);
+  const vendoring = [...repository.charts].flatMap((folder) =>
+    CHART_NAMES.includes(posix.basename(folder)) ? posix.join(folder, '../..') : [],
+  );
+  const hasClue = (folder: string): boolean =>
+    ['Chart.yaml', 'requirements.yaml'].some((name) => clue.test(repository.text(posix.join(folder, name))));
+  return [...repository.charts]
+    .filter((folder) => vendoring.includes(folder) || hasClue(folder))
+    .filter((folder) => storedChart(repository, folder, { variables: new Map() }).length > 0);
+}
+
+function searchIn(repository: Repository, wishes: Pick<Search, 'isWanted' | 'expected'>): Search {
+  const overlays = new Overlays(repository);
+  const wrappers = wrappersIn(repository);
+  const usual = anyOf([...CHART_NAMES, ...wrappers.map((folder) => posix.basename(folder))]);
+  const variants: Search['variants'] = (kind, group, clue = usual) =>
+    repository
+      .objects(kind, clue)
+      .filter((object) => textOf(object, 'apiVersion')?.startsWith(`${group}/`))
+      .flatMap((object) => variantsOf(repository, overlays, object));
+  return { repository, overlays, wrappers, clue: usual, variants, ...wishes };
+}
+
+/** Two routes that give the same values are one installation. */
+function identityOf({ path, line, prefix, version, layers }: Found): string {
+  const contents = layers.map(({ values, unknown, unread, origin }) => [origin, values, unknown, unread]);
+  return JSON.stringify([path, line, prefix, version, contents]);
+}
+
+/** The documents that would have been installations, could they be read. */
+function brokenIn({ faults }: Repository, found: readonly Found[]): Found[] {
+  const inUse = new Set(found.flatMap(({ files }) => files));
+  return distinctBy(faults, ({ path }) => path).flatMap(({ path, text, error }) => {
+    const isOwn = INSTALLS.test(text) || (inUse.has(path) && KUSTOMIZATION.test(path));
+    if (!isOwn) return [];
+    const plugin = plugins.find(({ recognition }) => anyOf(recognition.chartNames).test(text));
+    const state = hasAction(text)
+      ? { plugin, layers: [unreadLayer(UNREADABLE_TEMPLATE)] }
+      : { layers: [], fault: error };
+    return { path, form: 'unknown', files: [path], ...state };
+  });
+}
+
+/** Every installation in which a wanted file has a part, in the order of their files. */
+export function findInstallations(repository: Repository, wishes: Pick<Search, 'isWanted' | 'expected'>): Found[] {
+  const search = searchIn(repository, wishes);
+  const all = forms.flatMap((form) => {
+    const found = form.find(search).map((each): Found => {
+      const ofLayers = each.layers.flatMap(sourcesOf).map((source) => repository.pathOf(source));
+      return { ...each, form: form.name, files: [...new Set([each.path, ...(each.files ?? []), ...ofLayers])] };
+    });
+    for (const path of found.flatMap(({ files }) => files)) repository.claimed.add(path);
+    return found;
+  });
+  const withOwnObjects = new Set(all.filter(({ hasOwnObjects }) => hasOwnObjects).map(({ plugin }) => plugin));
+  const distinct = new Map<string, Found>();
+  for (const each of [...all, ...brokenIn(repository, all)]) {
+    const identity = each.form === 'values' ? `${each.path} ${each.prefix}` : identityOf(each);
+    const twin = distinct.get(identity);
+    if (twin) twin.files.push(...each.files);
+    else distinct.set(identity, { ...each, hasOwnObjects: withOwnObjects.has(each.plugin) });
+  }
+  const order = new Map(repository.tree.paths.map((path, index) => [path, index]));
+  return [...distinct.values()]
+    .filter(({ files }) => files.some(wishes.isWanted))
+    .sort((a, b) => (order.get(a.path) ?? 0) - (order.get(b.path) ?? 0));
+}
+
+export function reasonToPassOver(text: string): ReasonToPassOver {
+  return isEncrypted(text) ? 'encrypted' : isSnapshot(text) ? 'snapshots' : 'unrelated';
+}
+
+/** Whether a named file may refer to others, or be a part of something larger. */
+export function needsRepository(text: string, path: string, hasChartBeside: boolean): boolean {
+  return hasChartBeside || isManifest(text) || KUSTOMIZATION.test(path) || /^(releases|helmCharts) *:/m.test(text);
+}
+
+/** What one text holds by itself. Unless it is in another form, it is values, since someone named it. */
+export function findInText(name: string, text: string, variables: ReadonlyMap<string, string>): Found[] {
+  // With no name to go by, its content says whether it is a kustomization.
+  const path = /^helmCharts *:/m.test(text) ? 'kustomization.yaml' : 'values.yaml';
+  const tree = { paths: [path], read: (each: string) => (each === path ? text : undefined), nameOf: () => name };
+  const repository = new Repository(tree, () => variables);
+  const found = needsRepository(text, name, false)
+    ? findInstallations(repository, { isWanted: () => true, expected: () => ({}) })
+    : [];
+  if (found.length > 0) return found;
+
+  const layer = repository.valuesFile(path, { variables });
+  const own = { form: 'values', path, files: [path] };
+  const reason = isEncrypted(text)
+    ? 'it is encrypted'
+    : layer.unread?.reason === UNREADABLE_TEMPLATE && UNREADABLE_TEMPLATE;
+  if (reason) {
+    const hint = `${isEncrypted(text) ? 'Decrypt' : 'Render'} it, and give the result as - on stdin.`;
+    const fault = badInput({ rule: 'unreadable-input', message: `Cannot check ${name}: ${reason}.`, hint, file: name });
+    return [{ ...own, layers: [], fault }];
+  }
+  const inner = underChartName(layer);
+  return inner.length > 0 ? inner.map((each) => ({ ...own, ...each })) : [{ ...own, layers: [layer] }];
+}

@@ -1,0 +1,45 @@
+// The HelmChart and HelmChartConfig of k3s and RKE2.
+import { installationsOf } from '../charts.ts';
+import type { Form } from '../installation.ts';
+import { inlineLayers, type Layer, layerOfParameter, unreadLayer } from '../layers.ts';
+import { childOf, entriesOf, itemsOf, type Node, textOf } from '../nodes.ts';
+import { knownText, type Scope } from '../variables.ts';
+
+const GROUP = 'helm.cattle.io';
+
+function valuesOf(object: Node | undefined, scope: Scope): Layer[] {
+  const spec = childOf(object, 'spec');
+  return [
+    ...['valuesContent', 'values'].flatMap((key) => inlineLayers(childOf(spec, key), scope)),
+    ...itemsOf(spec, 'valuesSecrets').map((each) => unreadLayer(`the Secret ${textOf(each, 'name')} is not read`)),
+  ];
+}
+
+export const helmController: Form = {
+  name: 'helm-controller',
+  find({ repository, variants }) {
+    const configured = new Set<string>();
+    const ofCharts = variants('HelmChart', GROUP).flatMap((variant) => {
+      const { object: at, scope } = variant;
+      const spec = childOf(at, 'spec');
+      const config = variant.find('HelmChartConfig', textOf(at, 'metadata', 'name') ?? '');
+      if (config) configured.add(config.document.path);
+      const name = knownText(childOf(spec, 'chart'), scope) ?? textOf(at, 'metadata', 'name');
+      const chart = { name, publisher: textOf(spec, 'repo'), version: childOf(spec, 'version') };
+      const layers = (): Layer[] => [
+        ...valuesOf(at, scope),
+        ...valuesOf(config, scope),
+        ...entriesOf(spec, 'set').map(([key, value]) => layerOfParameter(key, value, scope)),
+      ];
+      return installationsOf(repository, { at, chart, scope, layers, variant });
+    });
+    // The distribution brings the HelmChart that goes with these, and names it after its chart.
+    const alone = variants('HelmChartConfig', GROUP).filter(({ object }) => !configured.has(object.document.path));
+    const ofConfigs = alone.flatMap((variant) => {
+      const { object: at, scope } = variant;
+      const chart = { name: textOf(at, 'metadata', 'name'), isVersionElsewhere: true };
+      return installationsOf(repository, { at, chart, scope, layers: () => valuesOf(at, scope), variant });
+    });
+    return [...ofCharts, ...ofConfigs];
+  },
+};

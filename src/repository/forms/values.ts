@@ -1,0 +1,116 @@
+// Values files that nothing in the repository refers to. Their keys have to say whose they are.
+import { posix } from 'node:path';
+import { memoized } from '../../common/collections.ts';
+import { isMapping, parseJson } from '../../common/data.ts';
+import { nearest } from '../../common/text.ts';
+import type { Plugin } from '../../model/index.ts';
+import { isKnown } from '../../patch/roles.ts';
+import { plugins } from '../../plugins/registry.ts';
+import { hasTopKey, shareOfKeys } from '../../release/plugin-of-values.ts';
+import type { Form, Installation, Search } from '../installation.ts';
+import { type Layer, narrowed } from '../layers.ts';
+import { isEncrypted, isManifest, matchesIn } from '../repository.ts';
+
+const OTHER_FILE = /^(cnistrap|Chart|kustomization|(.*\.)?profile)\.ya?ml$|\.schema\.json$|^package(-lock)?\.json$/;
+const TOP_KEY = /^["']?([\w.-]+)["']? *:/gm;
+const ANY_KEY = /([\w-]+)["']? *:/g;
+const DIRECTIVE = /^[ \t]*#[ \t]*cnistrap:/m;
+const CONTENT = /^(?!---)[ \t]*[^\s#{}]/m;
+/** A short key is one slip away from too many others. */
+const SHORTEST_MISSPELT = 8;
+/** How many of its keys must be the chart's. Each sign that a file is the plugin's excuses more that are not. */
+const LEAST_SHARE = { named: 0.6, marked: 0.49, both: 0.25, ofOtherChart: 0.9, underChartName: 0.7 };
+
+const known = plugins.filter(isKnown);
+
+const markedBy = memoized((key: string): Plugin[] =>
+  known.filter(({ recognition: { telltaleKeys = [] } }) =>
+    key.length < SHORTEST_MISSPELT ? telltaleKeys.includes(key) : nearest(key, telltaleKeys, 1),
+  ),
+);
+
+/** From the text alone, so that a broken file is recognised too, and most files are never parsed. */
+function topKeysOf(text: string): string[] {
+  const keys = matchesIn(text, TOP_KEY);
+  if (keys.length > 0 || /^(-(?!--)|\[)/m.test(text)) return keys;
+  const json = parseJson(text);
+  return isMapping(json) ? Object.keys(json) : matchesIn(text.replace(/#.*/g, ''), ANY_KEY);
+}
+
+function namedIn(path: string): Plugin[] {
+  const name = path.split('/').slice(-2).join('/').toLowerCase();
+  return known.filter((plugin) => [plugin.name, ...plugin.recognition.chartNames].some((each) => name.includes(each)));
+}
+
+/** The values of a parent chart that is kept elsewhere, which hold the plugin's under its chart's name. */
+export function underChartName(layer: Layer): Required<Pick<Installation, 'plugin' | 'prefix' | 'layers'>>[] {
+  return known.flatMap((plugin) =>
+    plugin.recognition.chartNames.flatMap((name) => {
+      if (!isMapping(layer.values[name])) return [];
+      const inner = narrowed(layer, [name], [[name, 'enabled']]);
+      const isOwnKey = known.some((each) => shareOfKeys({ [name]: layer.values[name] }, each) > 0.5);
+      return !isOwnKey && shareOfKeys(inner.values, plugin) > 0 ? [{ plugin, prefix: [name], layers: [inner] }] : [];
+    }),
+  );
+}
+
+function recognise({ repository, expected }: Search, path: string): Installation[] {
+  const [text, { plugin: ofProfile, isValues }] = [repository.text(path), expected(path)];
+  let layer: Layer | undefined;
+  const read = (): Layer => (layer ??= repository.valuesFile(path, { variables: repository.variablesFor(path) }));
+  const named = [ofProfile ?? [], namedIn(repository.tree.nameOf(path))].flat();
+  const isUnreadable = repository.errorOf(path) && named.length > 0;
+  if (isValues || isUnreadable || DIRECTIVE.test(text) || (ofProfile && !isKnown(ofProfile)))
+    return [{ path, layers: [read()] }];
+
+  const keys = topKeysOf(text);
+  const marked = keys.flatMap(markedBy);
+  const shareOf = memoized((plugin: Plugin): number => {
+    const ofTop = keys.filter((key) => hasTopKey(plugin, key)).length / keys.length || 0;
+    return ofTop === 0 || Object.keys(read().values).length === 0 ? ofTop : shareOfKeys(read().values, plugin);
+  });
+  const leastFor = (plugin: Plugin): number => {
+    if (repository.charts.has(posix.dirname(path))) return marked.includes(plugin) ? LEAST_SHARE.ofOtherChart : 1;
+    return LEAST_SHARE[marked.includes(plugin) ? (named.includes(plugin) ? 'both' : 'marked') : 'named'];
+  };
+  const [plugin] = [...new Set([...named, ...marked])]
+    .filter((each) => shareOf(each) > leastFor(each))
+    .sort((a, b) => shareOf(b) - shareOf(a));
+  if (plugin) return [{ path, plugin, layers: [read()] }];
+
+  const mayBeParent = known.some(({ recognition }) => recognition.chartNames.some((name) => keys.includes(name)));
+  return (mayBeParent && !repository.charts.has(posix.dirname(path)) ? underChartName(read()) : []).flatMap((inner) => {
+    const own = inner.layers[0]?.values ?? {};
+    const isMarked = Object.keys(own).some((key) => markedBy(key).includes(inner.plugin));
+    return isMarked && shareOfKeys(own, inner.plugin) > LEAST_SHARE.underChartName ? { path, ...inner } : [];
+  });
+}
+
+/** Whether a file has nothing that some known chart lacks. By itself that says little: many charts have `resources`. */
+function couldBeValues(text: string): boolean {
+  const keys = topKeysOf(text);
+  return keys.length > 0 ? known.some((plugin) => keys.every((key) => hasTopKey(plugin, key))) : !CONTENT.test(text);
+}
+
+export const values: Form = {
+  name: 'values',
+  find(search) {
+    const { repository, isWanted } = search;
+    const wanted = repository.files.filter((path) => isWanted(path) && !OTHER_FILE.test(posix.basename(path)));
+    const candidates = wanted.filter((path) => {
+      const text = repository.text(path);
+      const isOther = isEncrypted(text) || isManifest(text) || repository.isInChart(path, /^templates$/);
+      return !isOther && !repository.claimed.has(path);
+    });
+    const found = candidates.map((path) => ({ path, installations: recognise(search, path) }));
+    // Whoever names a folder of nothing but possible values means all of them.
+    const isAllValues =
+      candidates.length === wanted.length &&
+      found.every(({ path, installations }) => installations.length > 0 || couldBeValues(repository.text(path)));
+    return found.flatMap(({ path, installations }) =>
+      installations.length > 0 || !isAllValues
+        ? installations
+        : { path, layers: [repository.valuesFile(path, { variables: repository.variablesFor(path) })] },
+    );
+  },
+};

@@ -1,0 +1,68 @@
+import type { CnistrapError } from '../common/errors.ts';
+import type { PathStep, Plugin } from '../model/index.ts';
+import type { Gap } from '../values/layers.ts';
+import type { Position } from '../values/source.ts';
+import type { Layer } from './layers.ts';
+import type { Node } from './nodes.ts';
+import type { Overlays } from './overlays.ts';
+import type { Repository } from './repository.ts';
+import type { Variant } from './variants.ts';
+
+/** One plugin on one cluster, as a repository states it. */
+export interface Installation {
+  /** The file that states it. */
+  path: string;
+  line?: number;
+  /** What tells it from others in that file, such as its overlay. */
+  via?: string;
+  /** Other files that have a part in it, besides those of its layers. */
+  files?: string[];
+  /** Absent for values whose comment or settings name their profile. */
+  plugin?: Plugin;
+  /** Absent where the newest applies. */
+  version?: { text: string; position?: Position } | Gap;
+  /** Lowest first. */
+  layers: Layer[];
+  /** The key under which a parent chart holds these values. */
+  prefix?: string[];
+  /** Whether something besides upstream's chart reads a key. */
+  readsKey?(path: readonly PathStep[]): boolean;
+  /** The repository applies the plugin's custom resources itself, so its chart is right not to make them. */
+  hasOwnObjects?: boolean;
+  fault?: CnistrapError;
+}
+
+/** What a form searches with. */
+export interface Search {
+  repository: Repository;
+  overlays: Overlays;
+  /** The folders of the charts that install a known plugin. */
+  wrappers: string[];
+  /** Whether a file is among those that the person asked about. */
+  isWanted(path: string): boolean;
+  /** Finds the name of any chart that may install a known plugin. */
+  clue: RegExp;
+  /** The objects of a kind and API group whose text has a clue, each as every cluster gets it. */
+  variants(kind: string, group: string, clue?: RegExp): Variant[];
+  /** What the person's settings say of a file. */
+  expected(path: string): Expectation;
+}
+
+export interface Expectation {
+  /** That of the profile that applies. */
+  plugin?: Plugin;
+  /** The settings list the file as values. */
+  isValues?: boolean;
+}
+
+/** One way to store an installation. */
+export interface Form {
+  /** As reports and the docs spell it. */
+  name: string;
+  find(search: Search): Installation[];
+}
+
+/** Where an object states an installation. */
+export function statedAt({ document, source, entry }: Node): Pick<Installation, 'path' | 'line'> {
+  return { path: document.path, line: source.position(entry.key).line };
+}

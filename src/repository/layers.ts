@@ -1,0 +1,199 @@
+// From what a repository holds to the layers of values that Helm would be given.
+import { dig, isMapping, setKey } from '../common/data.ts';
+import { CnistrapError } from '../common/errors.ts';
+import { startsWith, stepsOf } from '../common/paths.ts';
+import type { PathStep, Values } from '../model/index.ts';
+import { fullParse } from '../values/build.ts';
+import { type Gap, layerOfAssignments, placeIn, type UnknownValue, type ValuesLayer } from '../values/layers.ts';
+import { valuesIn } from '../values/read.ts';
+import { readPlainScalar } from '../values/scalars.ts';
+import { parseAssignments } from '../values/set-flags.ts';
+import type { Source } from '../values/source.ts';
+import { YamlFault } from '../values/syntax.ts';
+import { embeddedIn, type Node, nearestNode, parseValues, textOf } from './nodes.ts';
+import { hasAction, hasPlaceholder, type Template, unshielded } from './templates.ts';
+import { filledIn, gapIn, IS_TEMPLATE, knownText, type Scope } from './variables.ts';
+
+export interface Layer extends ValuesLayer {
+  /** Its text is broken, which fails its installation and no other. */
+  fault?: CnistrapError;
+  /** Its file is not there. */
+  isMissing?: boolean;
+}
+
+export const UNREADABLE_TEMPLATE = 'this is a template that is not YAML until it is rendered';
+
+export function unreadLayer(reason: string): Layer {
+  return { origin: reason, values: {}, unread: { reason } };
+}
+
+/** No values, only a place for the findings that have none, and for comments. */
+export function emptyLayerAt(node: Node): Layer {
+  return { origin: node.source.file, values: {}, source: node.source, locate: () => node };
+}
+
+function leavesOf(node: Node): Node[] {
+  const { value } = node;
+  const children = value instanceof Map ? [...value.values()] : Array.isArray(value) ? value : [];
+  return children.length > 0 ? children.flatMap(leavesOf) : [node];
+}
+
+function offsetOf({ source, entry }: Node): number {
+  return source.fileOffset(entry.scalar?.[0] ?? entry.key);
+}
+
+/** What a scalar becomes once text has been put into it. */
+function retyped(text: string, { source, entry }: Node, scope: Scope): unknown {
+  const style = source.text.charAt(entry.scalar?.[0] ?? 0);
+  if ('|>'.includes(style) || ('"\''.includes(style) && !scope.dropsQuotes)) return text;
+  try {
+    return /^[[{"']/.test(text) ? fullParse(text).value : readPlainScalar(text);
+  } catch (error) {
+    if (error instanceof YamlFault) return text;
+    throw error;
+  }
+}
+
+/** Whether an action stands inside a scalar, or writes the lines below a key that has no value. */
+function isWrittenByTemplate(node: Node): boolean {
+  const { value, source, entry, document } = node;
+  const [start, end] = [offsetOf(node), source.fileOffset((entry.scalar?.[1] ?? 0) - 1)];
+  const inside = (at: number): boolean => start < at && at < end;
+  const { controls, insertions, branches } = document.template;
+  if (controls.some(inside) || insertions.some(inside)) return true;
+  return value === null && (document.insertions.has(entry) || branches.length > 0);
+}
+
+/** Values that are written as a mapping. */
+export function layerOfNode(root: Node, scope: Scope): Layer {
+  const leaves = leavesOf(root);
+  const unknown: UnknownValue[] = [];
+  let unread: Gap | undefined = root.document.insertions.has(root.entry) ? IS_TEMPLATE : undefined;
+  // A condition around all of the values decides only whether there is an installation.
+  const branches = root.document.template.branches.filter(([from, to]) =>
+    leaves.some((leaf) => offsetOf(leaf) < from || offsetOf(leaf) > to),
+  );
+
+  const resolve = (node: Node, path: PathStep[]): unknown => {
+    const { value, document, entry } = node;
+    if (Array.isArray(value) && value.length > 0) return value.map((item, index) => resolve(item, [...path, index]));
+    if (value instanceof Map && value.size > 0) {
+      const mapping: Values = {};
+      for (const [written, child] of value) {
+        const key = filledIn(unshielded(written), scope);
+        const gap = gapIn(key, scope);
+        if (gap) unread = gap;
+        else setKey(mapping, key, resolve(child, [...path, key]));
+      }
+      return mapping;
+    }
+    const written = typeof value === 'string' ? unshielded(value) : '';
+    const text = filledIn(written, scope);
+    const gap = isWrittenByTemplate(node) ? IS_TEMPLATE : gapIn(text, scope);
+    if (value !== null && document.insertions.has(entry)) unread = IS_TEMPLATE;
+    if (gap) unknown.push({ ...gap, path });
+    else if (document === root.document && branches.some(([from, to]) => from < offsetOf(node) && offsetOf(node) < to))
+      unknown.push({ ...IS_TEMPLATE, path, isConditional: true });
+    if (gap) return '';
+    if (typeof value !== 'string') return value instanceof Map ? {} : value;
+    return text === written ? text : retyped(text, node, scope);
+  };
+
+  const values = root.value instanceof Map ? (resolve(root, []) as Values) : {};
+  const { source, document, entry } = root;
+  return {
+    origin: source.file,
+    values,
+    source,
+    locate: (path) => nearestNode(root, path),
+    patches: [...new Set(leaves.map((leaf) => leaf.source))].filter((each) => each !== source),
+    findings: document.findings.filter(({ path }) => !path || startsWith(stepsOf(path), entry.path)),
+    anchorKeys: entry.path.length === 0 ? document.anchorKeys : undefined,
+    unknown: unknown.filter(({ path }) => path.length > 0),
+    unread,
+  };
+}
+
+/** Values that are written as text: a file, or a string inside an object. */
+export function layerOfText(scope: Scope, path: string, source: Source, outer?: Template): Layer {
+  const isTemplate = hasAction(unshielded(source.text)) || Boolean(outer?.controls.length || outer?.insertions.length);
+  try {
+    if (!isTemplate && !hasPlaceholder(source.text)) return valuesIn(source);
+    // Quotes inside a string are still there when its variables are filled in.
+    return layerOfNode(parseValues(path, source, outer), { ...scope, dropsQuotes: false });
+  } catch (error) {
+    if (!(error instanceof CnistrapError)) throw error;
+    const gap = /^\s*\S+\s*$/.test(source.text) ? gapIn(unshielded(source.text).trim(), scope) : undefined;
+    const layer = { origin: source.file, values: {}, source };
+    if (gap || isTemplate) return { ...layer, unread: gap ?? { reason: UNREADABLE_TEMPLATE } };
+    return { ...layer, fault: error };
+  }
+}
+
+/** Values in a field that takes a mapping, or YAML in a string. */
+export function inlineLayers(node: Node | undefined, scope: Scope): Layer[] {
+  if (!node) return [];
+  if (node.value instanceof Map || node.value === null) return [layerOfNode(node, scope)];
+  return [layerOfText(scope, ...embeddedIn(node))];
+}
+
+/** What `--set key=value` gives. Without `value`, the key is set to something that is not known. */
+export function layerOfParameter(key: string | undefined, value: Node, scope: Scope, how: Parameter = {}): Layer {
+  const text = filledIn(textOf(value) ?? '', scope);
+  const gap = how.gap ?? gapIn(text, scope);
+  const escaped = /^\{.*\}$/.test(text) ? text : text.replace(/(?<!\\),/g, '\\,');
+  try {
+    if (key === undefined) return unreadLayer(IS_TEMPLATE.reason);
+    const assignments = parseAssignments(key, `${key}=${gap ? '?' : escaped}`, how.isText ? String : undefined);
+    const unknown = gap && assignments.map(({ path }) => ({ ...gap, path }));
+    return { ...emptyLayerAt(value), ...layerOfAssignments(value.source.file, assignments), unknown };
+  } catch (error) {
+    if (!(error instanceof CnistrapError)) throw error;
+    const finding = { ...error.finding, origin: undefined, ...value.source.position(value.entry.key) };
+    return { ...emptyLayerAt(value), fault: new CnistrapError(error.exitCode, finding) };
+  }
+}
+
+interface Parameter {
+  /** As with `--set-string`. */
+  isText?: boolean;
+  /** The value stands somewhere that is not read. */
+  gap?: Gap;
+}
+
+/** An entry of a list of `name` and `value`. One with no value has it from elsewhere, such as a file. */
+export function layerOfNamedValue(item: Node, scope: Scope, isText: boolean): Layer {
+  const [name, value] = [nearestNode(item, ['name']), nearestNode(item, ['value'])];
+  const gap = value === item ? { reason: 'a parameter has its value from elsewhere' } : undefined;
+  return layerOfParameter(knownText(name, scope), value, scope, { isText, gap });
+}
+
+/** A parent chart's layer as one of its subcharts sees it, less the paths that only the parent reads. */
+export function narrowed(layer: Layer, prefix: readonly string[], without: readonly PathStep[][] = []): Layer {
+  const isInside = ({ path }: { path: PathStep[] }): boolean =>
+    startsWith(path, prefix) && path.length > prefix.length && !without.some((each) => startsWith(path, each));
+  const inside = <T extends { path: PathStep[] }>(items?: T[]): T[] | undefined =>
+    items?.filter(isInside).map((each) => ({ ...each, path: each.path.slice(prefix.length) }));
+  const own = dig(layer.values, ...prefix);
+  const entries = Object.entries(isMapping(own) ? own : {}).filter(([key]) => isInside({ path: [...prefix, key] }));
+  return {
+    ...layer,
+    values: Object.fromEntries(entries),
+    locate: (path) => placeIn(layer, [...prefix, ...path]),
+    assignments: inside(layer.assignments),
+    unknown: inside(layer.unknown),
+    unread: layer.unread ?? layer.unknown?.find(({ path }) => startsWith(prefix, path)),
+    findings: layer.findings?.filter(({ path }) => !path || stepsOf(path).includes(prefix.at(-1) ?? '')),
+    anchorKeys: undefined,
+  };
+}
+
+/** A subchart's layer as it stands among its parent's values. */
+export function nested(layer: Layer, key: string): Layer {
+  return {
+    ...layer,
+    values: { [key]: layer.values },
+    locate: (path) => placeIn(layer, path.slice(1)),
+    unknown: layer.unknown?.map((each) => ({ ...each, path: [key, ...each.path] })),
+  };
+}

@@ -1,0 +1,238 @@
+// A repository's files, indexed by their text alone. Only the few documents that may matter are ever parsed.
+import { posix } from 'node:path';
+import { memoized } from '../common/collections.ts';
+import { CnistrapError } from '../common/errors.ts';
+import { splitStream } from '../manifests/stream.ts';
+import { type Source, sourceOf } from '../values/source.ts';
+import { type Layer, layerOfText, unreadLayer } from './layers.ts';
+import { childOf, itemsOf, type Node, parseDocument, textOf } from './nodes.ts';
+import { knownText, type Scope } from './variables.ts';
+
+/** Paths are from the root, with forward slashes. */
+export interface Tree {
+  /** The YAML and JSON files and their templates, in order. */
+  paths: readonly string[];
+  /** Undefined for a file that is missing or lies outside the root. Throws bad input for one that is no text. */
+  read(path: string): string | undefined;
+  /** A path as the person would write it. */
+  nameOf(path: string): string;
+}
+
+export interface Fault {
+  path: string;
+  text: string;
+  error: CnistrapError;
+}
+
+interface Piece {
+  path: string;
+  text: string;
+  offset: number;
+}
+
+const TOP_KIND = /^["']?kind["']? *: *["']?(\w+)/gm;
+const ANY_KIND = /\bkind["']? *: *["']?(\w+)/g;
+const ANY_NAME = /\bname["']? *: *["']?([^\s"',]+)/g;
+const ENCRYPTED = /^["']?sops["']?:|^\$ANSIBLE_VAULT;|^\s+"sops": *\{|^-----BEGIN (AGE|PGP)/m;
+
+export function isEncrypted(text: string): boolean {
+  return ENCRYPTED.test(text);
+}
+
+export function isManifest(text: string): boolean {
+  const isFlow = /^(--- *)?\{(?![{%#])/m.test(text);
+  return (isFlow ? /\bkind["']? *:/ : /^["']?kind["']? *:/m).test(text) && /\bapiVersion["']? *:/.test(text);
+}
+
+/** What `cnistrap snapshot` or `kubectl get` printed describes a cluster, and installs nothing. */
+export function isSnapshot(text: string): boolean {
+  const isList = /^ {0,4}"?kind"?: *"?List\b/m.test(text);
+  return isList && /\bcnistrap-snapshot\b|\bresourceVersion"?:|\bkind"?: *"?Node\b/.test(text);
+}
+
+/** Comments above a `---` belong to the document below it. */
+function piecesOf(path: string, text: string): Piece[] {
+  const pieces: Piece[] = [];
+  let offset = 0;
+  for (const piece of splitStream(text)) {
+    if (!/^(?!---)[ \t]*[^\s#]|^--- +[^\s#]/m.test(piece.text)) continue;
+    const end = piece.offset + piece.text.length;
+    const above = text.slice(offset, piece.offset).replace(/^(---|\.\.\.)/gm, '   ');
+    pieces.push({ path, text: above + piece.text, offset });
+    offset = end;
+  }
+  return pieces;
+}
+
+export function indexBy<T>(items: readonly T[], keysOf: (item: T) => Iterable<string>): Map<string, T[]> {
+  const index = new Map<string, T[]>();
+  for (const item of items) {
+    for (const key of new Set(keysOf(item))) {
+      if (!index.get(key)?.push(item)) index.set(key, [item]);
+    }
+  }
+  return index;
+}
+
+export function matchesIn(text: string, pattern: RegExp): string[] {
+  return Array.from(text.matchAll(pattern), (match) => match[1] ?? match[0]);
+}
+
+/** Finds any of some words, and nothing if there are none. */
+export function anyOf(words: readonly string[]): RegExp {
+  return new RegExp([...new Set(words)].map((word) => word.replace(/[^\w-]/g, '\\$&')).join('|') || '(?!)');
+}
+
+/** The folders above a path, nearest first, down to the root's `.`. */
+export function foldersAbove(path: string): string[] {
+  const folder = posix.dirname(path);
+  return folder === path ? [] : [folder, ...foldersAbove(folder)];
+}
+
+/** Where a reference in a file leads. Undefined for a URL, and for a path that leaves the repository. */
+export function pathFrom(folder: string, reference: string): string | undefined {
+  const path = posix.join(folder, reference, '.');
+  return /^\.\.(\/|$)/.test(path) || /^\/|:\/\/|^git@/.test(reference) ? undefined : path;
+}
+
+export class Repository {
+  readonly tree: Tree;
+  /** What the person defined for a file's installations; it wins over the repository's own substitutions. */
+  readonly variablesFor: (path: string) => ReadonlyMap<string, string>;
+  /** The files that may hold an installation: not a chart's subcharts and CRDs, and no snapshot. */
+  readonly files: string[];
+  /** The folders that hold a Chart.yaml. */
+  readonly charts: Set<string>;
+  /** The files that have a part in some installation, and so are no plain values. */
+  readonly claimed = new Set<string>();
+  readonly faults: Fault[] = [];
+  readonly #pathsByName = new Map<string, string>();
+  readonly #folders: Set<string>;
+  readonly #byKind: Map<string, Piece[]>;
+
+  constructor(tree: Tree, variablesFor: Repository['variablesFor']) {
+    this.tree = tree;
+    this.variablesFor = variablesFor;
+    this.charts = new Set(tree.paths.filter((path) => /(^|\/)Chart\.yaml$/.test(path)).map(posix.dirname));
+    this.#folders = new Set(
+      [...new Set(tree.paths.map(posix.dirname))].flatMap((each) => [each, ...foldersAbove(each)]),
+    );
+    this.files = tree.paths.filter((path) => !this.isInChart(path, /^(charts|crds)$/) && !isSnapshot(this.text(path)));
+    const pieces = this.files.flatMap((path) => (this.text(path).includes('kind') ? this.#piecesOf(path) : []));
+    this.#byKind = indexBy(pieces, ({ text }) => {
+      const [kind] = matchesIn(text, TOP_KIND);
+      return kind && kind !== 'List' ? [kind] : matchesIn(text, ANY_KIND);
+    });
+  }
+
+  /** Whether a file lies in one of these folders of a chart. */
+  isInChart(path: string, names: RegExp): boolean {
+    if (this.charts.size === 0 || !/(^|\/)(charts|crds|templates)\//.test(path)) return false;
+    return foldersAbove(path).some((each) => names.test(posix.basename(each)) && this.charts.has(posix.dirname(each)));
+  }
+
+  readonly #read = memoized((path: string): Source | CnistrapError | undefined => {
+    try {
+      const text = this.tree.read(path);
+      if (text === undefined) return undefined;
+      const source = sourceOf(this.tree.nameOf(path), text);
+      this.#pathsByName.set(source.file, path);
+      return source;
+    } catch (error) {
+      if (error instanceof CnistrapError) return error;
+      throw error;
+    }
+  });
+
+  /** Empty for a file that cannot be read. */
+  text(path: string): string {
+    const source = this.#read(path);
+    return source instanceof CnistrapError ? '' : (source?.text ?? '');
+  }
+
+  /** Why a file that is there cannot be read. */
+  errorOf(path: string): CnistrapError | undefined {
+    const source = this.#read(path);
+    return source instanceof CnistrapError ? source : undefined;
+  }
+
+  pathOf({ file }: Source): string {
+    return this.#pathsByName.get(file) ?? file;
+  }
+
+  /** For a path from the root of a repository, which may be a folder of the one at hand. */
+  fromRoot(from: string, reference: string): string | undefined {
+    const paths = foldersAbove(from).map((folder) => pathFrom(folder, reference.replace(/^\/+/, '')));
+    return paths.findLast((path) => path !== undefined && (this.#folders.has(path) || this.#read(path)));
+  }
+
+  readonly #piecesOf = memoized((path: string): Piece[] => piecesOf(path, this.text(path)));
+
+  readonly #parse = memoized(({ path, text, offset }: Piece): Node[] => {
+    try {
+      const source = (this.#read(path) as Source).excerpt(text, (at) => at + offset);
+      const root = parseDocument(path, source);
+      return textOf(root, 'kind') === 'List' ? itemsOf(root, 'items') : [root];
+    } catch (error) {
+      if (!(error instanceof CnistrapError)) throw error;
+      this.faults.push({ path, text, error });
+      return [];
+    }
+  });
+
+  /** Every document of a file that can be read. */
+  documents(path: string): Node[] {
+    return this.#piecesOf(path).flatMap(this.#parse);
+  }
+
+  #objectsIn(pieces: readonly Piece[], kind: string): Node[] {
+    // An object with a uid was read back from a cluster.
+    const isStored = (object: Node): boolean => textOf(object, 'kind') === kind && !childOf(object, 'metadata', 'uid');
+    return pieces.flatMap(this.#parse).filter(isStored);
+  }
+
+  /** The objects of a kind whose text has a clue. */
+  objects(kind: string, clue: RegExp): Node[] {
+    const pieces = this.#byKind.get(kind)?.filter(({ text }) => clue.test(text));
+    return this.#objectsIn(pieces ?? [], kind);
+  }
+
+  /** A look-up of the objects of a kind by keys that their text gives away. */
+  lookUp(kind: string, keysOf: (text: string, path: string) => Iterable<string>): (key: string) => Node[] {
+    const index = indexBy(this.#byKind.get(kind) ?? [], ({ text, path }) => keysOf(text, path));
+    return memoized((key: string) => this.#objectsIn(index.get(key) ?? [], kind));
+  }
+
+  readonly #named = memoized((kind: string) => {
+    const mentioning = this.lookUp(kind, (text) =>
+      matchesIn(text, ANY_NAME).flatMap((name) => [name, name.replace(/\}+$/, '')]),
+    );
+    return memoized((name: string) => mentioning(name).filter((each) => textOf(each, 'metadata', 'name') === name));
+  });
+
+  named(kind: string, name: string): Node[] {
+    return this.#named(kind)(name);
+  }
+
+  /** A values file that something refers to. `reference` is how it was named. */
+  valuesFile(path: string | undefined, scope: Scope, reference = path): Layer {
+    const source = path === undefined ? undefined : this.#read(path);
+    if (path === undefined || !source)
+      return { ...unreadLayer(`${reference ?? 'a values file'} is not in the repository`), isMissing: true };
+    this.claimed.add(path);
+    if (source instanceof CnistrapError) return { origin: path, values: {}, fault: source };
+    if (isEncrypted(source.text)) return unreadLayer(`${source.file} is encrypted`);
+    return layerOfText(
+      scope,
+      path,
+      source.excerpt(source.text, (offset) => offset),
+    );
+  }
+
+  /** The same, by a path that is written in a file and starts in `folder`. */
+  valuesFileAt(folder: string, reference: Node, scope: Scope): Layer {
+    const text = knownText(reference, scope);
+    if (text === undefined) return unreadLayer('the path of a values file is filled in later');
+    return this.valuesFile(pathFrom(folder, text), scope, text.includes('://') ? 'a values file at a URL' : text);
+  }
+}

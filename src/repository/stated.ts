@@ -1,0 +1,67 @@
+// How what a repository states about an installation bears on the checks of its values.
+import type { Criteria } from '../checks/engine.ts';
+import type { RequestedVersion } from '../checks/version.ts';
+import { formatPath, startsWith, stepsOf } from '../common/paths.ts';
+import type { Draft, Finding, Policy, Problem, Waiver } from '../model/index.ts';
+import { isOtherPluginsVersion } from '../release/plugin-of-values.ts';
+import type { Gap } from '../values/layers.ts';
+import type { Installation } from './installation.ts';
+
+export interface Stated extends Pick<Installation, 'plugin' | 'version' | 'prefix' | 'readsKey' | 'hasOwnObjects'> {
+  /** Flux, Argo CD or the like gives these values to Helm as they are. */
+  isInstalledByOthers?: boolean;
+  /** From a settings file, which is meant for what states none. */
+  fallbackVersion?: RequestedVersion;
+}
+
+/** These hold for some versions and not for others. */
+const VERSION_RULES: readonly string[] = ['moved-key', 'key-not-in-version', 'image-skew'];
+
+/** A flag or a comment wins, so that an upgrade can be tried before it is written down. */
+export function chooseVersion(
+  given: RequestedVersion | undefined,
+  stated: Stated,
+): { version?: RequestedVersion; gap?: Gap } {
+  const { plugin, version: own, fallbackVersion } = stated;
+  const fitting = (each?: RequestedVersion): RequestedVersion | undefined =>
+    each && plugin && isOtherPluginsVersion(each.text, plugin) ? undefined : each;
+  const version = fitting(given) ?? (own && 'text' in own ? own : undefined) ?? fitting(fallbackVersion);
+  return { version, gap: !version && own && 'reason' in own ? own : undefined };
+}
+
+/** `gap` is why the version is not known. */
+export function asStated(
+  { findings, notChecked }: Draft,
+  { plugin, version }: Criteria,
+  stated: Stated,
+  gap?: Gap,
+): Draft {
+  const { resources } = plugin.configuration;
+  const switchOf = Object.keys(resources).find((key) => resources[key] === plugin.recognition.mainResource?.kind);
+  const kept = findings.filter(({ path }) => !stated.hasOwnObjects || path !== `${switchOf}.enabled`);
+  if (!gap) return { findings: kept, notChecked };
+  const doubted = (problem: Problem): Problem =>
+    VERSION_RULES.includes(problem.rule)
+      ? { ...problem, severity: 'warning', message: `${problem.message} That is a doubt, as the version is not known.` }
+      : problem;
+  const reason = `${gap.reason}, so ${version} stands in for the version`;
+  return {
+    findings: kept.map(doubted),
+    notChecked: [...notChecked, { rule: 'version-not-served', reason, flag: gap.flag ?? '--version' }],
+  };
+}
+
+/** Under a parent chart, people know a key by its whole path. */
+export function withPrefix(finding: Finding, { prefix = [] }: Stated): Finding {
+  return finding.path && prefix.length > 0 && finding.rule !== 'duplicate-key'
+    ? { ...finding, path: `${formatPath(prefix)}.${finding.path}` }
+    : finding;
+}
+
+export function withoutPrefix(policy: Policy, { prefix = [] }: Stated): Policy {
+  const inner = (waiver: Waiver): Waiver[] =>
+    waiver.path && prefix.length > 0 && startsWith(stepsOf(waiver.path), prefix)
+      ? [waiver, { ...waiver, path: waiver.path.slice(formatPath(prefix).length + 1) }]
+      : [waiver];
+  return { ...policy, waivers: policy.waivers.flatMap(inner) };
+}

@@ -1,8 +1,8 @@
 - id: cnistrap-validate
   name: cnistrap validate
-  description: Check a network plugin's Helm values against a profile
+  description: Find the CNI configuration in the repository, and check it
   language: node
-  entry: cnistrap validate
-  # Values files whose path names a network plugin. Set `files` to choose others.
-  files: '(?i)^(?=.*(calico|tigera|flannel|cilium|cni)).*values[^/]*\.ya?ml$'
-  require_serial: true
+  # A change to one file, such as a variable or a version, bears on values in others.
+  entry: cnistrap validate .
+  pass_filenames: false
+  files: '\.(ya?ml|json|gotmpl|j2|jinja2?|tpl|tmpl|tftpl|env)$'

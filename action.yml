@@ -1,13 +1,13 @@
 name: cnistrap validate
-description: Check a network plugin's Helm values against a profile, and annotate what is wrong
+description: Find the CNI configuration in a repository, check it, and annotate what is wrong
 branding:
   icon: check-circle
   color: blue
 
 inputs:
   paths:
-    description: Values files or folders, one on each line. Each file is checked alone
-    required: true
+    description: Folders or files, one on each line. By default, the whole repository
+    default: ''
   profile:
     description: A profile's name or file. By default it follows from the values
     default: ''
@@ -56,4 +56,4 @@ runs:
         while read -r path; do
           if [ -n "$path" ]; then paths+=("$path"); fi
         done <<<"${VALUES_PATHS//$'\r'/}"
-        node "$GITHUB_ACTION_PATH/dist/cnistrap.js" validate --output github -- "${paths[@]}"
+        node "$GITHUB_ACTION_PATH/dist/cnistrap.js" validate --output github -- "${paths[@]:-.}"

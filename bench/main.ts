@@ -6,11 +6,12 @@ import { setup as fetchTools } from '../test/support/setup-e2e.ts';
 import { installRows } from './install.ts';
 import { largeClusterRows } from './large-cluster.ts';
 import { postRenderRows } from './post-render.ts';
-import { validateRows } from './validate.ts';
+import { repositoryRows, validateRows } from './validate.ts';
 
 const PARTS = {
   'post-render': postRenderRows,
   validate: validateRows,
+  repository: repositoryRows,
   install: installRows,
   'large-cluster': largeClusterRows,
 };

@@ -57,6 +57,13 @@ export function peakMemory(command: Command): number {
   return (Number(stderr.trim().split('\n').at(-1)) * 1024) / 1e6;
 }
 
+/** User and system time of all threads in milliseconds, from GNU time. */
+export function cpuTime(command: Command): number {
+  const { stderr } = run({ ...command, argv: ['/usr/bin/time', '--format=%U %S', ...command.argv] });
+  const [user, system] = stderr.trim().split('\n').at(-1).split(' ').map(Number);
+  return (user + system) * 1000;
+}
+
 const shown = (ms: number): string => (ms < 10_000 ? `${ms.toFixed(0)} ms` : `${(ms / 1000).toFixed(1)} s`);
 
 export function ratioRow(work: string, ours: number, against: number, most: number): Row {

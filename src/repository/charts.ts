@@ -65,7 +65,7 @@ function repackagedChart(plugin: Plugin, { name, defaults, filledIn: paths, ownK
     plugin,
     prefix: [],
     switches: [],
-    version: { reason: `the version of ${name} comes with the distribution` },
+    version: { reason: `that of ${name} comes with the distribution` },
     defaults: [layerOf(`the defaults of ${name}`, defaults), ...filled],
     readsKey: ([key]) => ownKeys.includes(String(key)),
   };
@@ -73,7 +73,7 @@ function repackagedChart(plugin: Plugin, { name, defaults, filledIn: paths, ownK
 
 function publishedChart(chart: ChartReference, at: Node, scope: Scope): Chart[] {
   const { name: reference = '', publisher = '', version } = chart;
-  const elsewhere = chart.isVersionElsewhere ? { reason: "the chart's version is not in the repository" } : undefined;
+  const elsewhere = chart.isVersionElsewhere ? { reason: 'the repository does not state it' } : undefined;
   const last = posix.basename(reference.replace(/[?@].*/, ''));
   const [name, tag = ARCHIVE.exec(last)?.[1]] = last.replace(ARCHIVE, '').split(':');
   const stated = version ? versionAt(version, scope) : versionAt(at, scope, tag ?? '');
@@ -150,9 +150,9 @@ export function storedChart(repository: Repository, folder: string, scope: Scope
       telltaleKeys.filter((key) => keys.includes(key)).length * 2 > telltaleKeys.length - 2,
   );
   if (!plugin) return [];
-  const defaults = repository.valuesFile(valuesFile, scope);
+  const defaults = (): Layer => repository.valuesFile(valuesFile, scope);
   const readsKey: Chart['readsKey'] = (path) =>
-    dig(defaults.values, ...path) !== undefined || templatesRead(repository, folder, path);
+    dig(defaults().values, ...path) !== undefined || templatesRead(repository, folder, path);
   const version = versionAt(childOf(metadata, 'version'), scope);
   // A subchart's values are upstream's, but a chart that is installed by itself may have been edited in place.
   return [
@@ -160,7 +160,7 @@ export function storedChart(repository: Repository, folder: string, scope: Scope
       plugin,
       version,
       prefix: [],
-      defaults: seen.length === 0 ? [defaults] : [],
+      defaults: seen.length === 0 ? [defaults()] : [],
       switches: [],
       readsKey,
       files: [file],

@@ -40,7 +40,10 @@ function wrappersIn(repository: Repository): string[] {
     ['Chart.yaml', 'requirements.yaml'].some((name) => clue.test(repository.text(posix.join(folder, name))));
   return [...repository.charts]
     .filter((folder) => vendoring.includes(folder) || hasClue(folder))
-    .filter((folder) => storedChart(repository, folder, { variables: new Map() }).length > 0);
+    .filter(
+      (folder) =>
+        storedChart(repository, folder, { variables: repository.variablesFor(`${folder}/Chart.yaml`) }).length > 0,
+    );
 }
 
 function searchIn(repository: Repository, wishes: Pick<Search, 'isWanted' | 'expected'>): Search {

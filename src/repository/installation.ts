@@ -53,6 +53,8 @@ export interface Expectation {
   plugin?: Plugin;
   /** The settings list the file as values. */
   isValues?: boolean;
+  /** A settings file or a profile applies, so cnistrap's own defaults are meant. */
+  hasSettings?: boolean;
 }
 
 /** One way to store an installation. */

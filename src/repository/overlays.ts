@@ -42,7 +42,10 @@ export class Overlays {
       matchesIn(repository.text(path), WORD).map((word) => posix.join(path, '..', word)),
     );
     this.#fluxFor = repository.lookUp('Kustomization', (text, path) =>
-      matchesIn(text, FLUX_PATH).flatMap((each) => repository.fromRoot(path, each) ?? []),
+      // A template of one applies nothing until it has been rendered to another file.
+      /\.(ya?ml|json)$/.test(path)
+        ? matchesIn(text, FLUX_PATH).flatMap((each) => repository.fromRoot(path, each) ?? [])
+        : [],
     );
   }
 

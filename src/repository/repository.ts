@@ -33,10 +33,10 @@ interface Piece {
 const TOP_KIND = /^["']?kind["']? *: *["']?(\w+)/gm;
 const ANY_KIND = /\bkind["']? *: *["']?(\w+)/g;
 const ANY_NAME = /\bname["']? *: *["']?([^\s"',]+)/g;
-const ENCRYPTED = /^["']?sops["']?:|^\$ANSIBLE_VAULT;|^\s+"sops": *\{|^-----BEGIN (AGE|PGP)/m;
+const ENCRYPTED = /^(\$ANSIBLE_VAULT;|-----BEGIN (AGE|PGP))/;
 
 export function isEncrypted(text: string): boolean {
-  return ENCRYPTED.test(text);
+  return ENCRYPTED.test(text) || (text.includes('sops') && /^["']?sops["']?:|^[ \t]+"sops": *\{/m.test(text));
 }
 
 export function isManifest(text: string): boolean {
@@ -46,7 +46,7 @@ export function isManifest(text: string): boolean {
 
 /** What `cnistrap snapshot` or `kubectl get` printed describes a cluster, and installs nothing. */
 export function isSnapshot(text: string): boolean {
-  const isList = /^ {0,4}"?kind"?: *"?List\b/m.test(text);
+  const isList = text.includes('kind: List\n') ? /^kind: List$/m.test(text) : text.includes('"List"');
   return isList && /\bcnistrap-snapshot\b|\bresourceVersion"?:|\bkind"?: *"?Node\b/.test(text);
 }
 
@@ -222,12 +222,20 @@ export class Repository {
     this.claimed.add(path);
     if (source instanceof CnistrapError) return { origin: path, values: {}, fault: source };
     if (isEncrypted(source.text)) return unreadLayer(`${source.file} is encrypted`);
-    return layerOfText(
-      scope,
-      path,
-      source.excerpt(source.text, (offset) => offset),
-    );
+    return this.#layerOf(scope.parameters ? scope : scope.variables)(path);
   }
+
+  readonly #layerOf = memoized((key: Scope | Scope['variables']) =>
+    memoized((path: string): Layer => {
+      const source = this.#read(path) as Source;
+      const scope = 'variables' in key ? key : { variables: key };
+      return layerOfText(
+        scope,
+        path,
+        source.excerpt(source.text, (offset) => offset),
+      );
+    }),
+  );
 
   /** The same, by a path that is written in a file and starts in `folder`. */
   valuesFileAt(folder: string, reference: Node, scope: Scope): Layer {

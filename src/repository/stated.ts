@@ -44,7 +44,7 @@ export function asStated(
     VERSION_RULES.includes(problem.rule)
       ? { ...problem, severity: 'warning', message: `${problem.message} That is a doubt, as the version is not known.` }
       : problem;
-  const reason = `${gap.reason}, so ${version} stands in for the version`;
+  const reason = `the version is taken to be ${version}, as ${gap.reason}`;
   return {
     findings: kept.map(doubted),
     notChecked: [...notChecked, { rule: 'version-not-served', reason, flag: gap.flag ?? '--version' }],

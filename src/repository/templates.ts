@@ -23,6 +23,7 @@ const HAS_ACTION = new RegExp(ACTION);
 /** `<path:…>` and `ref+…` are filled in from a vault, and `ENC[…]` is what SOPS leaves. */
 const FROM_VAULT = /<(path|secret):[^>\n]+>|\bref\+\w+:\/\/|\bENC\[AES/;
 const SILENT = /^(\{%|\{#|#%|<%(?!=)|%\{|\{\{-?\s*(\/\*|\$\w+\s*:?=|(if|else|end|range|with|define|break|continue)\b))/;
+const INCLUDE = /^\W+(include|call)\b/;
 const KEYWORD = /^\W+(?:(if|range|with|define|for|unless|macro)|(else|elif|elsif)|(end(?:if|for|with|macro)?))\b/;
 
 const PRIVATE_USE = 0xe000;
@@ -46,7 +47,7 @@ export function isFromVault(text: string): boolean {
 
 /** Whether anything in a text may be filled in later. */
 export function hasPlaceholder(text: string): boolean {
-  return /\$[{A-Z]|[\ue009-\ue07e]/.test(text) || hasAction(text) || isFromVault(text);
+  return /\$[{\w]|[\ue009-\ue07e]/.test(text) || hasAction(text) || isFromVault(text);
 }
 
 /** The text with the actions that write nothing, or whole lines, taken out, and all other placeholders shielded. */
@@ -62,8 +63,8 @@ export function withoutActions(source: Source, outer: Template): { text: string;
     done = end;
     const margin = masked.slice(masked.lastIndexOf('\n') + 1);
     const startsLine = margin.trim() === '';
-    const isSilent = SILENT.test(action);
-    const endsLine = /^[ \t]*(\n|$|\{\{-?\s*end|\{%)/.test(text.slice(end, end + 200));
+    const isSilent = SILENT.test(action) && !INCLUDE.test(action);
+    const endsLine = /^[ \t]*(\n|$|\{\{-?\s*end|\{%|#%)/.test(text.slice(end, end + 200));
     if (!isSilent && !(startsLine && endsLine)) {
       masked += shielded(action);
       continue;

@@ -14,7 +14,7 @@ export interface Scope {
   dropsQuotes?: boolean;
 }
 
-const VARIABLE = /\$\{(\w+)(?:(:?)[-=]([^{}]*))?\}|^\$([A-Z][A-Z\d_]+)$/g;
+const VARIABLE = /\$\{([a-z_]\w*)(?:(:?)[-=]([^{}]*))?\}|^\$([a-z_]\w*)$/gi;
 const PARAMETER = /\{\{-?\s*\.?(\w[\w.-]*?)\s*-?\}\}/g;
 const MOST_NESTED_DEFAULTS = 3;
 
@@ -41,7 +41,7 @@ export function filledIn(text: string, { variables, parameters }: Scope): string
 export function gapIn(text: string, { variables }: Scope): Gap | undefined {
   if (hasAction(text)) return IS_TEMPLATE;
   if (isFromVault(text)) return { reason: 'a value is encrypted, or comes from a vault' };
-  const name = /(?:\$\{\W*|^\$(?=[A-Z][A-Z\d_]+$))(\w+)/.exec(text)?.[1];
+  const name = /(?:\$\{[ #]*|^\$(?=\w+$))([a-z_]\w*)/i.exec(text)?.[1];
   if (!name) return undefined;
   const reason = `\${${name}} ${variables.has(name) ? 'comes from a Secret' : 'has no value in the repository'}`;
   return { reason, flag: `--var ${name}=VALUE` };

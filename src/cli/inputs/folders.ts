@@ -7,7 +7,7 @@ import type { Tree } from '../../repository/repository.ts';
 import { readText, reasonOf, STDIN } from '../files.ts';
 
 /** With the templates of such files, and a chart's named templates. */
-const YAML_FILE = /\.(ya?ml|json)(\.(gotmpl|j2|jinja2?|tpl|tmpl|tftpl))?$|\.gotmpl$|^_.*\.tpl$|^Kustomization$/i;
+const YAML_FILE = /\.(ya?ml|json)(\.(jinja2?|tpl|tmpl|tftpl))?$|\.(gotmpl|j2)$|^_.*\.tpl$|^Kustomization$/i;
 
 export function isFolder(path: string): boolean {
   try {

@@ -97,7 +97,11 @@ class Workspace {
       isWanted,
       expected(path) {
         const { plugin, settings = {} } = usable(path) ?? {};
-        return { plugin, isValues: isListed(settings, join(root, path)) };
+        return {
+          plugin,
+          hasSettings: Boolean(plugin ?? settings.settingsFile),
+          isValues: isListed(settings, join(root, path)),
+        };
       },
     });
 

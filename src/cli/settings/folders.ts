@@ -35,6 +35,7 @@ function withFile(outer: Settings, root: string, file: string): Settings {
   const names = NAMES.filter((name) => own[name] !== undefined && isOpen(name));
   return {
     ...outer,
+    settingsFile: file,
     ...Object.fromEntries(names.map((name) => [name, own[name]])),
     sources: { ...outer.sources, ...Object.fromEntries(names.map((name) => [name, `${name} in ${file}`])) },
   };

@@ -49,7 +49,9 @@ function ofObject(search: Search, plugin: Plugin, variant: Variant): Installatio
       hasOwnObjects: true,
       via: variant.route.overlays.at(-1)?.spec.source.file,
       files: variant.files,
-      version: text ? { text } : { reason: "the operator's version is not stated beside its resources" },
+      version: text
+        ? { text, position: main.source.position(main.entry.key) }
+        : { reason: 'the operator is not beside its resources' },
       layers: [emptyLayerAt(main), ...layers, ...variant.replacements],
       // An older chart may lack the block, but the operator still takes the object.
       readsKey: (path) => path.length === 1,

@@ -21,6 +21,9 @@ const SHORTEST_MISSPELT = 8;
 /** How many of its keys must be the chart's. Each sign that a file is the plugin's excuses more that are not. */
 const LEAST_SHARE = { named: 0.6, marked: 0.49, both: 0.25, ofOtherChart: 0.9, underChartName: 0.7 };
 
+/** Among other things in a repository, values are for a script or a tool that has a version of its own. */
+const ELSEWHERE = { reason: 'nothing that refers to these values was found' };
+
 const known = plugins.filter(isKnown);
 
 const markedBy = memoized((key: string): Plugin[] =>
@@ -107,10 +110,13 @@ export const values: Form = {
     const isAllValues =
       candidates.length === wanted.length &&
       found.every(({ path, installations }) => installations.length > 0 || couldBeValues(repository.text(path)));
-    return found.flatMap(({ path, installations }) =>
-      installations.length > 0 || !isAllValues
-        ? installations
-        : { path, layers: [repository.valuesFile(path, { variables: repository.variablesFor(path) })] },
-    );
+    return found.flatMap(({ path, installations }): Installation[] => {
+      if (!isAllValues)
+        return installations.map((each) =>
+          each.plugin && !search.expected(path).hasSettings ? { ...each, version: ELSEWHERE } : each,
+        );
+      if (installations.length > 0) return installations;
+      return [{ path, layers: [repository.valuesFile(path, { variables: repository.variablesFor(path) })] }];
+    });
   },
 };

@@ -4,11 +4,12 @@ import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Parser, type ReadEntry } from 'tar';
 import { isMap, parse, parseDocument } from 'yaml';
-import { dig, isMapping, textAt } from '../common/data.ts';
+import { groupBy } from '../common/collections.ts';
+import { dig, isMapping, listAt, mappingsAt, textAt } from '../common/data.ts';
 import { badInput, CnistrapError, messageOf } from '../common/errors.ts';
 import { inMebibytes, LIMITS } from '../common/limits.ts';
 import { fileText } from '../manifests/charts.ts';
-import type { Chart, ChartFiles } from '../model/index.ts';
+import type { Chart, ChartFiles, Subchart } from '../model/index.ts';
 
 function badChart(name: string, reason: string): Error {
   const hint = 'Name a chart folder or an archive made by `helm package`.';
@@ -76,6 +77,29 @@ function metadataIn(text: string, name: string): unknown {
   }
 }
 
+/** The charts in charts/, as folders or as archives, each under the keys that Chart.yaml gives it. */
+function subchartsIn(files: ChartFiles, metadata: unknown, path: string): Subchart[] {
+  const inside = [...files].filter(([file]) => /^charts\/[^_.]/.test(file));
+  const charts = [...groupBy(inside, ([file]) => file.split('/')[1] ?? '')].flatMap(([name, own]) => {
+    const archive = name.endsWith('.tgz') && files.get(`charts/${name}`);
+    const unpackedFiles = archive
+      ? readArchive(archive, name)
+      : new Map(own.map(([file, content]) => [file.slice(`charts/${name}/`.length), content]));
+    return unpackedFiles.has('Chart.yaml') ? describeChart(unpackedFiles, path, name) : [];
+  });
+  return charts.flatMap((chart) => {
+    const declared = mappingsAt(metadata, 'dependencies').filter(({ name }) => name === chart.name);
+    return (declared.length > 0 ? declared : [{}]).map((dependency) => ({
+      key: textAt(dependency, 'alias') || chart.name,
+      switches: [
+        ...(textAt(dependency, 'condition')?.match(/[^\s,]+/g) ?? []),
+        ...listAt(dependency, 'tags').map((tag) => `tags.${tag}`),
+      ],
+      chart,
+    }));
+  });
+}
+
 export function describeChart(files: ChartFiles, path: string, source: string): Chart {
   const metadata = metadataIn(fileText(files, 'Chart.yaml'), source);
   const [name, version, appVersion] = ['name', 'version', 'appVersion'].map((field) => textAt(metadata, field));
@@ -94,6 +118,7 @@ export function describeChart(files: ChartFiles, path: string, source: string): 
     path,
     digest: digest.digest('hex').slice(0, 32),
     files,
+    subcharts: subchartsIn(files, metadata, path),
   };
 }
 

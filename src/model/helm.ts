@@ -15,6 +15,15 @@ export interface Chart extends ChartMetadata {
   files: ChartFiles;
   /** The folder or archive on this machine that it was copied from. */
   local?: string;
+  subcharts?: Subchart[];
+}
+
+export interface Subchart {
+  /** Its alias, else its name: where its values are. */
+  key: string;
+  /** The values paths of its conditions and tags. The first that is set decides. */
+  switches: string[];
+  chart: Chart;
 }
 
 /** A chart's files by their path inside it. */

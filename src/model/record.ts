@@ -50,6 +50,8 @@ export interface HandOver extends ReleaseName {
   defaulted?: string[];
   /** From `--registry`. Later runs and the probes keep to it. */
   registry?: string;
+  /** The key under which an umbrella chart has the plugin's values. */
+  subchart?: string;
   /** The nodes' own taints that targets were made to tolerate, by target. */
   taints: Record<string, Taint[]>;
   /** The waivers that the release needed, and the version that was accepted as a preview. Later runs go by them. */

@@ -1,4 +1,4 @@
-import type { Chart, ChartMetadata, ReleaseName } from './helm.ts';
+import type { Chart, ChartMetadata, ReleaseName, Subchart } from './helm.ts';
 import type { KubeObject, ObjectRef } from './objects.ts';
 import type { Plugin } from './plugin.ts';
 import type { Profile } from './profile.ts';
@@ -90,6 +90,8 @@ export interface ReleaseTarget extends ReleaseName {
   profileReason?: string;
   /** Absent when the version was refused before a chart was fetched. */
   chosen?: ChosenChart;
+  /** Where the plugin's chart is inside the chosen one. */
+  subchart?: Subchart;
   /** The plugin's version, as the rules know it. */
   version?: string;
 }

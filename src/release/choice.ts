@@ -19,14 +19,16 @@ import type {
   Revision,
   RunningRelease,
   StoredRelease,
+  Subchart,
 } from '../model/index.ts';
 import { defaultPlugin, genericPlugin, pluginNamed, pluginOfChart } from '../plugins/registry.ts';
 import { builtInProfile } from '../profiles/names.ts';
 import { defaultVersion, spelledInFull, statusOf, supportedRange } from '../profiles/versions.ts';
-import { mergeLayers } from '../values/layers.ts';
+import { layerOf, mergeLayers } from '../values/layers.ts';
 import { notACompanion } from './companion.ts';
 import { ownRelease } from './record.ts';
 import { identityOf, pluginOfProfile, profileOf, type Wanted } from './running.ts';
+import { pluginSubchart } from './umbrella.ts';
 
 const KEYWORDS = ['upstream', 'bundled'];
 
@@ -89,6 +91,16 @@ export function bareChoice(
   return plugin.lifecycle.chooseProfile?.(facts, mergeLayers(request.layers), serving, request.version?.text);
 }
 
+/** A release that has its detected values and defaults at the top level would be changed by moving them. */
+export function chooseSubchart(
+  { layers, companion }: Request,
+  { running }: ClusterState,
+  named: ChosenChart | undefined,
+): Subchart | undefined {
+  if (!named || companion || (running?.record && !running.record.subchart)) return undefined;
+  return pluginSubchart(named.chart, mergeLayers([layerOf('', running?.stored.config ?? {}), ...layers]));
+}
+
 export function chooseProfile(
   request: Request,
   state: ClusterState,
@@ -98,6 +110,9 @@ export function chooseProfile(
 ): Pick<ReleaseTarget, 'profile' | 'profileReason'> {
   if (request.profile) return { profile: request.profile };
   const running = continued(state, plugin);
+  const inner = chooseSubchart(request, state, named);
+  const innerPlugin = inner && pluginOfChart(inner.chart)?.plugin;
+  if (innerPlugin && !running?.record) return { profile: builtInProfile(innerPlugin.name, builtIn) };
   if (running)
     return {
       profile:

@@ -24,7 +24,8 @@ export function dataPathOfRelease({ state, rendered }: Context): DataPath {
 /** Naming a chart leaves the data path to upstream's defaults, which few people expect. */
 function differsFromBare({ request, state, rendered }: Context, path: DataPath): Problem[] {
   const { plugin, profile } = rendered;
-  const bare = request.profile || state.facts.installed ? undefined : bareChoice(request, state, plugin);
+  const bare =
+    request.profile || rendered.subchart || state.facts.installed ? undefined : bareChoice(request, state, plugin);
   if (!bare || bare.profile === profile.name) return [];
   return [
     {

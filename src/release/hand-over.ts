@@ -47,6 +47,7 @@ export function recordFor(context: Context & Verdict, runtime: Runtime): HandOve
     taken: rendered.values.taken,
     defaulted: rendered.values.defaulted,
     registry: rendered.values.registry,
+    subchart: rendered.subchart?.key,
     taints: rendered.extraTaints,
     ...overridesUsed(findings, rendered, request.policy),
     owners: chosen.kept && earlier?.owners.length ? earlier.owners : ownersOf(rendered),

@@ -1,11 +1,11 @@
 // Moves a chart's images to another registry, through its values. An image keeps its path and loses its host.
 import type { Context } from '../checks/context.ts';
-import { dig, textAt } from '../common/data.ts';
+import { textAt } from '../common/data.ts';
 import { hostOfImage, inRegistry, isIn } from '../common/images.ts';
 import { valuesWith } from '../common/paths.ts';
 import { someOf } from '../common/text.ts';
 import { leavesOf } from '../manifests/merge-patch.ts';
-import type { Plugin, Problem, Values } from '../model/index.ts';
+import type { Problem, Values } from '../model/index.ts';
 import { mergeInto, overDefaults } from '../values/layers.ts';
 import { imagesOfRelease } from './audit/plan.ts';
 
@@ -14,15 +14,9 @@ const IMAGE = /^[\w.-]+(:\d+)?(\/[\w.-]+)*(:[\w.-]+)?(@sha256:[\da-f]+)?$/;
 const PUBLIC = /^((docker|quay|ghcr|(\w+\.)?gcr|registry\.k8s)\.io|public\.ecr\.aws|mcr\.microsoft\.com)$/;
 
 /** `earlier` is the registry that `given` may hold already. */
-export function registryValues(
-  plugin: Plugin,
-  defaults: Values,
-  given: Values,
-  registry: string,
-  earlier?: string,
-): Values {
+export function registryValues(defaults: Values, given: Values, registry: string, earlier?: string): Values {
   const values = overDefaults(defaults, given);
-  const moved = plugin.lifecycle.registryValues?.(registry) ?? {};
+  const moved: Values = {};
   for (const { path, value } of leavesOf(values)) {
     const parent = path.slice(0, -1);
     const isOverride = path.at(-1) === 'override';
@@ -32,7 +26,7 @@ export function registryValues(
     const hasOwnKey = !isOverride && textAt(values, ...parent, 'registry') && !hostOfImage(original, '');
     if (hasOwnKey)
       mergeInto(moved, valuesWith([...parent, 'registry'], original.includes('/') ? registry : `${registry}/library`));
-    else if (dig(moved, ...path) === undefined) mergeInto(moved, valuesWith(path, inRegistry(original, registry)));
+    else mergeInto(moved, valuesWith(path, inRegistry(original, registry)));
   }
   return moved;
 }

@@ -28,6 +28,7 @@ export const Recipe = z.looseObject({
   taken: z.array(z.object({ what: text, path: text, value: z.unknown() })),
   defaulted: texts.optional(),
   registry: text.optional(),
+  subchart: text.optional(),
   taints: z.record(z.string(), z.array(taint)),
   waivers: z.array(z.object({ rule: text, reason: text, path: z.string().optional() })).optional(),
   preview: text.optional(),

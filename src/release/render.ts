@@ -106,7 +106,7 @@ export function checkRelease(
       snapshot,
       facts,
       version: versionToRunIn(rendered),
-      chartValues: chart.defaults,
+      chartValues: rendered.values.chartDefaults,
       maxUnreadyNodes: request.maxUnreadyNodes,
       apiHost: URL.canParse(url) ? new URL(url).hostname.replace(/[[\]]/g, '') : undefined,
       companion: request.companion,
@@ -116,7 +116,10 @@ export function checkRelease(
   );
   const ofObjects = mismatch
     ? { findings: [mismatch], notChecked: [] }
-    : checkRendered({ plugin, profile, facts, version: chosen.version, chart }, objects);
+    : checkRendered(
+        { plugin, profile, facts, version: rendered.subchart ? rendered.version : chosen.version, chart },
+        objects,
+      );
   if (request.companion && isKnown(plugin)) throw badInput(notACompanion(chosen.chart.name, plugin));
   const untargeted: Problem[] = targets.length === 0 ? [{ rule: 'no-targets', message, hint }] : [];
   const notChecked = ofObjects.notChecked.filter(({ flag }) => flag);

@@ -2,17 +2,35 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ClusterState, Request } from '../checks/context.ts';
 import type { Criteria } from '../checks/engine.ts';
 import { dig } from '../common/data.ts';
-import { formatPath, valuesWith } from '../common/paths.ts';
+import { formatPath, stepsOf, valuesWith } from '../common/paths.ts';
 import { redact, secretTexts } from '../common/secrets.ts';
 import { leavesOf } from '../manifests/merge-patch.ts';
 import { noteOn } from '../manifests/revisions.ts';
-import type { HelmValues, PathStep, Plugin, Profile, RunningRelease, Values } from '../model/index.ts';
-import { type ChosenValues, integerFlags, layerOf, mergeLayers, type ValuesLayer } from '../values/layers.ts';
+import type {
+  ChosenChart,
+  HelmValues,
+  PathStep,
+  Plugin,
+  Profile,
+  RunningRelease,
+  Subchart,
+  Values,
+} from '../model/index.ts';
+import {
+  type ChosenValues,
+  integerFlags,
+  layerOf,
+  mergeInto,
+  mergeLayers,
+  type ValuesLayer,
+} from '../values/layers.ts';
 import { spellKey } from '../values/set-flags.ts';
+import { narrowed } from '../values/subcharts.ts';
 import { writeValues } from '../values/write.ts';
 import { continued } from './choice.ts';
-import { defaultLayers } from './defaults.ts';
+import { type Defaults, type DefaultsRequest, defaultLayers } from './defaults.ts';
 import { registryValues } from './images.ts';
+import { ownDefaults, under, wholeDefaults } from './umbrella.ts';
 
 /** Helm's record does not say which numbers came from `--set`, and only those print without an exponent. */
 function largeIntegers(values: Values): string[] {
@@ -45,8 +63,39 @@ function defaultedIn({ record, stored, current }: RunningRelease, profile: Profi
   return leavesOf(stored.config ?? {}).flatMap(({ path, value }) => (isDefault(path, value) ? formatPath(path) : []));
 }
 
+/** As `defaultLayers`, under the subchart's key. What the parent's values.yaml sets counts as given. */
+function layersInUmbrella(criteria: Criteria, request: DefaultsRequest, { key }: Subchart, parent: Values): Defaults {
+  const { userLayers, earlier } = request;
+  const [ofParent, ...inner] = [layerOf('', parent), ...userLayers].map((layer) => narrowed(layer, [key])) as [
+    ValuesLayer,
+    ...ValuesLayer[],
+  ];
+  const { layers, taken } = defaultLayers(criteria, {
+    ...request,
+    userLayers: [ofParent, ...inner],
+    earlier: earlier?.map((each) => ({ ...each, path: formatPath(stepsOf(each.path).slice(1)) })),
+  });
+  const lowest = layers.slice(0, layers.indexOf(ofParent));
+  const outward = (layer: ValuesLayer): ValuesLayer[] => {
+    const kept = leavesOf(layer.values).filter(
+      ({ path }) => !lowest.includes(layer) || dig(ofParent.values, ...path) === undefined,
+    );
+    return kept.map(({ path, value }) => layerOf(layer.origin, valuesWith([key, ...path], value)));
+  };
+  return {
+    layers: layers.flatMap((layer) => (layer === ofParent ? [] : (userLayers[inner.indexOf(layer)] ?? outward(layer)))),
+    taken: taken.map((each) => ({ ...each, path: under(key, each.path) })),
+  };
+}
+
 /** The whole set of values that Helm is given, on every run. */
-export function chooseValues(request: Request, state: ClusterState, plugin: Plugin, criteria: Criteria): ChosenValues {
+export function chooseValues(
+  request: Request,
+  state: ClusterState,
+  plugin: Plugin,
+  criteria: Criteria,
+  { chosen: { chart }, subchart }: { chosen: ChosenChart; subchart?: Subchart },
+): ChosenValues {
   const { record } = state.running ?? {};
   const existing = existingValues(state, plugin);
   const reuses =
@@ -57,17 +106,20 @@ export function chooseValues(request: Request, state: ClusterState, plugin: Plug
   const isNewProfile = request.profile !== undefined && request.profile.name !== record?.profile;
   const registry = (request.registry ?? (request.mode === 'rollback' ? undefined : record?.registry)) || undefined;
   const asGiven = [...(reused ? [reused] : []), ...request.layers];
-  const [chartDefaults, before] = [
-    criteria.chart?.defaults ?? {},
-    mergeLayers([layerOf('', criteria.profile.defaults), ...asGiven]),
-  ];
-  const moved = registry && registryValues(criteria.plugin, chartDefaults, before, registry, record?.registry);
+  const ofChart = subchart || !criteria.chart ? ownDefaults(chart) : criteria.chart.defaults;
+  const chartDefaults = wholeDefaults(chart, ofChart);
+  const inPlace = (values: Values): Values => (subchart ? { [subchart.key]: values } : values);
+  const before = mergeLayers([layerOf('', inPlace(criteria.profile.defaults)), ...asGiven]);
+  const ofOperator = registry && criteria.plugin.lifecycle.registryValues?.(registry);
+  const moved =
+    registry &&
+    mergeInto(registryValues(chartDefaults, before, registry, record?.registry), ofOperator ? inPlace(ofOperator) : {});
   const userLayers = [...asGiven, ...(moved ? [layerOf('--registry', moved)] : [])];
-  const { layers, taken } = defaultLayers(criteria, {
-    userLayers,
-    noProfileDefaults: request.noProfileDefaults || (reused !== undefined && !isNewProfile),
-    earlier,
-  });
+  const noProfileDefaults = request.noProfileDefaults || (reused !== undefined && !isNewProfile);
+  const wanted = { userLayers, noProfileDefaults, earlier };
+  const { layers, taken } = subchart
+    ? layersInUmbrella(criteria, wanted, subchart, ofChart)
+    : defaultLayers(criteria, wanted);
   const merged = mergeLayers(layers);
   const flags = reused ? largeIntegers(merged) : integerFlags(layers);
   const defaultedBefore = state.running ? defaultedIn(state.running, criteria.profile) : [];

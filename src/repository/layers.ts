@@ -1,10 +1,10 @@
 // From what a repository holds to the layers of values that Helm would be given.
-import { dig, isMapping, setKey } from '../common/data.ts';
+import { setKey } from '../common/data.ts';
 import { CnistrapError } from '../common/errors.ts';
 import { startsWith, stepsOf } from '../common/paths.ts';
 import type { PathStep, Values } from '../model/index.ts';
 import { fullParse } from '../values/build.ts';
-import { type Gap, layerOfAssignments, placeIn, type UnknownValue, type ValuesLayer } from '../values/layers.ts';
+import { type Gap, layerOfAssignments, type UnknownValue, type ValuesLayer } from '../values/layers.ts';
 import { valuesIn } from '../values/read.ts';
 import { readPlainScalar } from '../values/scalars.ts';
 import { parseAssignments } from '../values/set-flags.ts';
@@ -166,34 +166,4 @@ export function layerOfNamedValue(item: Node, scope: Scope, isText: boolean): La
   const [name, value] = [nearestNode(item, ['name']), nearestNode(item, ['value'])];
   const gap = value === item ? { reason: 'a parameter has its value from elsewhere' } : undefined;
   return layerOfParameter(knownText(name, scope), value, scope, { isText, gap });
-}
-
-/** A parent chart's layer as one of its subcharts sees it, less the paths that only the parent reads. */
-export function narrowed(layer: Layer, prefix: readonly string[], without: readonly PathStep[][] = []): Layer {
-  const isInside = ({ path }: { path: PathStep[] }): boolean =>
-    startsWith(path, prefix) && path.length > prefix.length && !without.some((each) => startsWith(path, each));
-  const inside = <T extends { path: PathStep[] }>(items?: T[]): T[] | undefined =>
-    items?.filter(isInside).map((each) => ({ ...each, path: each.path.slice(prefix.length) }));
-  const own = dig(layer.values, ...prefix);
-  const entries = Object.entries(isMapping(own) ? own : {}).filter(([key]) => isInside({ path: [...prefix, key] }));
-  return {
-    ...layer,
-    values: Object.fromEntries(entries),
-    locate: (path) => placeIn(layer, [...prefix, ...path]),
-    assignments: inside(layer.assignments),
-    unknown: inside(layer.unknown),
-    unread: layer.unread ?? layer.unknown?.find(({ path }) => startsWith(prefix, path)),
-    findings: layer.findings?.filter(({ path }) => !path || stepsOf(path).includes(prefix.at(-1) ?? '')),
-    anchorKeys: undefined,
-  };
-}
-
-/** A subchart's layer as it stands among its parent's values. */
-export function nested(layer: Layer, key: string): Layer {
-  return {
-    ...layer,
-    values: { [key]: layer.values },
-    locate: (path) => placeIn(layer, path.slice(1)),
-    unknown: layer.unknown?.map((each) => ({ ...each, path: [key, ...each.path] })),
-  };
 }

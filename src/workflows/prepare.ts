@@ -1,31 +1,23 @@
-import type { ClusterState, Context, RenderedRelease, Request } from '../checks/context.ts';
+import type { Context, RenderedRelease, Request } from '../checks/context.ts';
 import { driftFindings } from '../checks/drift.ts';
+import { ruleInputOf } from '../checks/engine.ts';
 import { otherPlugin } from '../checks/guards/identity.ts';
 import { guardsOfPlan, runGuards } from '../checks/guards/run.ts';
 import { hasWrites, repairsDrift } from '../checks/guards/writes.ts';
-import { applyPolicy, isRefused, withWaivers } from '../checks/policy.ts';
+import { applyPolicy, isRefused } from '../checks/policy.ts';
 import { joinChecks } from '../checks/rendered.ts';
-import { chartAtHand } from '../checks/schemas/derive.ts';
-import { checkValues } from '../checks/values.ts';
-import { type RequestedVersion, resolveVersion } from '../checks/version.ts';
 import { distinctBy } from '../common/collections.ts';
 import { joinVerdicts, passes } from '../common/verdicts.ts';
-import { parseVersion } from '../common/versions.ts';
 import { Kinds } from '../manifests/kinds.ts';
 import { findObject, idOf, isCrd, isPlaceholder } from '../manifests/objects.ts';
-import { isWhole, noteOn } from '../manifests/revisions.ts';
 import { readObjects } from '../manifests/stream.ts';
 import type {
-  Chart,
   ChartFiles,
-  ChosenChart,
   Cluster,
   Draft,
   Graph,
   Helm,
   PlannedExtra,
-  Plugin,
-  Policy,
   Problem,
   ProfileSource,
   ReleaseTarget,
@@ -36,28 +28,20 @@ import type {
 import { isKnown } from '../patch/roles.ts';
 import { pluginNamed } from '../plugins/registry.ts';
 import { blindSpotsOfChart } from '../release/blind-spots.ts';
-import {
-  type ChartChoice,
-  chooseChart,
-  chooseName,
-  choosePlugin,
-  chooseProfile,
-  continued,
-  namedChart,
-  wantedBy,
-  wantedVersion,
-} from '../release/choice.ts';
+import { namedChart, wantedBy } from '../release/choice.ts';
 import { checkBesideNetwork } from '../release/companion.ts';
 import { checkDataPath } from '../release/data-path.ts';
 import { halfMoved } from '../release/images.ts';
-import { withRemembered } from '../release/record.ts';
 import { checkRelease, renderedRelease } from '../release/render.ts';
-import { identityOf, storedChartFiles, versionOfChart } from '../release/running.ts';
+import { underSubchart } from '../release/umbrella.ts';
 import { chooseValues, forHelm } from '../release/values.ts';
 import { readCrds } from './prepare/crds.ts';
 import { checkExtraObjects } from './prepare/extras.ts';
 import { missingRights, readLiveObjects } from './prepare/live.ts';
 import { findRelease, readCluster } from './prepare/survey.ts';
+
+import { fetchChoice, selectTarget } from './prepare/target.ts';
+import { checkChartValues, criteriaFor } from './prepare/values.ts';
 
 export interface Tools {
   helm: Helm;
@@ -86,60 +70,6 @@ export function isApproved(prepared: Prepared): prepared is Prepared & Context {
   return prepared.rendered !== undefined && passes(prepared, prepared.request.policy.strict);
 }
 
-async function fetchChoice(choice: ChartChoice, { helm, bundledChart }: Tools): Promise<ChosenChart> {
-  if (choice.from === 'hand') return choice.chosen;
-  const chosen = (chart: Chart, source = {}): ChosenChart => ({
-    chart,
-    identity: identityOf(chart, source),
-    version: versionOfChart(chart),
-  });
-  if (choice.from === 'bundle') return chosen(await helm.fetch({ files: bundledChart(choice.name) }));
-  if (choice.from === 'revision') {
-    const chart = await helm.fetch({ files: storedChartFiles(choice.stored) });
-    return {
-      ...chosen({ ...chart, digest: noteOn(choice.revision)?.chartDigest ?? chart.digest }, choice.identity),
-      kept: true,
-    };
-  }
-  const { ref, repo, version, orElse } = choice;
-  return helm.fetch({ ref, repo, version }).then(
-    (chart) => chosen(chart, chart.local ? {} : choice),
-    (error: unknown) => orElse ?? Promise.reject(error),
-  );
-}
-
-/** Settles profile, chart, version and name, and adds to the policy what the profile and the release waive. */
-async function selectTarget(
-  request: Request,
-  state: ClusterState,
-  fetched: ChosenChart | undefined,
-  tools: Tools,
-): Promise<Draft & { target: ReleaseTarget; plugin: Plugin; policy: Policy }> {
-  // A chart in the environment or the settings file must not stand in for the one that a rollback restores.
-  const named = state.rollback && isWhole(state.rollback.stored) ? undefined : fetched;
-  const plugin = choosePlugin(request, state, named);
-  const { profile, profileReason } = chooseProfile(request, state, plugin, tools.profiles.builtIn, named);
-  const wanted = wantedVersion(request, state, plugin);
-  const select = (
-    requested: RequestedVersion | undefined,
-    chosen?: ChosenChart,
-  ): Awaited<ReturnType<typeof selectTarget>> => {
-    const { version, findings } = resolveVersion(pluginNamed(profile.plugin), profile, requested);
-    const name = chooseName(request, state, plugin, { profile, chosen });
-    const policy = withRemembered(withWaivers(request.policy, profile.waivers), state, version);
-    return { findings, notChecked: [], plugin, policy, target: { profile, profileReason, chosen, version, ...name } };
-  };
-  // A version that is refused anyway is not fetched. What a range stands for, only the repository can say.
-  const early = select(wanted);
-  const isCertain = !named && !continued(state, plugin) && (!wanted || parseVersion(wanted.text));
-  if (isCertain && isRefused(early, early.policy)) return early;
-
-  const chosen = await fetchChoice(chooseChart(request, state, plugin, profile, named), tools);
-  if (chosen.version) return select({ text: chosen.version, source: request.version?.source }, chosen);
-  // For a custom chart from a repository, --version is the chart's and says nothing certain about the plugin's.
-  return select(chosen.chart.local ? wanted : undefined, chosen);
-}
-
 /** Everything that `install` does before its first write. `plan` is this and nothing more. */
 export async function prepare(asked: Request, source: ClusterSource, tools: Tools): Promise<Prepared> {
   const { helm } = tools;
@@ -161,7 +91,7 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
     state,
     target,
   });
-  const { chosen, profile, version } = target;
+  const { chosen, profile, subchart } = target;
   if (!chosen || isRefused(ofVersion, policy)) return conclude(ofVersion);
 
   const judge = pluginNamed(profile.plugin);
@@ -169,9 +99,8 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
   const isOther = isKnown(judge) && state.running && isKnown(state.running.plugin) && state.running.plugin !== judge;
   if (isOther) return conclude({ findings: otherPlugin(state, judge, chosen), notChecked: [] });
   const { crds, crdsChart } = await readCrds({ request, state }, { ...target, chosen }, judge, tools);
-  const chart = chartAtHand(judge, chosen, crds);
-  const criteria = { plugin: judge, profile, version, facts: state.facts, chart };
-  const values = chooseValues(request, state, plugin, criteria);
+  const criteria = criteriaFor({ ...target, chosen }, crds, state.facts);
+  const values = chooseValues(request, state, plugin, criteria, { ...target, chosen });
   // Helm renders while the values are checked. Its own complaint counts only if they pass.
   const { kubernetesVersion } = state.snapshot;
   const rendering =
@@ -186,10 +115,9 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
     });
   rendering?.catch(() => {});
   const ajv = () => import('../checks/schemas/chart-schemas.ts');
-  const ofSchema = chart.files.has('values.schema.json')
-    ? (await ajv()).checkAgainstOwnSchema(chart, values.merged)
-    : [];
-  const ofValues = joinVerdicts<Problem>(ofVersion, checkValues(criteria, values.layers, ofSchema));
+  const ofValues = joinVerdicts<Problem>(ofVersion, await checkChartValues({ ...target, chosen }, criteria, values));
+  const inPlace = (draft: Draft): Draft =>
+    subchart ? underSubchart(draft, subchart.key, ruleInputOf(criteria, {}).schema) : draft;
   const reason = 'there is no Helm to render the chart with';
   if (!helmVersion) ofValues.notChecked.push({ rule: 'render-failed', reason, flag: '--helm' });
   if (!rendering || isRefused(ofValues, policy)) return conclude(ofValues);
@@ -208,14 +136,14 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
     tools.runRenderer,
   );
   const context = { request, state, rendered };
-  const { graph, ...ofRelease } = checkRelease(context, chart, tools.profiles.builtIn);
+  const { graph, ...ofRelease } = checkRelease(context, criteria.chart, tools.profiles.builtIn);
   const { extras, ...ofExtras } = request.extras
     ? await checkExtraObjects('cluster' in source ? source.cluster : undefined, context)
     : { extras: undefined };
   const realCrds = [...allCrds, ...rendered.objects.filter(isCrd)].filter((crd) => !isPlaceholder(crd));
   const ofCrds = realCrds.length > 0 ? (await ajv()).checkAgainstCrds(rendered.plugin, rendered.objects, realCrds) : [];
-  const ofSite = request.companion ? { findings: checkBesideNetwork(context) } : checkDataPath(context);
-  const checked = joinChecks(ofValues, joinVerdicts<Problem>({ findings: ofCrds }, ofRelease));
+  const ofSite = request.companion ? { findings: checkBesideNetwork(context) } : inPlace(checkDataPath(context));
+  const checked = joinChecks(ofValues, inPlace(joinVerdicts<Problem>({ findings: ofCrds }, ofRelease)));
   const draft = joinVerdicts<Problem>(checked, ofSite, ofExtras, {
     findings: halfMoved(context),
     notChecked: blindSpotsOfChart(context, 'snapshot' in source),
@@ -245,7 +173,12 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
       : { findings: rights.length > 0 ? rights : runGuards(context) };
     const drift =
       repairsDrift(context) || state.running?.record?.state === 'uninstalling' ? [] : driftFindings(state.live.entries);
-    return { ...conclude(joinVerdicts(draft, ofCluster(), guarded, { findings: drift })), rendered, graph, extras };
+    return {
+      ...conclude(joinVerdicts(draft, inPlace(joinVerdicts(ofCluster(), guarded)), { findings: drift })),
+      rendered,
+      graph,
+      extras,
+    };
   }
-  return { ...conclude(joinVerdicts(draft, ofCluster())), rendered, graph, extras };
+  return { ...conclude(joinVerdicts(draft, inPlace(joinVerdicts(ofCluster())))), rendered, graph, extras };
 }

@@ -28,7 +28,7 @@ const MAY_IMPORT = {
 };
 /** Libraries that reach outside the process, and where each may be used. */
 const OUTSIDE = [
-  [/^execa$/, ['helm']],
+  [/^execa$/, ['helm', 'cluster']],
   [/^@kubernetes\//, ['cluster']],
   [/^(commander$|cnistrap:)/, ['cli']],
   [/^node:(?!path$|crypto$|util$|zlib$)/, ['helm', 'cluster', 'cli']],

@@ -10,7 +10,6 @@ import { type Agent, agentsAmong, isKnown } from '../../patch/roles.ts';
 import { isOwn } from './node-fit.ts';
 import type { Simulation } from './simulation.ts';
 
-
 function refusals(simulation: Simulation, unsupported: readonly UnsupportedPlugin[]): Problem[] {
   const { facts, snapshot } = simulation;
   if (facts.platform === 'openshift') {
@@ -98,7 +97,8 @@ function leftovers(
   const isUnexplained =
     ready.length > 0 && !anyAgent && !agentRuns && !facts.installed && hasRead(snapshot, 'daemonSets');
   if (isUnexplained && facts.platform === 'aks') {
-    const hint = 'Create the cluster with `--network-plugin none`. With Azure CNI, a policy-only profile runs on top of it.';
+    const hint =
+      'Create the cluster with `--network-plugin none`. With Azure CNI, a policy-only profile runs on top of it.';
     const message = `AKS has given ${nameNodes(ready)} a pod network that needs no DaemonSet, such as kubenet.`;
     findings.push({ rule: 'other-plugin', message, hint });
   } else if (isUnexplained) {

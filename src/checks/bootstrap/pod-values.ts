@@ -1,6 +1,7 @@
+import { mapValues } from '../../common/collections.ts';
 import { isMapping } from '../../common/data.ts';
 import { formatPath } from '../../common/paths.ts';
-import type { KubeObject, PodValues, Values } from '../../model/index.ts';
+import type { KubeObject, Plugin, PodValues, Subchart, Values } from '../../model/index.ts';
 
 const FIELDS = ['tolerations', 'nodeSelector', 'replicas', 'hostNetwork', 'dnsPolicy'] as const;
 const DEEPEST = 4;
@@ -27,6 +28,17 @@ export function guessPodValues(workload: KubeObject, chartValues: Values = {}): 
   if (!path || !section) return {};
   const present = FIELDS.filter((field) => Object.hasOwn(section, field));
   return Object.fromEntries(present.map((field) => [field, formatPath([...path, field])]));
+}
+
+/** The values paths of a workload's pod spec. In an umbrella chart, the plugin knows only those of its own. */
+export function podValuesOf(
+  workload: KubeObject,
+  { plugin, subchart, chartValues }: { plugin: Plugin; subchart?: Subchart; chartValues?: Values },
+  isPlugins = plugin.recognition.isBootstrapWorkload(workload),
+): PodValues {
+  const known = !subchart || isPlugins ? plugin.bootstrap.podValues?.(workload) : undefined;
+  if (!known) return guessPodValues(workload, chartValues);
+  return subchart ? mapValues<string, string>({ ...known }, (path) => `${subchart.key}.${path}`) : known;
 }
 
 /** For charts that name the keys of a section after the fields that they set. */

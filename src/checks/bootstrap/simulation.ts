@@ -11,10 +11,11 @@ import type {
   Profile,
   Rendering,
   Snapshot,
+  Subchart,
   Values,
 } from '../../model/index.ts';
 import { isAgent, isOperator } from '../../patch/roles.ts';
-import { guessPodValues } from './pod-values.ts';
+import { podValuesOf } from './pod-values.ts';
 
 /** A release as it is about to be installed, and the cluster that it will meet. */
 export interface SimulationInput {
@@ -32,6 +33,7 @@ export interface SimulationInput {
   helmMajor: number;
   /** The chart's default values, in which to look for the key that would mend a pod. */
   chartValues?: Values;
+  subchart?: Subchart;
   maxUnreadyNodes?: number;
   /** The API server's host, where the values give it as a URL. */
   apiHost?: string;
@@ -89,7 +91,7 @@ function assumedAgent({ profile, namespace }: SimulationInput): KubeObject {
 }
 
 function workloadsToStart(input: SimulationInput, rendering: Rendering): SimulatedWorkload[] {
-  const { facts, namespace, chartValues } = input;
+  const { facts, namespace } = input;
   const { bootstrap } = input.plugin;
   const targets = new Set(input.targets.map((target) => idOf(inNamespace(target, namespace))));
   const describe = (object: KubeObject, origin: SimulatedWorkload['origin']): SimulatedWorkload => {
@@ -105,7 +107,7 @@ function workloadsToStart(input: SimulationInput, rendering: Rendering): Simulat
       isAgent: agent && object.kind === 'DaemonSet',
       isTarget,
       essential: isTarget || agent || isOperator(input, object) || awaited || Boolean(bootstrap.servesAgent?.(object)),
-      values: bootstrap.podValues?.(object) ?? guessPodValues(object, chartValues),
+      values: podValuesOf(object, input, origin === 'operator' || undefined),
     };
   };
 

@@ -90,7 +90,7 @@ export const releaseSettings = {
   namespace: text('name', "the Helm release's namespace", { short: 'n' }),
 };
 
-export const repositorySettings = {
+export const loginSettings = {
   username: text('name', 'the login for the chart repository or registry'),
   password: text('text', 'its password; CNISTRAP_PASSWORD keeps it off the command line'),
   caFile: text('file', "the CA of the chart repository's certificate", { path: 'always' }),
@@ -109,7 +109,7 @@ export const chartSettings = {
   chart: text('ref', 'a chart folder, archive, repository chart or oci:// address, or "upstream"', { path: 'maybe' }),
   crdsChart: text('ref', 'a separate chart that holds the CRDs', { path: 'maybe' }),
   repo: text('url', 'the chart repository'),
-  ...repositorySettings,
+  ...loginSettings,
   helm: text('path', 'the Helm executable (default: helm)', { path: 'maybe' }),
   target: list('Kind/name', 'another workload to patch'),
   postRenderer: text('command', 'your own, run before ours', { path: 'maybe' }),

@@ -29,5 +29,8 @@ export function checkPlatform(given: Omit<Site, 'nodes'>): Draft {
   ];
   // On a network that runs, refusing would stand in the way of its repair.
   const softened = (problem: Problem): Problem => ({ ...problem, severity: 'warning' });
-  return { findings: facts.installed ? findings.map(softened) : findings, notChecked: [...notChecked, ...hybridRoutes(site)] };
+  return {
+    findings: facts.installed ? findings.map(softened) : findings,
+    notChecked: [...notChecked, ...hybridRoutes(site)],
+  };
 }

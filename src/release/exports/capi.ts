@@ -1,4 +1,4 @@
-import { guessPodValues } from '../../checks/bootstrap/pod-values.ts';
+import { podValuesOf } from '../../checks/bootstrap/pod-values.ts';
 import type { RenderedRelease } from '../../checks/context.ts';
 import { distinctValues } from '../../common/collections.ts';
 import { dig, textAt } from '../../common/data.ts';
@@ -38,7 +38,7 @@ export function patchAsValues(rendered: RenderedRelease): Values {
   for (const { change, target } of neededChanges(rendered)) {
     const { field } = change;
     if (!isWorkload(target)) continue;
-    const known = rendered.plugin.bootstrap.podValues?.(target) ?? guessPodValues(target, defaults);
+    const known = podValuesOf(target, { ...rendered, chartValues: defaults });
     const path = textAt(known, field) ?? (Object.hasOwn(defaults, field) ? field : undefined);
     if (!path) continue;
     // A list replaces the chart's own, so it holds all that the workload has, and all that others under this key have.

@@ -5,8 +5,9 @@ import { stepsOf } from '../../common/paths.ts';
 import type { KubeObject, Plugin } from '../../model/index.ts';
 import { plugins } from '../../plugins/registry.ts';
 import { layerOf } from '../../values/layers.ts';
+import { nested } from '../../values/subcharts.ts';
 import { type Form, type Installation, type Search, statedAt } from '../installation.ts';
-import { emptyLayerAt, type Layer, layerOfNode, nested } from '../layers.ts';
+import { emptyLayerAt, type Layer, layerOfNode } from '../layers.ts';
 import { childOf, type Node } from '../nodes.ts';
 import type { Variant } from '../variants.ts';
 

@@ -7,8 +7,9 @@ import type { Plugin } from '../../model/index.ts';
 import { isKnown } from '../../patch/roles.ts';
 import { plugins } from '../../plugins/registry.ts';
 import { hasTopKey, shareOfKeys } from '../../release/plugin-of-values.ts';
+import { narrowed } from '../../values/subcharts.ts';
 import type { Form, Installation, Search } from '../installation.ts';
-import { type Layer, narrowed } from '../layers.ts';
+import type { Layer } from '../layers.ts';
 import { isEncrypted, isManifest, matchesIn } from '../repository.ts';
 
 const OTHER_FILE = /^(cnistrap|Chart|kustomization|(.*\.)?profile)\.ya?ml$|\.schema\.json$|^package(-lock)?\.json$/;

@@ -47,10 +47,8 @@ describe.runIf(chart && needsImages(...CALICO_IMAGES) && needsFullRun())(
       const ipip = [...base, ...pool({ encapsulation: 'IPIP' })];
       await sh(lab, 'n2', 'iptables -t raw -I PREROUTING -p 4 -j DROP');
       const first = await run('install', ...ipip, '--timeout=3m');
-      console.log(JSON.stringify(first.report.findings, null, 1), first.stderr, first.report.notChecked);
       expect(first.report).toMatchObject({ ok: false, verified: false });
       const second = await run('upgrade', ...base, ...pool());
-      console.log(second.stderr);
       expect(second).toMatchObject({ why: '', exitCode: 0, report: { verified: true } });
       expect((await lab.get('ippools.crd.projectcalico.org')).items[0].spec).toMatchObject({
         ipipMode: 'Never',

@@ -51,6 +51,7 @@ export function revisionIn(secret: KubeObject): Revision {
     namespace,
     number: Number(labels.version),
     status: labels.status ?? 'unknown',
+    createdAt: Date.parse(creationTimestamp),
     writtenAt: Number(labels.modifiedAt) * 1000 || Date.parse(creationTimestamp),
     labels,
     secret: refOf(secret),

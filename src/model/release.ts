@@ -10,7 +10,8 @@ export interface Revision extends ReleaseName {
   number: number;
   /** Helm's word, such as `deployed`, `failed` or `pending-upgrade`. */
   status: string;
-  /** When it was written, in milliseconds since the epoch. */
+  /** In milliseconds since the epoch. Helm writes a revision again when it supersedes it. */
+  createdAt: number;
   writtenAt: number;
   labels: Record<string, string>;
   secret: ObjectRef;

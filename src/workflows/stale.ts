@@ -39,7 +39,7 @@ async function hasChangedSince(
   live: KubeObject,
   since: number,
 ): Promise<boolean> {
-  const then = running.revisions.findLast(({ writtenAt }) => writtenAt <= since + 1000);
+  const then = running.revisions.findLast(({ createdAt }) => createdAt <= since);
   if (!then) return false;
   const objects =
     then === running.current

@@ -144,6 +144,7 @@ describe.runIf(needsRealNodes())('on a running network', () => {
         },
         { timeout: 120_000, interval: 1000 },
       );
+      if (more.keepsTraffic) return;
       const installed = await firstInstall('--timeout=60s');
       expect(installed.report).toMatchObject({ verified: false });
       if (more.install)

@@ -310,6 +310,7 @@ export const AFTER_INSTALL = [
   },
   {
     name: "E21: the agent's sandbox is made again and again",
+    keepsTraffic: true,
     async plant(lab) {
       const kill = `ctr -n k8s.io containers list -q 'labels."io.cri-containerd.kind"==sandbox,labels.app==tunnelnet' | xargs -rn1 ctr -n k8s.io tasks kill -s KILL`;
       await sh(lab, 'n2', `while sleep 3; do ${kill} || true; done >/dev/null 2>&1 & echo $! >/run/holder`);

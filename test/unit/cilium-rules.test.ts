@@ -146,6 +146,8 @@ describe('the agent', () => {
 
 test.each([
   ['pod-setting resources.limits.mem', 'resources.limits.mem=1Gi'],
+  [undefined, 'hubble.relay.resources.limits.mem=1Gi'],
+  ['wrong-value envoy.updateStrategy.type', 'envoy.updateStrategy.type=Recreate'],
   ['pod-setting image.pullPolicy', 'image.pullPolicy=always'],
   ['pod-setting updateStrategy.rollingUpdate.maxSurge', 'updateStrategy.rollingUpdate.maxSurge=1'],
   ['pod-setting operator.updateStrategy.type', 'operator.updateStrategy.type=Recreate'],

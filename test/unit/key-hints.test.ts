@@ -19,6 +19,7 @@ test.each([
   ['cilium', 'hubble: {resources: {limits: {cpu: 1}}}'],
   ['cilium', 'hubble: {tracing: {enabled: true}}'],
   ['cilium', 'ipam: {enabled: true}'],
+  ['cilium', 'bgpControlPlane: {v2Enabled: true}'],
   ['cilium', 'cri: {socket: a}'],
   ['calico', 'typha: {enabled: true, replicas: 2}'],
   ['calico', 'typha: {resources: {limits: {cpu: 1}}}'],

@@ -29,7 +29,7 @@ export function* checkImageVersion({ values, defaults, version }: RuleInput, sec
     severity: sameMinor || projectOf(image) !== projectOf(own) ? 'warning' : undefined,
     path,
     message: `The image ${found} is of another ${sameMinor ? 'patch' : 'minor version'} than ${pinned}, which this chart was made for.`,
-    hint: `Remove ${path}, and choose the version with --version.`,
+    hint: `Remove ${path}, and choose the chart's version instead.`,
     wanted: pinned,
     found,
   };

@@ -49,14 +49,16 @@ function unread(path: PathStep[], wanted: PathStep[]): Explanation {
   return { rule: 'unknown-key', message, hint: `Did you mean ${meant}?`, wanted: formatPath(wanted) };
 }
 
-/** One slip speaks for itself, except in a very short name. More need a value that fits. */
+/** One slip speaks for itself, unless the name is very short or exists elsewhere. Else the value must fit too. */
 function misspelt(context: Context, isSlight: boolean): Explanation {
   const { root, path, value } = context;
   const [parent, key] = [path.slice(0, -1), String(path.at(-1))];
-  const names = siblingsOf(context).filter((name) => isSlight || resembles(value, schemaAt(root, [...parent, name])));
+  const isPlain = isSlight && homesOf(key, root).every(([home]) => String(home.slice(0, -1)) === String(parent));
+  const names = siblingsOf(context).filter((name) => isPlain || resembles(value, schemaAt(root, [...parent, name])));
   const most = isSlight ? Number(key.length > 3) : Math.min(3, Math.max(1, Math.floor(key.length / 4)));
   const meant = nearest(key, names, most);
-  return meant ? unread(path, [...parent, meant]) : undefined;
+  // Any switch may end in that word.
+  return meant && (isSlight || meant !== 'enabled') ? unread(path, [...parent, meant]) : undefined;
 }
 
 function wordsIn(name: string): string[] {
@@ -66,7 +68,7 @@ function wordsIn(name: string): string[] {
 /** A long name that lost its first word, at this level or one above; or a section's name that lost its end. */
 function shortened({ root, path, value }: Context): Explanation {
   const key = String(path.at(-1));
-  const words = wordsIn(key);
+  const words = homesOf(key, root).length > 0 ? [] : wordsIn(key);
   const isCutOff = (name: string, depth: number): boolean =>
     depth === path.length - 1 && isMapping(value) && key.length > 4 && name.startsWith(key);
   const homes = path.flatMap((_, depth) =>
@@ -100,7 +102,7 @@ function ofOtherVersion({ configuration, version, path }: Context): Explanation 
   return {
     rule: 'key-not-in-version',
     message: `${formatPath(path)} does not exist in ${version}: ${later ? `it comes with ${later}` : `it was removed after ${having.at(-1)}`}.`,
-    hint: later ? `Remove it, or use --version ${later} or later.` : 'Remove it.',
+    hint: later ? `Remove it, or move to ${later} or later.` : 'Remove it.',
   };
 }
 
@@ -125,7 +127,7 @@ function levelsApart(a: PathStep[], b: PathStep[]): number {
   const [short = [], long = []] = [a, b]
     .map((path) => path.filter((step) => typeof step === 'string' && !FRAMEWORK.includes(step)))
     .sort((x, y) => x.length - y.length);
-  const kept = long.reduce((count, step) => count + Number(step === short[count]), 0);
+  const kept = long.reduce<number>((count, step) => count + Number(step === short[count]), 0);
   return kept === short.length ? long.length - short.length : Infinity;
 }
 

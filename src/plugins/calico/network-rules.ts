@@ -144,11 +144,8 @@ function* checkWindows({ spec, network, values, pools, version }: Setup): Genera
     yield windows('installation.windowsNodes.vxlanMACPrefix', 'A MAC prefix is two bytes.', 'Write it as in 0E-2A.');
   }
   if (!textAt(values, 'kubernetesServiceEndpoint', 'host') && chartReads('kubernetesServiceEndpoint', version)) {
-    yield windows(
-      ENDPOINT.host,
-      "Windows nodes need the API server's own address.",
-      'Set it, or waive this rule if you make the kubernetes-services-endpoint ConfigMap yourself.',
-    );
+    const hint = `Set it, unless you make the ConfigMap ${ENDPOINT_CONFIG_MAP} yourself.`;
+    yield { ...windows(ENDPOINT.host, "Windows nodes need the API server's own address.", hint), severity: 'warning' };
   }
   if (spec.cni.type !== 'Calico') return;
   if (!dig(spec, 'serviceCIDRs', 0))

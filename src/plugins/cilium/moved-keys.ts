@@ -2,6 +2,10 @@ import type { MovedKey } from '../../model/index.ts';
 
 const PART_OF_REPLACEMENT = 'Remove it: kubeProxyReplacement: true turns this on.';
 const ALWAYS_ON = 'Remove it: this is now always on.';
+const MANAGED_ETCD = [
+  ...['managed', 'k8sService', 'clusterDomain', 'clusterSize', 'image', 'extraArgs', 'resources', 'nodeSelector'],
+  ...['tolerations', 'podAnnotations', 'podLabels', 'podDisruptionBudget', 'priorityClassName', 'updateStrategy'],
+];
 const MESH_TLS = 'clustermesh.apiserver.tls';
 
 /** Under each version, the keys that it stopped reading: with the key that took their place, or with advice. */
@@ -39,7 +43,7 @@ const REMOVED: Record<string, Record<string, Omit<MovedKey, 'from' | 'since'>>> 
     'egressGateway.installRoutes': {},
     'operator.skipCNPStatusStartupClean': {},
     'serviceAccounts.etcd': {},
-    ...each(['managed', 'k8sService', 'clusterDomain', 'clusterSize', 'image'], (key) => [
+    ...each(MANAGED_ETCD, (key) => [
       `etcd.${key}`,
       { advice: 'Remove it: the chart no longer runs etcd. List your own in etcd.endpoints.' },
     ]),

@@ -76,7 +76,7 @@ async function factsOf({ configuration, lifecycle }: Plugin, listed: Listed, all
   const { values } = readValues(`${name} ${version}`, fileText(chart.files, 'values.yaml'));
   const lacking = Object.keys(specs).find((key) => key in values && !specs[key]);
   if (lacking) throw new Error(`${name} ${version} comes with no CRD for ${configuration.resources[lacking]}.`);
-  return factsOfChart(chart.files, values, specs);
+  return factsOfChart(chart.files, values, specs, configuration.alwaysRendered);
 }
 
 /** Moves a schema's larger parts into `definitions`, named by their content, so that versions share them. */

@@ -79,6 +79,8 @@ export interface Configuration {
   defaultVersion?: string;
   /** The blocks of values that become custom resources, with their kinds. */
   resources: Record<string, string>;
+  /** The chart's templates that open with a condition, and that every pod network has all the same. */
+  alwaysRendered?: string[];
   /** Adds to a chart's schema what no chart states, such as a word that the agent refuses. */
   refine(schema: Schema): Schema;
   /** The paths of the chart's defaults that rules depend on. */

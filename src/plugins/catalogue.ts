@@ -26,7 +26,8 @@ const PLUGIN_RULES = [
     'address-detection': 'A family has several detection methods, or eBPF with IPv6 has none.',
     dataplane: 'The dataplane does not go with another setting.',
     'ebpf-bootstrap': '`bpfNetworkBootstrap` lacks eBPF or kube-proxy, or stands beside an endpoint.',
-    windows: 'Windows nodes lack a setting that they need, or have one that they cannot use. A warning for the endpoint.',
+    windows:
+      'Windows nodes lack a setting that they need, or have one that they cannot use. A warning for the endpoint.',
     'operator-refuses': 'Any other setting that the API server stores and the operator then refuses.',
     'felix-setting': 'The operator owns this Felix setting. A warning unless it stops the operator.',
     'typha-tolerations': ['warning', "A list of tolerations replaces Typha's own and misses a new node's taints."],

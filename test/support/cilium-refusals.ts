@@ -155,11 +155,12 @@ export const REFUSED = [
     'ipv6.enabled=true ipam.operator.clusterPoolIPv6PodCIDRList=["fd00::/104","fd01::/104"]',
   ].map((pools) => conflict('nativeRoutingCIDRFromClusterPool', `nativeRoutingCIDRFromClusterPool=true ${pools}`, 20)),
   ['wrong-value operator.identityGCInterval', 'operator.identityGCInterval=1d'],
-  ['missing-key hubble.relay', 'hubble.relay=null'],
+  ...['hubble.relay', 'bpf', 'bpf.events', 'cni'].map((path) => [`missing-key ${path}`, `${path}=null`]),
 ].map(([finding, settings, first = 17, last = 20]) => ({ finding, settings, first, last }));
 
 /** Each is one step from a refusal. */
 export const ACCEPTED = [
+  'nodeinit.startup=null hubble.ui.backend.resources=null',
   'hubble.ui.enabled=true hubble.ui.standalone.enabled=true',
   `${RELAY} hubble.ui.enabled=true hubble.ui.backend.image.tag=latest hubble.ui.frontend.image.tag=main`,
   'hubble.tls.auto.method=certmanager hubble.tls.enabled=false',

@@ -144,7 +144,12 @@ describe('refuses or doubts', () => {
       spec('componentResources: [{componentName: NodeWindows, resourceRequirements: {}}]'),
     ],
     ['operator-refuses fipsMode', spec('fipsMode: Enabled'), at('v3.33.0')],
-    ['warning windows kubernetesServiceEndpoint.host', spec('serviceCIDRs: [10.96.0.0/12], calicoNetwork: {windowsDataplane: HNS, ipPools: [{cidr: 10.60.0.0/16, encapsulation: VXLAN}]}')],
+    [
+      'warning windows kubernetesServiceEndpoint.host',
+      spec(
+        'serviceCIDRs: [10.96.0.0/12], calicoNetwork: {windowsDataplane: HNS, ipPools: [{cidr: 10.60.0.0/16, encapsulation: VXLAN}]}',
+      ),
+    ],
     ['operator-refuses variant', spec('variant: TigeraSecureEnterprise')],
     ['operator-refuses certificateManagement.caCert', authority(btoa('junk'))],
     ['operator-refuses certificateManagement.caCert', authority(JSON.stringify(CERTIFICATE))],

@@ -3,12 +3,12 @@ import { checkSchema } from '../../src/checks/schemas/check.ts';
 import { factsOfChart } from '../../src/checks/schemas/derive.ts';
 import { formatPath } from '../../src/common/paths.ts';
 
-function faults(template, defaults, values, schema = {}) {
+function faults(template, defaults, values, schema = {}, alwaysRendered = []) {
   const files = new Map([
     ['templates/a.yaml', Buffer.from(template)],
     ['values.schema.json', Buffer.from(JSON.stringify(schema))],
   ]);
-  const { issues, unknownKeys } = checkSchema(values, factsOfChart(files, defaults, {}).schema);
+  const { issues, unknownKeys } = checkSchema(values, factsOfChart(files, defaults, {}, alwaysRendered).schema);
   return [...unknownKeys.map(formatPath), ...issues.map(({ rule, path }) => `${rule} ${formatPath(path)}`)];
 }
 
@@ -65,4 +65,21 @@ test('a part of a pod that is copied is held to the keys of Kubernetes', () => {
 test('null is refused where a template would fail on it', () => {
   const template = '{{ .Values.a.b }}{{ if .Values.c }}{{ .Values.c.b }}{{ end }}';
   expect(faults(template, { a: { b: 1 }, c: { b: 1 } }, { a: null, c: null })).toEqual(['missing-key a']);
+});
+
+test('so it is further down, and inside the condition of a template that is always rendered', () => {
+  const template = '{{ if .Values.on }}{{ .Values.a.b.c }}{{ end }}{{ if .Values.on }}{{ .Values.d.e }}{{ end }}';
+  const given = [template, { on: true, a: { b: { c: 1 } }, d: { e: 1 } }, { a: { b: null }, d: null }, null];
+  expect(faults(...given)).toEqual([]);
+  expect(faults(...given, ['templates/a.yaml'])).toEqual(['missing-key a.b']);
+});
+
+test("a list's entries and a choice beside null are held to the chart's schema", () => {
+  const properties = {
+    names: { type: 'array', items: { anyOf: [{ type: 'string' }] } },
+    any: { type: 'array', items: { anyOf: [{ type: 'string' }, { properties: {} }] } },
+    level: { oneOf: [{ type: 'null' }, { enum: ['low'] }] },
+  };
+  const values = { names: [1], any: [1], level: 'high' };
+  expect(faults('', {}, values, { properties })).toEqual(['wrong-type names[0]', 'wrong-value level']);
 });

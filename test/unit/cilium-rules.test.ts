@@ -64,6 +64,8 @@ describe('the agent', () => {
       'bandwidthManager={"enabled":true,"bbr":true} bpf={"masquerade":true,"hostLegacyRouting":true}',
     ],
     [[conflict('routingMode')], 'ipam.mode=eni', 19],
+    [[conflict('routingMode')], 'ipam.mode=eni eni.enabled=true', 18],
+    [['warning conflicting-values eni.enabled'], 'eni.enabled=true', 18],
     [['warning conflicting-values routingMode'], 'eni.enabled=true routingMode=tunnel'],
     [[conflict('ipv6.enabled')], 'eni.enabled=true ipv6.enabled=true', 19],
     [[], 'eni.enabled=true ipv6.enabled=true'],

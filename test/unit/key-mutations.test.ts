@@ -107,23 +107,6 @@ describe.each(charts)('$name $version', ({ name, configuration, version }) => {
     ]);
     const named = hints.filter(([, wanted]) => wanted);
     const astray = named.filter(([meant, wanted]) => meant !== wanted);
-    if (process.env.SHOW)
-      console.log(
-        name,
-        version,
-        kind,
-        mutants.length,
-        'missed',
-        missed.length,
-        'hints',
-        hints.length,
-        named.length,
-        astray.length,
-        astray
-          .filter((x) => !/claims/.test(x[0]))
-          .slice(0, 4)
-          .join(' | '),
-      );
     expect(mutants.length).toBeGreaterThan(10);
     expect(missed.length / mutants.length, missed.join(' ')).toBeLessThanOrEqual(0.02);
     expect(astray.length, astray.join(' ')).toBeLessThanOrEqual(Math.ceil(named.length * 0.05));

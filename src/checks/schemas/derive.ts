@@ -17,7 +17,7 @@ import { chartKeys, generatedFacts } from '../../profiles/known-charts.ts';
 import { readValues } from '../../values/read.ts';
 import { keysOf } from '../../values/schema.ts';
 import type { ChartAtHand } from '../engine.ts';
-import { type KeyUse, keysInTemplates } from './template-keys.ts';
+import { type KeyUse, keysInTemplates, mappingsNeeded } from './template-keys.ts';
 
 const KEPT_KEYWORDS = ['type', 'enum', 'minimum', 'maximum', 'minItems', 'maxItems', 'minLength', 'maxLength'];
 const IMAGE_KEYS = ['registry', 'repository', 'image', 'tag', 'version'];
@@ -137,14 +137,15 @@ function withSpec(block: Schema | undefined, spec: Schema): Schema {
 }
 
 /** Marks the mappings without which a template fails, so that a null there is refused. */
-function withRequired(schema: Schema, defaults: unknown, uses: KeyUse[]): Schema {
-  const under = (key: string): KeyUse[] => uses.flatMap(({ children }) => children.get(key) ?? []);
+function withRequired(schema: Schema, defaults: unknown, needed: string[], prefix = ''): Schema {
   const required = keysOf(schema).filter(
-    (key) => isMapping(dig(defaults, key)) && under(key).some((use) => use.isRequired),
+    (key) => isMapping(dig(defaults, key)) && needed.some((path) => path.startsWith(`${prefix}${key}.`)),
   );
   if (required.length === 0) return schema;
   const properties = mapValues(schema.properties ?? {}, (child, key) =>
-    required.includes(key) ? { ...withRequired(child, dig(defaults, key), under(key)), default: {} } : child,
+    required.includes(key)
+      ? { ...withRequired(child, dig(defaults, key), needed, `${prefix}${key}.`), default: {} }
+      : child,
   );
   return { ...schema, properties, required: [...(schema.required ?? []), ...required] };
 }
@@ -157,12 +158,16 @@ export function factsOfChart(
   files: ChartFiles,
   defaults: Values,
   specs: Record<string, Schema | undefined>,
+  alwaysRendered: readonly string[] = [],
 ): ChartFacts {
   const templates = [...files.keys()].filter((path) => /^(templates|files)\//.test(path)).sort();
-  const usesIn = (paths: string[]): KeyUse => keysInTemplates(paths.map((path) => fileText(files, path)));
   // validate.yaml names removed keys only to refuse them.
-  const isRefusals = (path: string): boolean => path.endsWith('/validate.yaml');
-  const uses = usesIn(templates.filter((path) => !isRefusals(path)));
+  const uses = keysInTemplates(
+    templates.filter((path) => !path.endsWith('/validate.yaml')).map((path) => fileText(files, path)),
+  );
+  const needed = templates
+    .filter((path) => path.startsWith('templates/'))
+    .flatMap((path) => mappingsNeeded(fileText(files, path), alwaysRendered.includes(path)));
   const root = schemaOfKey(
     '',
     defaults,
@@ -174,10 +179,7 @@ export function factsOfChart(
     const spec = dig(specs, key) as Schema | undefined;
     return spec ? withSpec(block, spec) : block;
   });
-  const schema = withRequired({ ...root, properties, required: [] }, defaults, [
-    uses,
-    usesIn(templates.filter(isRefusals)),
-  ]);
+  const schema = withRequired({ ...root, properties, required: [] }, defaults, needed);
   return { images: Object.fromEntries(imagesIn(defaults)), schema };
 }
 
@@ -195,6 +197,7 @@ export function chartAtHand(
     files,
     defaults,
     mapValues(own, (spec, key) => spec ?? known.properties?.[key]),
+    configuration.alwaysRendered,
   );
   const borrowed = Object.keys(own).filter((key) => !own[key]);
   return { files, defaults, origin, keys: chartKeys(configuration, facts), borrowed };

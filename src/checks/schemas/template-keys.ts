@@ -3,8 +3,6 @@ export interface KeyUse {
   children: Map<string, KeyUse>;
   /** `copied` goes into the manifest as YAML and `printed` as text; `whole` is any other use than as a condition. */
   use?: 'copied' | 'printed' | 'whole';
-  /** A template fails when it is null. */
-  isRequired?: boolean;
 }
 
 const ACTION = /\{\{-?\s*(?:\/\*.*?\*\/|(.*?))\s*-?\}\}/gs;
@@ -16,6 +14,10 @@ const INCLUDE = /(?:include|template) "([^"]+)" \(?([$.][\w.]*)/;
 const FIRST_PARENTS = /^[^.]*\.Values\.((?:\w+\.)+)/;
 const OPENS_BLOCK = /^(if|with|range|define|block)\b/;
 const DEEPEST_INCLUDE = 8;
+
+function actionsIn(template: string): string[] {
+  return [...template.matchAll(ACTION)].flatMap(([, action]) => action ?? []);
+}
 
 /** With every way of naming a key written as `.a.b`, and other text left out. */
 function normalised(action: string): string {
@@ -83,16 +85,27 @@ export function keysInTemplates(templates: readonly string[]): KeyUse {
             : 'whole';
         if (key.use !== 'copied' && (use !== 'printed' || !key.use)) key.use = use;
       }
-      // Only the first reference of an action outside every block is sure to be followed.
-      const [, followed = ''] = (depth === 0 && dots.length === 1 && FIRST_PARENTS.exec(written)) || [];
-      for (const { index } of followed.matchAll(/\./g)) descend(root, followed.slice(0, index)).isRequired = true;
       if (loopVariable) variables.set(loopVariable, keys);
       if (action === 'end') dots.pop();
       else if (OPENS_BLOCK.test(action)) dots.push(action.startsWith('if') ? (dots.at(-1) ?? []) : bound ? keys : []);
     }
   };
-  const actionsIn = (text: string): string[] => [...text.matchAll(ACTION)].flatMap(([, action]) => action ?? []);
   for (const body of templates.map((text) => withoutDefinitions(actionsIn(text), named))) walk(body, [], 0);
   for (const body of named.values()) walk(body, [], 1);
   return root;
+}
+
+/**
+ * The paths, each ending in a dot, of the mappings in which a template is sure to look up a key: it fails when one is
+ * null. With `isAlwaysRendered`, the condition that it opens with counts as met.
+ */
+export function mappingsNeeded(template: string, isAlwaysRendered: boolean): string[] {
+  let [depth, sureDepth] = [0, Number(isAlwaysRendered)];
+  return actionsIn(template).flatMap((action) => {
+    if (depth === 1 && /^(end$|else\b)/.test(action)) sureDepth = 0;
+    // `and` and `or` may stop after their first argument.
+    const path = depth <= sureDepth ? FIRST_PARENTS.exec(action)?.[1] : undefined;
+    depth += Number(OPENS_BLOCK.test(action)) - Number(action === 'end');
+    return path ?? [];
+  });
 }

@@ -165,6 +165,7 @@ export const AGENT_REQUIREMENTS: Requirement[] = [
 
 /** What Cilium's documentation asks for. The agent may start without it, and the feature then does not work. */
 export const PREREQUISITES: Requirement[] = [
+  { when: { 'eni.enabled': true }, needs: { 'ipam.mode': ['eni'] }, until: '1.19' },
   ...['gatewayAPI', 'ingressController', 'l2announcements', 'egressGateway'].map((feature) =>
     needsNodePorts({ [`${feature}.enabled`]: true }),
   ),

@@ -3,21 +3,21 @@ import { valueAt, valuesWith } from '../../common/paths.ts';
 import { atLeast } from '../../common/versions.ts';
 import type { Values } from '../../model/index.ts';
 import { copyOf, mergeInto } from '../../values/layers.ts';
-import { chainingMode, familiesOn, ipamMode, listKey, maskKey } from './pools.ts';
+import { chainingMode, familiesOn, impliesEni, ipamMode, listKey, maskKey, type Settings } from './pools.ts';
 import { isOn } from './requirements.ts';
 
-type Setting = [option: string, path: string, read: (text: string) => unknown];
+type Option = [option: string, path: string, read: (text: string) => unknown];
 
 const flag = (text: string): boolean => /^(true|t|1)$/i.test(text);
 const words = (text: string): string[] => text.match(/[^\s,]+/g) ?? [];
-const encryption = (type: string): Setting[] => [
+const encryption = (type: string): Option[] => [
   [`enable-${type}`, 'encryption.enabled', (text) => flag(text) || undefined],
   [`enable-${type}`, 'encryption.type', (text) => (flag(text) ? type : undefined)],
 ];
-const withoutValue = (option: string): Setting => [option, `extraConfig.${option}`, String];
+const withoutValue = (option: string): Option => [option, `extraConfig.${option}`, String];
 
 /** The agent's options, each with the value that the chart renders it from. */
-export const SETTINGS: Setting[] = [
+export const OPTIONS: Option[] = [
   ['ipam', 'ipam.mode', String],
   ['cluster-pool-ipv4-cidr', listKey('IPv4'), words],
   ['cluster-pool-ipv6-cidr', listKey('IPv6'), words],
@@ -68,6 +68,14 @@ export const SETTINGS: Setting[] = [
   ['enable-l7-proxy', 'l7Proxy', flag],
   ['dnsproxy-enable-transparent-mode', 'dnsProxy.enableTransparentMode', flag],
   ['enable-encryption-strict-mode-ingress', 'encryption.strictMode.ingress.enabled', flag],
+  ['enable-encryption-strict-mode', 'encryption.strictMode.enabled', flag],
+  ['encryption-strict-mode-cidr', 'encryption.strictMode.cidr', String],
+  ['enable-encryption-strict-mode-egress', 'encryption.strictMode.egress.enabled', flag],
+  ['encryption-strict-egress-cidr', 'encryption.strictMode.egress.cidr', String],
+  ['enable-vtep', 'vtep.enabled', flag],
+  ...['endpoint', 'cidr', 'mac'].map((key): Option => [`vtep-${key}`, `vtep.${key}`, String]),
+  ['bpf-events-default-rate-limit', 'bpf.events.default.rateLimit', Number],
+  ['bpf-events-default-burst-limit', 'bpf.events.default.burstLimit', Number],
   ['mtu', 'MTU', Number],
   ...['ipsec', 'wireguard'].flatMap(encryption),
   ...['local-router-ipv4', 'local-router-ipv6', 'dnsproxy-insecure-skip-transparent-mode-check'].map(withoutValue),
@@ -87,9 +95,9 @@ export function optionsOf(entries: unknown, variables: Values[], args: unknown[]
   return { ...(isMapping(entries) && entries), ...Object.fromEntries([...fromVariables, ...fromArguments]) };
 }
 
-export function valuesOfOptions(options: Values, settings = SETTINGS): Values {
+export function valuesOfOptions(options: Values, known = OPTIONS): Values {
   const values: Values = {};
-  for (const [option, path, read] of settings) {
+  for (const [option, path, read] of known) {
     const text = textAt(options, option);
     const value = text && read(text);
     if (value !== undefined) mergeInto(values, valuesWith(path, value));
@@ -97,21 +105,21 @@ export function valuesOfOptions(options: Values, settings = SETTINGS): Values {
   return values;
 }
 
-export function routingMode(values: Values): string {
-  return (
-    textAt(values, 'routingMode') ?? (isOn(values, 'eni.enabled') || isOn(values, 'gke.enabled') ? 'native' : 'tunnel')
-  );
+export function routingMode(settings: Settings): string {
+  const { values } = settings;
+  return textAt(values, 'routingMode') ?? (impliesEni(settings) || isOn(values, 'gke.enabled') ? 'native' : 'tunnel');
 }
 
 /** What the chart's templates make of some values, whatever was written. */
-function derivedFrom(values: Values): Values {
+function derivedFrom(settings: Settings): Values {
+  const { values } = settings;
   const isChained = chainingMode(values) !== 'none';
   const onCloudNetwork = ['azure', 'eni', 'gke'].some((cloud) => isOn(values, `${cloud}.enabled`));
   const leavesToVpc = isOn(values, 'eni.enabled') && atLeast(textAt(values, 'upgradeCompatibility') ?? '1.18', '1.18');
   return {
-    routingMode: routingMode(values),
+    routingMode: routingMode(settings),
     tunnelProtocol: values.tunnelProtocol || 'vxlan',
-    ipam: { mode: ipamMode(values) },
+    ipam: { mode: ipamMode(settings) },
     enableIPv4Masquerade: values.enableIPv4Masquerade ?? !leavesToVpc,
     bpf: { hostLegacyRouting: valueAt(values, 'bpf.hostLegacyRouting') ?? isChained },
     ...((onCloudNetwork || isChained) && { installNoConntrackIptablesRules: false }),
@@ -124,9 +132,10 @@ function derivedFrom(values: Values): Values {
  * The values as the agent gets them, with `extraConfig`, `extraEnv` and `extraArgs` over the rest. Two keys are added:
  * `masquerading`, and `nodePorts` for whether Cilium itself serves those.
  */
-export function agentValues(given: Values): Values {
+export function agentValues(settings: Settings): Values {
+  const given = settings.values;
   const options = optionsOf(given.extraConfig, mappingsAt(given, 'extraEnv'), listAt(given, 'extraArgs'));
-  const values = [derivedFrom(given), valuesOfOptions(options)].reduce(mergeInto, copyOf(given));
+  const values = [derivedFrom(settings), valuesOfOptions(options)].reduce(mergeInto, copyOf(given));
   return {
     ...values,
     masquerading: familiesOn(values).some((family) => isOn(values, `enable${family}Masquerade`)),

@@ -86,7 +86,7 @@ function* checkCompatibility({ values, version }: RuleInput): Generator<Issue> {
 
 function* checkNativeRanges(subject: RuleInput): Generator<Issue> {
   const { values, version } = subject;
-  const isFromPool = isOn(values, 'nativeRoutingCIDRFromClusterPool') && ipamMode(values) === 'cluster-pool';
+  const isFromPool = isOn(values, 'nativeRoutingCIDRFromClusterPool') && ipamMode(subject) === 'cluster-pool';
   for (const family of familiesOn(values)) {
     const path = `${family.toLowerCase()}NativeRoutingCIDR`;
     if (isSet(values[path])) continue;
@@ -94,7 +94,7 @@ function* checkNativeRanges(subject: RuleInput): Generator<Issue> {
       const message = `The chart takes the native routing CIDR from ${listKey(family)} only if that lists one CIDR.`;
       yield conflict('nativeRoutingCIDRFromClusterPool', message, `Set ${path} to a CIDR that holds them all.`);
     }
-    const isDetected = family === 'IPv4' && /^(eni|alibabacloud)$/.test(ipamMode(values));
+    const isDetected = family === 'IPv4' && /^(eni|alibabacloud)$/.test(ipamMode(subject));
     const where = { [`enable${family}Masquerade`]: true, 'ipMasqAgent.enabled': false };
     const requirement = { when: { routingMode: ['native'] }, where, needs: { [path]: 'set' }, since: '1.18' } as const;
     if (!isFromPool && !isDetected) yield* checkRequirements('The chart refuses', [requirement], values, version);

@@ -21,6 +21,7 @@ export const configuration: Configuration = {
     '1.19': { kubernetes: { min: '1.32', max: '1.35' } },
   },
   resources: {},
+  alwaysRendered: ['templates/cilium-configmap.yaml', 'templates/cilium-agent/daemonset.yaml'],
   refine: (schema) => refined(schema, REFINEMENTS),
   defaultsUsed: [
     ...new Set([
@@ -36,9 +37,9 @@ export const configuration: Configuration = {
   takePodRanges,
   rules,
   recover,
-  effective: ({ values }) => ({
+  effective: ({ values, version }) => ({
     ...values,
-    routingMode: routingMode(values),
+    routingMode: routingMode({ values, version }),
     tunnelProtocol: values.tunnelProtocol || 'vxlan',
     k8sServiceHost: values.k8sServiceHost || (hasIndirectEndpoint(values) ? '(from another key)' : ''),
   }),

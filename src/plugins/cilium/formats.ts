@@ -67,7 +67,7 @@ function* checkMetrics({ values }: RuleInput): Generator<Issue> {
       severity: 'warning',
       path: `hubble.metrics.enabled[${index}]`,
       message: `cnistrap knows no Hubble metric ${describeValue(name)}.`,
-      hint: meant ? `Write ${meant}.` : "Name a metric. Its options follow in the same entry, after a colon.",
+      hint: meant ? `Write ${meant}.` : 'Name a metric. Its options follow in the same entry, after a colon.',
       wanted: names.join(' or '),
     };
   }

@@ -2,6 +2,7 @@ import { parsed, rangesToTake, wrongFamily } from '../../checks/network/pod-rang
 import { FAMILIES, type Family, familyOf, parseRanges } from '../../common/cidr.ts';
 import { dig, textAt } from '../../common/data.ts';
 import { valueAt } from '../../common/paths.ts';
+import { atLeast } from '../../common/versions.ts';
 import type { DetectedValue, Issue, PodRange, PoolSettings, RuleInput, Values } from '../../model/index.ts';
 
 // The operator keeps a bitmap of each IPv6 pool's node ranges, and limits its size.
@@ -18,13 +19,20 @@ export function chainingMode(values: Values): string {
   return textAt(values, 'cni', 'chainingMode') ?? (textAt(values, 'cni', 'chainingTarget') ? 'generic-veth' : 'none');
 }
 
-export function ipamMode(values: Values): string {
-  return dig(values, 'eni', 'enabled') ? 'eni' : (textAt(values, 'ipam', 'mode') ?? 'cluster-pool');
+export type Settings = Pick<RuleInput, 'values' | 'version'>;
+
+/** From 1.19 on, `eni.enabled` also chooses the IPAM mode and the default routing mode. */
+export function impliesEni({ values, version }: Settings): boolean {
+  return dig(values, 'eni', 'enabled') === true && atLeast(version, '1.19');
+}
+
+export function ipamMode(settings: Settings): string {
+  return impliesEni(settings) ? 'eni' : (textAt(settings.values, 'ipam', 'mode') ?? 'cluster-pool');
 }
 
 /** Who gives pods their addresses; `chained` when another plugin does. */
-export function addressSource(values: Values): string {
-  return ['none', 'portmap'].includes(chainingMode(values)) ? ipamMode(values) : 'chained';
+export function addressSource(settings: Settings): string {
+  return ['none', 'portmap'].includes(chainingMode(settings.values)) ? ipamMode(settings) : 'chained';
 }
 
 export function rangesOf({ values, defaults }: RuleInput, family: Family): PodRange[] {
@@ -36,17 +44,18 @@ export function rangesOf({ values, defaults }: RuleInput, family: Family): PodRa
   return (String(written).match(/[^\s,]+/g) ?? []).map((cidr) => ({ cidr, path, defaulted }));
 }
 
-function pooledFamilies(values: Values): Family[] {
-  return addressSource(values) === 'cluster-pool' ? familiesOn(values) : [];
+function pooledFamilies(input: RuleInput): Family[] {
+  return addressSource(input) === 'cluster-pool' ? familiesOn(input.values) : [];
 }
 
 export function podRanges(input: RuleInput): PodRange[] {
-  return pooledFamilies(input.values).flatMap((family) => rangesOf(input, family));
+  return pooledFamilies(input).flatMap((family) => rangesOf(input, family));
 }
 
-export function takePodRanges({ values, facts }: RuleInput, given: Values, profile: PoolSettings): DetectedValue[] {
+export function takePodRanges(input: RuleInput, given: Values, profile: PoolSettings): DetectedValue[] {
+  const { values, facts } = input;
   const { what, cidrs } = rangesToTake(facts, profile);
-  return pooledFamilies(values).flatMap((family): DetectedValue[] => {
+  return pooledFamilies(input).flatMap((family): DetectedValue[] => {
     const ranges = parseRanges(cidrs.filter((cidr) => familyOf(cidr) === family));
     if (ranges.length === 0 || valueAt(given, listKey(family)) !== undefined) return [];
     const list = { what, path: listKey(family), value: ranges.map(({ text }) => text) };
@@ -60,7 +69,7 @@ export function takePodRanges({ values, facts }: RuleInput, given: Values, profi
 }
 
 export function* checkPools(input: RuleInput): Generator<Issue> {
-  for (const family of pooledFamilies(input.values)) {
+  for (const family of pooledFamilies(input)) {
     const ranges = rangesOf(input, family);
     if (ranges.length === 0) {
       yield {

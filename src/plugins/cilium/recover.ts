@@ -4,8 +4,10 @@ import { findObject } from '../../manifests/objects.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
 import type { KubeObject, Recovered, Values } from '../../model/index.ts';
 import { generatedFacts } from '../../profiles/known-charts.ts';
+import { knownVersions } from '../../profiles/versions.ts';
 import { schemaAt } from '../../values/schema.ts';
-import { optionsOf, SETTINGS, valuesOfOptions } from './agent-settings.ts';
+import { OPTIONS, optionsOf, valuesOfOptions } from './agent-settings.ts';
+import { impliesEni } from './pools.ts';
 import { recognition } from './recognition.ts';
 import { data } from './versions.ts';
 
@@ -28,20 +30,21 @@ export function recover(objects: readonly KubeObject[], chartVersion?: string): 
   const container = containerNamed(agent, 'cilium-agent');
 
   const version = versionOfImage(container?.image);
-  const { schema } = generatedFacts(data, chartVersion ?? version ?? Object.keys(data.releases).at(-1) ?? '');
+  const judged = chartVersion ?? version ?? knownVersions({ data }).at(-1) ?? '';
+  const { schema } = generatedFacts(data, judged);
   // `extraConfig` may set an option that has no value in this version.
-  const settings = SETTINGS.filter(([, path]) => schemaAt(schema, path));
+  const known = OPTIONS.filter(([, path]) => schemaAt(schema, path));
   const options = optionsOf(config.data, mappingsAt(container, 'env'), listAt(container, 'args'));
-  const values = { ...endpointOf(container), ...valuesOfOptions(options, settings) };
+  const values = { ...endpointOf(container), ...valuesOfOptions(options, known) };
   if (options.ipam === 'eni') {
     values.eni = { enabled: true };
     // The chart chose that mode itself, and asks more of values that name it.
-    if (values.routingMode === 'native') delete values.routingMode;
+    if (values.routingMode === 'native' && impliesEni({ values, version: judged })) delete values.routingMode;
   }
   const tag = tagOf(container?.image);
   if (chartVersion && tag) values.image = { tag, repository: container?.image?.split(`:${tag}`)[0] };
   const holders: Recovered['holders'] = [
-    ...SETTINGS.map(([, path]): [string, KubeObject] => [path, config]),
+    ...OPTIONS.map(([, path]): [string, KubeObject] => [path, config]),
     ...['k8sServiceHost', 'k8sServicePort', 'image.tag'].map((path): [string, KubeObject] => [path, agent]),
   ];
   return {

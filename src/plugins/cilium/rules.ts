@@ -18,7 +18,7 @@ import { AGENT_REQUIREMENTS, PREREQUISITES } from './agent-requirements.ts';
 import { agentValues } from './agent-settings.ts';
 import { checkChart, conflict } from './chart-rules.ts';
 import { checkFormats } from './formats.ts';
-import { addressSource, checkPools, familiesOn, ipamMode, podRanges } from './pools.ts';
+import { addressSource, checkPools, familiesOn, podRanges } from './pools.ts';
 import { checkRequirements, isOn } from './requirements.ts';
 import { checkWorkloads } from './workload-rules.ts';
 
@@ -55,7 +55,7 @@ function* checkServices({ values, facts }: RuleInput): Outcomes {
 
 /** `agent` are the values as the agent gets them. */
 function* checkNativeRanges(subject: RuleInput, agent: Values): Generator<Issue> {
-  const ipam = ipamMode(agent);
+  const ipam = String(textAt(agent, 'ipam', 'mode'));
   for (const family of FAMILIES) {
     const path = `${family.toLowerCase()}NativeRoutingCIDR`;
     const text = textAt(agent, path);
@@ -88,7 +88,7 @@ function* checkAgent(subject: RuleInput): Generator<Issue> {
   const { values, version } = subject;
   // The pre-flight check is a release of the same chart, with no agent.
   if (values.agent === false || isOn(values, 'preflight.enabled')) return;
-  const agent = agentValues(values);
+  const agent = agentValues(subject);
   if (familiesOn(agent).length === 0) yield conflict('ipv4.enabled', 'Both address families are off.', 'Turn one on.');
   yield* checkNativeRanges(subject, agent);
   yield* checkRequirements('The agent does not start with', AGENT_REQUIREMENTS, agent, version);
@@ -111,7 +111,7 @@ export function* rules(subject: RuleInput): Outcomes {
   // Cilium hands out its own pool, whatever range the cluster declares.
   yield* checkInsideCluster(ranges, facts, 'warning');
   yield* checkPools(subject);
-  if (addressSource(values) === 'kubernetes') yield* checkNodesHaveRanges('ipam.mode', facts);
+  if (addressSource(subject) === 'kubernetes') yield* checkNodesHaveRanges('ipam.mode', facts);
   yield* checkServices(subject);
   yield* withoutRepeats([...checkAgent(subject), ...checkChart(subject)]);
   yield* checkFormats(subject);

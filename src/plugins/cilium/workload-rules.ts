@@ -42,7 +42,13 @@ function* checkDeployment(values: Values, owner: string): Generator<Issue> {
   yield* checkStrategyType(values, strategy, 'Recreate');
   if (dig(valueAt(values, strategy), 'type') === 'Recreate' && isMapping(valueAt(values, `${strategy}.rollingUpdate`)))
     yield beside(strategy, 'type', 'Recreate', 'rollingUpdate');
-  if (holds(values, { [`${budget}.enabled`]: true, [`${budget}.minAvailable`]: 'set', [`${budget}.maxUnavailable`]: 'set' }))
+  if (
+    holds(values, {
+      [`${budget}.enabled`]: true,
+      [`${budget}.minAvailable`]: 'set',
+      [`${budget}.maxUnavailable`]: 'set',
+    })
+  )
     yield beside(budget, 'minAvailable', 'minAvailable', 'maxUnavailable');
 }
 
@@ -59,6 +65,8 @@ export function checkWorkloads({ values }: RuleInput): Issue[] {
     ]),
     ...DEPLOYMENTS.flatMap((owner) => [...checkDeployment(values, owner)]),
   ].map((issue) =>
-    off.some(([section]) => startsWith(stepsOf(issue.path), stepsOf(section))) ? { ...issue, severity: 'warning' } : issue,
+    off.some(([section]) => startsWith(stepsOf(issue.path), stepsOf(section)))
+      ? { ...issue, severity: 'warning' }
+      : issue,
   );
 }

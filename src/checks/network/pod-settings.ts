@@ -100,7 +100,6 @@ function* variableFaults({ value, valueFrom }: Values): Generator<Fault> {
 function* fieldFaults(part: Values): Generator<Fault> {
   if (part.priorityClassName && !OBJECT_NAME.test(String(part.priorityClassName)))
     yield [['priorityClassName'], 'takes small letters, digits, dashes and dots'];
-  if (Number(part.terminationGracePeriodSeconds) < 0) yield [['terminationGracePeriodSeconds'], 'cannot be negative'];
   for (const key of ['pullPolicy', 'imagePullPolicy']) yield* choiceFaults(part, key, PULL_POLICIES);
   yield* choiceFaults(part, 'dnsPolicy', DNS_POLICIES);
   yield* repeatedSpreads(part);

@@ -64,6 +64,8 @@ describe('the agent', () => {
       'bandwidthManager={"enabled":true,"bbr":true} bpf={"masquerade":true,"hostLegacyRouting":true}',
     ],
     [[conflict('routingMode')], 'ipam.mode=eni', 19],
+    [[conflict('routingMode')], 'ipam.mode=eni eni.enabled=true', 18],
+    [['warning conflicting-values eni.enabled'], 'eni.enabled=true', 18],
     [['warning conflicting-values routingMode'], 'eni.enabled=true routingMode=tunnel'],
     [[conflict('ipv6.enabled')], 'eni.enabled=true ipv6.enabled=true', 19],
     [[], 'eni.enabled=true ipv6.enabled=true'],
@@ -146,6 +148,8 @@ describe('the agent', () => {
 
 test.each([
   ['pod-setting resources.limits.mem', 'resources.limits.mem=1Gi'],
+  [undefined, 'hubble.relay.resources.limits.mem=1Gi'],
+  ['wrong-value envoy.updateStrategy.type', 'envoy.updateStrategy.type=Recreate'],
   ['pod-setting image.pullPolicy', 'image.pullPolicy=always'],
   ['pod-setting updateStrategy.rollingUpdate.maxSurge', 'updateStrategy.rollingUpdate.maxSurge=1'],
   ['pod-setting operator.updateStrategy.type', 'operator.updateStrategy.type=Recreate'],

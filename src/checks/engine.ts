@@ -13,12 +13,14 @@ import type {
   Problem,
   Profile,
   RuleInput,
+  Schema,
   Values,
 } from '../model/index.ts';
 import { isKnown } from '../patch/roles.ts';
 import { type ChartKeys, knownChart } from '../profiles/known-charts.ts';
 import { knownVersions, nearestKnown } from '../profiles/versions.ts';
 import { overDefaults } from '../values/layers.ts';
+import { schemaAt } from '../values/schema.ts';
 import { checkProfile } from './constraints.ts';
 import { checkSchema, type SchemaCheck } from './schemas/check.ts';
 import { explainUnknownKey, nearMisses } from './schemas/unknown-keys.ts';
@@ -128,6 +130,15 @@ export function* runRules(criteria: Criteria, values: Values, isExcused?: (path:
   }
   const doubt = `That is a doubt, as cnistrap goes by what it knows of ${known}.`;
   const isBorrowed = ({ path }: Issue): boolean => chart?.borrowed?.includes(String(stepsOf(path)[0])) ?? true;
+  // A patch does not add to choices that no known minor has added to.
+  const isSettled = ({ rule, path }: Issue): boolean => {
+    const choicesIn = (schema: Schema): unknown[] | undefined => schemaAt(schema, path)?.enum;
+    const [oldest = known] = knownVersions(configuration);
+    const choices = rule === 'wrong-value' && minorOf(oldest) !== minorOf(known) && choicesIn(root);
+    return choices ? String(choices) === String(choicesIn(knownChart(configuration, oldest).schema)) : false;
+  };
   for (const issue of outcomes)
-    yield isOtherMinor || (isUnseen && issue.mayBeNew && isBorrowed(issue)) ? { ...issue, doubt } : issue;
+    yield isOtherMinor || (isUnseen && issue.mayBeNew && isBorrowed(issue) && !isSettled(issue))
+      ? { ...issue, doubt }
+      : issue;
 }

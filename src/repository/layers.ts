@@ -70,8 +70,8 @@ export function layerOfNode(root: Node, scope: Scope): Layer {
   const unknown: UnknownValue[] = [];
   let unread: Gap | undefined = root.document.insertions.has(root.entry) ? IS_TEMPLATE : undefined;
   // A condition around all of the values decides only whether there is an installation.
-  const branches = root.document.template.branches.filter(([from, to]) =>
-    leaves.some((leaf) => offsetOf(leaf) < from || offsetOf(leaf) > to),
+  const branches = root.document.template.branches.filter(
+    ([from, to]) => from > offsetOf(root) || leaves.some((leaf) => offsetOf(leaf) > to),
   );
 
   const resolve = (node: Node, path: PathStep[]): unknown => {

@@ -65,7 +65,7 @@ describe('the GitHub Action', () => {
 });
 
 test.runIf(needsFullRun() && needsProgram('pre-commit'))(
-  'pre-commit installs the hook from the last commit, and it checks only values of network plugins',
+  'pre-commit installs the hook from the last commit, and it finds the values of network plugins',
   { timeout: 600_000 },
   async () => {
     const cwd = tempFolder();
@@ -75,7 +75,7 @@ test.runIf(needsFullRun() && needsProgram('pre-commit'))(
     // With the machine's own Node.js, pre-commit downloads none.
     config.default_language_version = { node: 'system' };
     writeFiles(cwd, { '.pre-commit-config.yaml': stringify(config) });
-    writeFiles(cwd, { 'shop/values.yaml': BAD });
+    writeFiles(cwd, { 'shop/values.yaml': 'replicas: [' });
     await execa('git', ['init', '--quiet'], { cwd });
     const env = { PRE_COMMIT_HOME: tempFolder() };
     async function check(values) {

@@ -63,7 +63,8 @@ export const flux: Form = {
   find({ repository, clue, variants }) {
     const sources = SOURCES.flatMap((kind) => repository.objects(kind, clue));
     const names = anyOf(sources.flatMap((source) => textOf(source, 'metadata', 'name') ?? []));
-    const either = new RegExp(`${clue.source}|${names.source}`);
+    // Many releases name the plugin in `dependsOn` or an annotation, and need not be parsed for that.
+    const either = new RegExp(String.raw`(?<!- )\b(chart|name)["']? *: *(&\S+ +)?\S*(${clue.source}|${names.source})`);
     return variants('HelmRelease', 'helm.toolkit.fluxcd.io', either).flatMap((variant) => {
       const { valuesFiles, ...chart } = chartOf(repository, variant);
       const layers = (): Layer[] => layersOf(repository, variant, valuesFiles);

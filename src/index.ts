@@ -76,10 +76,15 @@ export async function validateFolder(
   const { facts = {}, variables, profile, version, strict, exclude } = options;
   const defined = variables && Object.entries(variables).map(([name, value]) => `${name}=${value}`);
   const settings = { profile, version, strict, exclude, var: defined };
-  const { sets, passedOver } = await findSets([folder], {
+  const {
+    sets,
+    passedOver,
+    notChecked = [],
+  } = await findSets([folder], {
     settings,
     profiles: profileSource,
     facts: checkedFacts(facts),
   });
-  return { ...(await validate(sets, { profiles: profileSource, facts })), passedOver };
+  const result = await validate(sets, { profiles: profileSource, facts });
+  return { ...result, notChecked: [...result.notChecked, ...notChecked], passedOver };
 }

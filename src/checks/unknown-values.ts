@@ -23,7 +23,13 @@ const STAND_INS: Record<JsonType, unknown[]> = {
   object: [{}],
 };
 /** No other value can mend what these find. */
-const ONE_VALUE_RULES: readonly string[] = ['wrong-type', 'wrong-value', 'invalid-range', 'host-bits', 'pod-setting'];
+export const ONE_VALUE_RULES: readonly string[] = [
+  'wrong-type',
+  'wrong-value',
+  'invalid-range',
+  'host-bits',
+  'pod-setting',
+];
 
 function standInsFor({ enum: choices, type, properties, items }: Schema = {}): unknown[] {
   if (choices) return choices;

@@ -4,7 +4,7 @@ import type { Draft, Issue, Outcomes, PathStep, Problem } from '../model/index.t
 import { isKnown } from '../patch/roles.ts';
 import { layerGiving, mergeLayers, placeIn, type ValuesLayer } from '../values/layers.ts';
 import { type Criteria, KEY_RULES, problemOf, sortOutcomes } from './engine.ts';
-import { certainOutcomes } from './unknown-values.ts';
+import { certainOutcomes, ONE_VALUE_RULES } from './unknown-values.ts';
 
 /** Each one takes a pass over its file. */
 const MOST_SOURCE_LINES = 100;
@@ -23,6 +23,17 @@ function manifestsAmong(layers: readonly ValuesLayer[]): Problem[] {
 /** A top-level key that exists only to hold anchors. */
 function holdsAnchors(layers: readonly ValuesLayer[], path: PathStep[]): boolean {
   return path.length === 1 && layers.some(({ anchorKeys }) => anchorKeys?.has(path[0]));
+}
+
+/** What is wrong in those branches of templates that others hide. */
+function inOtherBranches(criteria: Criteria, layers: readonly ValuesLayer[], known: readonly Problem[]): Problem[] {
+  if (!layers.some(({ alternative }) => alternative)) return [];
+  const others = layers.map((layer) => layer.alternative ?? layer);
+  return checkValues(criteria, others).findings.filter(
+    ({ rule, file, line }) =>
+      [...KEY_RULES, ...ONE_VALUE_RULES].includes(rule) &&
+      !known.some((each) => each.file === file && each.line === line),
+  );
 }
 
 /** `layers` are lowest first. `ofChart` is what the chart's own schema holds against them. */
@@ -61,7 +72,11 @@ export function checkValues(criteria: Criteria, layers: readonly ValuesLayer[], 
     ),
   }));
   return {
-    findings: [...layers.flatMap((layer) => layer.findings ?? []), ...placed],
+    findings: [
+      ...layers.flatMap((layer) => layer.findings ?? []),
+      ...placed,
+      ...inOtherBranches(criteria, layers, placed),
+    ],
     notChecked: [...ours.notChecked, ...theirs.notChecked],
   };
 }

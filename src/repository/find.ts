@@ -70,10 +70,7 @@ function brokenIn({ faults }: Repository, found: readonly Found[]): Found[] {
   return distinctBy(faults, ({ path }) => path).flatMap(({ path, text, error }) => {
     const isOwn = INSTALLS.test(text) || (inUse.has(path) && KUSTOMIZATION.test(path));
     if (!isOwn) return [];
-    const plugin = plugins.find(({ recognition }) => anyOf(recognition.chartNames).test(text));
-    const state = hasAction(text)
-      ? { plugin, layers: [unreadLayer(UNREADABLE_TEMPLATE)] }
-      : { layers: [], fault: error };
+    const state = hasAction(text) ? { layers: [unreadLayer(UNREADABLE_TEMPLATE)] } : { layers: [], fault: error };
     return { path, form: 'unknown', files: [path], ...state };
   });
 }
@@ -103,6 +100,11 @@ export function findInstallations(repository: Repository, wishes: Pick<Search, '
     .sort((a, b) => (order.get(a.path) ?? 0) - (order.get(b.path) ?? 0));
 }
 
+/** Nothing at all could be made of it, so it must not count as passed. */
+export function isUnreadableTemplate({ layers }: Pick<Found, 'layers'>): boolean {
+  return layers.length === 1 && layers[0]?.unread?.reason === UNREADABLE_TEMPLATE;
+}
+
 export function reasonToPassOver(text: string): ReasonToPassOver {
   return isEncrypted(text) ? 'encrypted' : isSnapshot(text) ? 'snapshots' : 'unrelated';
 }
@@ -121,13 +123,12 @@ export function findInText(name: string, text: string, variables: ReadonlyMap<st
   const found = needsRepository(text, name, false)
     ? findInstallations(repository, { isWanted: () => true, expected: () => ({}) })
     : [];
-  if (found.length > 0) return found;
+  if (found.length > 0 && !found.some(isUnreadableTemplate)) return found;
 
   const layer = repository.valuesFile(path, { variables });
   const own = { form: 'values', path, files: [path] };
-  const reason = isEncrypted(text)
-    ? 'it is encrypted'
-    : layer.unread?.reason === UNREADABLE_TEMPLATE && UNREADABLE_TEMPLATE;
+  const isTemplate = found.length > 0 || isUnreadableTemplate({ layers: [layer] });
+  const reason = isEncrypted(text) ? 'it is encrypted' : isTemplate && UNREADABLE_TEMPLATE;
   if (reason) {
     const hint = `${isEncrypted(text) ? 'Decrypt' : 'Render'} it, and give the result as - on stdin.`;
     const fault = badInput({ rule: 'unreadable-input', message: `Cannot check ${name}: ${reason}.`, hint, file: name });

@@ -10,7 +10,7 @@ import { readPlainScalar } from '../values/scalars.ts';
 import { parseAssignments } from '../values/set-flags.ts';
 import type { Source } from '../values/source.ts';
 import { YamlFault } from '../values/syntax.ts';
-import { embeddedIn, type Node, nearestNode, parseValues, textOf } from './nodes.ts';
+import { childOf, embeddedIn, type Node, nearestNode, parseValues, textOf } from './nodes.ts';
 import { hasAction, hasPlaceholder, type Template, unshielded } from './templates.ts';
 import { filledIn, gapIn, IS_TEMPLATE, knownText, type Scope } from './variables.ts';
 
@@ -101,6 +101,7 @@ export function layerOfNode(root: Node, scope: Scope): Layer {
 
   const values = root.value instanceof Map ? (resolve(root, []) as Values) : {};
   const { source, document, entry } = root;
+  const other = childOf(document.firstBranches, ...entry.path);
   return {
     origin: source.file,
     values,
@@ -111,6 +112,7 @@ export function layerOfNode(root: Node, scope: Scope): Layer {
     anchorKeys: entry.path.length === 0 ? document.anchorKeys : undefined,
     unknown: unknown.filter(({ path }) => path.length > 0),
     unread,
+    alternative: other && layerOfNode(other, scope),
   };
 }
 
@@ -185,6 +187,7 @@ export function narrowed(layer: Layer, prefix: readonly string[], without: reado
     unread: layer.unread ?? layer.unknown?.find(({ path }) => startsWith(prefix, path)),
     findings: layer.findings?.filter(({ path }) => !path || stepsOf(path).includes(prefix.at(-1) ?? '')),
     anchorKeys: undefined,
+    alternative: layer.alternative && narrowed(layer.alternative, prefix, without),
   };
 }
 
@@ -194,6 +197,7 @@ export function nested(layer: Layer, key: string): Layer {
     ...layer,
     values: { [key]: layer.values },
     locate: (path) => placeIn(layer, path.slice(1)),
+    alternative: layer.alternative && nested(layer.alternative, key),
     unknown: layer.unknown?.map((each) => ({ ...each, path: [key, ...each.path] })),
   };
 }

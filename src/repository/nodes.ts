@@ -13,6 +13,8 @@ export interface Document extends Pick<ValuesLayer, 'anchorKeys'> {
   path: string;
   findings: Problem[];
   template: Template;
+  /** The document read without its `else` branches, which hide a key that both branches set. */
+  firstBranches?: Node;
   /** The template's insertions, by the value that each comes after. */
   insertions: Map<Entry | undefined, number[]>;
 }
@@ -55,13 +57,27 @@ function parse(path: string, source: Source, outer: Template, read: (source: Sou
     return treeOf(path, masked, template, read(masked));
   };
   const { text, template } = withoutActions(source, outer);
-  try {
-    return attempt({ text, template });
-  } catch (error) {
-    if (!(error instanceof CnistrapError) || template.branches.length === 0) throw error;
-    const masked = source.excerpt(text, (offset) => offset);
-    return attempt(withoutBranches(masked, template));
-  }
+  const without = (which: 'all' | 'else'): Node =>
+    attempt(
+      withoutBranches(
+        source.excerpt(text, (offset) => offset),
+        template,
+        which,
+      ),
+    );
+  const tried = (way: () => Node): Node | undefined => {
+    try {
+      return way();
+    } catch (error) {
+      if (error instanceof CnistrapError) return undefined;
+      throw error;
+    }
+  };
+  if (template.branches.length === 0) return attempt({ text, template });
+  const firstBranches = template.branches.some(([, , isElse]) => isElse) ? tried(() => without('else')) : undefined;
+  const whole = tried(() => attempt({ text, template }));
+  if (whole) whole.document.firstBranches = firstBranches;
+  return whole ?? firstBranches ?? without('all');
 }
 
 /** One document of a file. Throws bad input. */

@@ -4,7 +4,7 @@ import type { Source } from '../values/source.ts';
 /** What a template leaves open, as offsets in its file. */
 export interface Template {
   /** The branches of conditions and loops. */
-  branches: [start: number, end: number][];
+  branches: [start: number, end: number, isElse?: boolean][];
   /** Actions that write lines of their own. */
   insertions: number[];
   /** Actions that steer, such as `if` and `end`. */
@@ -54,7 +54,7 @@ export function hasPlaceholder(text: string): boolean {
 export function withoutActions(source: Source, outer: Template): { text: string; template: Template } {
   const { text } = source;
   const template = structuredClone(outer);
-  const open: number[] = [];
+  const open: { start: number; isElse: boolean }[] = [];
   let [masked, done] = ['', 0];
   for (const { 1: action, index } of text.matchAll(PLACEHOLDERS)) {
     if (!action) continue;
@@ -78,21 +78,26 @@ export function withoutActions(source: Source, outer: Template): { text: string;
     }
     template[isSilent ? 'controls' : 'insertions'].push(at);
     const [, opens, turns, closes] = (isSilent && KEYWORD.exec(action)) || [];
-    if (turns || closes) template.branches.push([open.pop() ?? at, at]);
-    if (opens || turns) open.push(at);
+    const closed = turns || closes ? open.pop() : undefined;
+    if (closed) template.branches.push([closed.start, at, closed.isElse]);
+    if (opens || turns) open.push({ start: at, isElse: Boolean(turns) });
   }
-  for (const start of open) template.branches.push([start, Infinity]);
+  for (const { start, isElse } of open) template.branches.push([start, Infinity, isElse]);
   return { text: masked + text.slice(done), template };
 }
 
-/** For a template whose branches do not make YAML side by side: only what stands outside all of them. */
-export function withoutBranches(source: Source, template: Template): { text: string; template: Template } {
+/** Masked text less some branches, for a template whose branches do not fit side by side. */
+export function withoutBranches(
+  source: Source,
+  template: Template,
+  which: 'all' | 'else',
+): { text: string; template: Template } {
   const start = source.fileOffset(0);
-  const own = template.branches.filter(([from]) => from >= start);
+  const dropped = template.branches.filter(([from, , isElse]) => from >= start && (which === 'all' || isElse));
   const isInside = (offset: number): boolean => {
     const at = source.fileOffset(offset);
-    return own.some(([from, to]) => from <= at && at < to);
+    return dropped.some(([from, to]) => from <= at && at < to);
   };
   const text = source.text.replace(/[^\n]/g, (character, offset: number) => (isInside(offset) ? '\n' : character));
-  return { text, template: { ...template, insertions: [...template.insertions, ...own.map(([from]) => from)] } };
+  return { text, template: { ...template, insertions: [...template.insertions, ...dropped.map(([from]) => from)] } };
 }

@@ -30,6 +30,8 @@ export interface ValuesLayer {
   unknown?: UnknownValue[];
   /** The layer may hold any values besides these. */
   unread?: Gap;
+  /** The same template with other branches taken. */
+  alternative?: ValuesLayer;
   /** A flag's edits. They reach into the lists of lower layers, where a file would replace those lists. */
   assignments?: Assignment[];
   /** What is wrong with the text itself, such as a duplicate key. */

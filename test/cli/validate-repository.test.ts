@@ -132,6 +132,18 @@ test('no path and no link leads out of the repository', async () => {
   expect(stdout).not.toContain('nonsense');
 });
 
+test('a template that cannot be read is listed, and never passes', async () => {
+  const template = { 't/r.yaml': helmRelease('values: [\n{{ .a }}') };
+  for (const path of ['t', 't/r.yaml'])
+    expect(await run([path], template)).toMatchObject({
+      exitCode: 2,
+      stdout: expect.stringContaining('is a template'),
+    });
+  const { report } = await run(['.'], { ...template, 'v.yaml': POOL });
+  expect(report.checked).toHaveLength(1);
+  expect(report.notChecked.at(-1)).toMatchObject({ rule: 'unread-values', files: ['t/r.yaml'] });
+});
+
 test('a folder with no installation is an error', async () => {
   const { exitCode, report } = await run(['.'], {
     'a.yaml': object('v1', 'Namespace', 'cilium', ''),

@@ -10,14 +10,14 @@ import { offlineFacts } from '../inputs/facts.ts';
 import { isFolder } from '../inputs/folders.ts';
 import { policyOf } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
-import { findSets, type SearchOptions } from '../inputs/search.ts';
+import { findSets, type SearchOptions, type Sets } from '../inputs/search.ts';
 import { setOf, sharedLayers, variablesIn } from '../inputs/sets.ts';
 import { valuesFilesOf } from '../inputs/values.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';
 
 /** Each PATH goes over the `-f` files and under the `--set` family. */
-async function setsOf(paths: string[], options: SearchOptions): ReturnType<typeof findSets> {
+async function setsOf(paths: string[], options: SearchOptions): Promise<Sets> {
   const { settings } = options;
   if (paths.length > 0) {
     // A fault in what all the sets share is said once.
@@ -46,10 +46,15 @@ export async function runValidate({ args, settings, format }: Invocation): Promi
   policyOf(settings);
   variablesIn(settings);
   const facts = await offlineFacts(settings);
-  const { sets, passedOver } = await setsOf(args, { settings, profiles, hasChart: chart !== undefined });
+  const {
+    sets,
+    passedOver,
+    notChecked = [],
+  } = await setsOf(args, { settings, profiles, hasChart: chart !== undefined });
   const run = (withChart?: ValidateOptions['withChart']): Promise<Validation> =>
     validate(sets, { profiles, facts, withChart });
   const result = await (chart ? (await import('../inputs/chart-check.ts')).withChartCheck(settings, run) : run());
+  result.notChecked.push(...notChecked);
   const reason = `the chart of ${sources?.chart} was not fetched`;
   if (settings.chart && !chart) result.notChecked.push({ rule: 'chart-schema', reason, flag: '--chart' });
 

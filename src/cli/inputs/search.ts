@@ -4,10 +4,18 @@ import { dirname, join, resolve } from 'node:path';
 import { groupBy, memoized } from '../../common/collections.ts';
 import { badInput, CnistrapError } from '../../common/errors.ts';
 import { LIMITS } from '../../common/limits.ts';
-import type { ClusterFacts, PassedOver, Plugin, ProfileSource } from '../../model/index.ts';
+import type { ClusterFacts, NotChecked, PassedOver, Plugin, ProfileSource } from '../../model/index.ts';
 import { genericPlugin, pluginNamed } from '../../plugins/registry.ts';
 import { isProfileFile } from '../../profiles/names.ts';
-import { type Found, findInstallations, findInText, needsRepository, reasonToPassOver } from '../../repository/find.ts';
+import {
+  type Found,
+  findInstallations,
+  findInText,
+  isUnreadableTemplate,
+  needsRepository,
+  reasonToPassOver,
+} from '../../repository/find.ts';
+import { UNREADABLE_TEMPLATE } from '../../repository/layers.ts';
 import { Repository } from '../../repository/repository.ts';
 import type { ValuesSet } from '../../workflows/validate.ts';
 import { readText, STDIN } from '../files.ts';
@@ -28,12 +36,30 @@ export interface SearchOptions {
 
 type FolderContext = (Context & { plugin?: Plugin }) | CnistrapError;
 
+/** What a search leaves unchecked. */
+interface Left {
+  passedOver: PassedOver;
+  /** Those that would be installations, but of which nothing can be read. */
+  templates: string[];
+}
+
+export interface Sets {
+  sets: ValuesSet[];
+  /** Absent when no folder was searched. */
+  passedOver?: PassedOver;
+  notChecked?: NotChecked[];
+}
+
 function asError(error: unknown): CnistrapError {
   if (error instanceof CnistrapError) return error;
   throw error;
 }
 
-function nothingIn(path: string, passedOver: number): CnistrapError {
+function nothingIn(path: string, passedOver: number, [template]: string[]): CnistrapError {
+  if (template) {
+    const message = `Nothing in ${path} can be checked: ${template} is a template that is not YAML until it is rendered.`;
+    return badInput({ rule: 'no-values-files', message, hint: 'Render it, and check the result.', file: template });
+  }
   const message = `There is no values file in ${path}, and no installation of a known plugin${passedOver > 0 ? `, among ${passedOver} YAML and JSON files` : ''}.`;
   const hint =
     'Check the path. A values file that is not recognised can be named by itself, or carry a `# cnistrap: profile=NAME` comment.';
@@ -74,8 +100,8 @@ class Workspace {
   }
 
   /** For each of `named`, which are folders and the files that may refer to others, its sets. */
-  async search(named: readonly string[], passedOver: PassedOver): Promise<Map<string, ValuesSet[]>> {
-    const root = this.#root;
+  async search(named: readonly string[], left: Left): Promise<Map<string, ValuesSet[]>> {
+    const [root, { passedOver }] = [this.#root, left];
     const whole = treeAt(root, named);
     const scopes = named.map((path) => pathIn(root, path));
     const isWanted = (path: string): boolean => scopes.some((scope) => holds(scope, path));
@@ -93,7 +119,7 @@ class Workspace {
       (usable(path)?.settings.exclude?.some((each) => isInside(each, join(root, path))) ?? false);
     const tree = { ...whole, paths: whole.paths.filter((path) => !isExcluded(path)) };
     const repository = new Repository(tree, (path) => variablesIn(usable(path)?.settings ?? this.#options.settings));
-    const found = findInstallations(repository, {
+    const all = findInstallations(repository, {
       isWanted,
       expected(path) {
         const { plugin, settings = {} } = usable(path) ?? {};
@@ -105,7 +131,9 @@ class Workspace {
       },
     });
 
-    const used = new Set(found.flatMap(({ files }) => files));
+    const found = all.filter((each) => !isUnreadableTemplate(each));
+    left.templates.push(...all.filter(isUnreadableTemplate).map(({ path }) => tree.nameOf(path)));
+    const used = new Set(all.flatMap(({ files }) => files));
     const inFolders = (path: string): boolean =>
       isWanted(path) && !scopes.includes(path) && !/(^|\/)cnistrap\.yaml$/.test(path);
     for (const path of tree.paths)
@@ -135,17 +163,14 @@ class Workspace {
         const scope = scopes[index] ?? '';
         const own = found.filter(({ files }) => files.some((file) => holds(scope, file)));
         if (own.length === 0 && isFolder(path))
-          throw nothingIn(path, tree.paths.filter((each) => holds(scope, each)).length);
+          throw nothingIn(path, tree.paths.filter((each) => holds(scope, each)).length, left.templates);
         return [path, own.map(toSet)];
       }),
     );
   }
 }
 
-export async function findSets(
-  paths: readonly string[],
-  options: SearchOptions,
-): Promise<{ sets: ValuesSet[]; passedOver?: PassedOver }> {
+export async function findSets(paths: readonly string[], options: SearchOptions): Promise<Sets> {
   const workspaceAt = memoized((root: string) => new Workspace(root, options));
   const textOf = memoized((path: string): string | CnistrapError => {
     try {
@@ -164,10 +189,10 @@ export async function findSets(
     );
   };
   const named = [...new Set(paths)];
-  const passedOver = { unrelated: 0, encrypted: 0, snapshots: 0, excluded: 0 };
+  const left: Left = { passedOver: { unrelated: 0, encrypted: 0, snapshots: 0, excluded: 0 }, templates: [] };
   const searched = new Map<string, ValuesSet[]>();
   for (const [root, group] of groupBy(named.filter(isSearched), rootOf)) {
-    for (const [path, sets] of await workspaceAt(root).search(group, passedOver)) searched.set(path, sets);
+    for (const [path, sets] of await workspaceAt(root).search(group, left)) searched.set(path, sets);
   }
 
   const sets: ValuesSet[][] = [];
@@ -192,5 +217,10 @@ export async function findSets(
       ),
     );
   }
-  return { sets: [...new Set(sets.flat())], passedOver: named.some(isFolder) ? passedOver : undefined };
+  const files = left.templates.filter((file) => !named.includes(file));
+  return {
+    sets: [...new Set(sets.flat())],
+    passedOver: named.some(isFolder) ? left.passedOver : undefined,
+    notChecked: files.length > 0 ? [{ rule: 'unread-values', reason: UNREADABLE_TEMPLATE, files }] : [],
+  };
 }

@@ -378,6 +378,7 @@ describe('values that are not known', () => {
       'conflicting-values',
     ],
     ['a misspelt key with an unknown value', `routingMod: ${variable('MODE')}`, 'unknown-key'],
+    ['a wrong value that another branch hides', `{{ if .a }}\n${BAD}\n{{ else }}\n${GOOD}\n{{ end }}`, 'wrong-value'],
     ['a wrong value in a branch', `MTU: 0\n{{- if .a }}\n${BAD}\n{{- end }}`, 'wrong-value'],
   ])('%s is still found', async (_, text, rule) => {
     expect(await rulesOf(text)).toEqual([rule]);

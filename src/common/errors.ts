@@ -52,6 +52,21 @@ export class ApiError extends CnistrapError {
   }
 }
 
+/** For `catch`: an expected failure as a value. Any other is thrown on. */
+export function expectedError(error: unknown): CnistrapError {
+  if (error instanceof CnistrapError) return error;
+  throw error;
+}
+
+/** The result of some work, or its expected failure. */
+export function orError<T>(work: () => T): T | CnistrapError {
+  try {
+    return work();
+  } catch (error) {
+    return expectedError(error);
+  }
+}
+
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof ApiError && statuses.includes(error.status);
 }

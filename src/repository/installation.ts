@@ -55,6 +55,7 @@ export interface Expectation {
   isValues?: boolean;
   /** A settings file or a profile applies, so cnistrap's own defaults are meant. */
   hasSettings?: boolean;
+  isBesideSettings?: boolean;
 }
 
 /** One way to store an installation. */

@@ -1,7 +1,7 @@
 // YAML in which every value remembers where it was written, however it is patched or nested.
 import { groupBy } from '../common/collections.ts';
 import { isMapping } from '../common/data.ts';
-import { CnistrapError } from '../common/errors.ts';
+import { CnistrapError, orError } from '../common/errors.ts';
 import type { PathStep, Problem } from '../model/index.ts';
 import type { ValuesLayer } from '../values/layers.ts';
 import { readDocument, valuesIn } from '../values/read.ts';
@@ -66,12 +66,8 @@ function parse(path: string, source: Source, outer: Template, read: (source: Sou
       ),
     );
   const tried = (way: () => Node): Node | undefined => {
-    try {
-      return way();
-    } catch (error) {
-      if (error instanceof CnistrapError) return undefined;
-      throw error;
-    }
+    const result = orError(way);
+    return result instanceof CnistrapError ? undefined : result;
   };
   if (template.branches.length === 0) return attempt({ text, template });
   const firstBranches = template.branches.some(([, , isElse]) => isElse) ? tried(() => without('else')) : undefined;

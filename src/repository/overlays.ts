@@ -1,7 +1,7 @@
 // The ways in which a file reaches a cluster: through Kustomize's bases, components and overlays, and Flux's Kustomizations.
 import { posix } from 'node:path';
 import { memoized } from '../common/collections.ts';
-import { CnistrapError } from '../common/errors.ts';
+import { expectedError } from '../common/errors.ts';
 import { childOf, embeddedIn, itemsOf, type Node, parseDocument, textOf } from './nodes.ts';
 import { isSameObject, isTarget, patched } from './patches.ts';
 import { foldersAbove, indexBy, matchesIn, pathFrom, type Repository } from './repository.ts';
@@ -22,7 +22,7 @@ export interface Route {
 
 export const KUSTOMIZATION = /(^|\/)(kustomization\.ya?ml|Kustomization)$/;
 const WORD = /[\w./-]*[\w.]/g;
-const FLUX_PATH = /\bpath["']? *: *(?:&\S+ +)?["']?([^\s"',}]+)/g;
+const FLUX_PATH = /\bpath["']? *: *(?:&\S+ +)?["']?((?:\$\{\w+\}|[^\s"',}])+)/g;
 /** Flux Kustomizations apply one another, and themselves. */
 const MOST_FLUX_LEVELS = 3;
 
@@ -44,9 +44,15 @@ export class Overlays {
     this.#fluxFor = repository.lookUp('Kustomization', (text, path) =>
       // A template of one applies nothing until it has been rendered to another file.
       /\.(ya?ml|json)$/.test(path)
-        ? matchesIn(text, FLUX_PATH).flatMap((each) => repository.fromRoot(path, each) ?? [])
+        ? matchesIn(text, FLUX_PATH).flatMap((each) => this.#folderOf(path, each) ?? [])
         : [],
     );
+  }
+
+  /** A variable in a Flux Kustomization's path, as in ./clusters/${NAME}/apps, is taken for the folder that it lies in. */
+  #folderOf(file: string, path: string): string | undefined {
+    const [own, steps] = [file.split('/'), posix.join('.', path).split('/')];
+    return this.#repository.fromRoot(file, steps.map((step, at) => (step.includes('${') ? own[at] : step)).join('/'));
   }
 
   at(folder: string): Overlay[] {
@@ -98,7 +104,7 @@ export class Overlays {
     const folders = [...(this.files.has(path) ? [path] : []), ...(end < 0 ? above : above.slice(0, end))];
     return folders.flatMap((folder) =>
       this.#fluxFor(folder).flatMap((object) => {
-        const target = this.#repository.fromRoot(object.document.path, textOf(object, 'spec', 'path') ?? '.');
+        const target = this.#folderOf(object.document.path, textOf(object, 'spec', 'path') ?? '.');
         // The root of a source other than Flux's own is that of some other repository.
         const isElsewhere = folder === '.' && textOf(object, 'spec', 'sourceRef', 'name') !== 'flux-system';
         return target === folder && !isElsewhere ? [{ object, folder }] : [];
@@ -136,8 +142,7 @@ export class Overlays {
     try {
       return [parseDocument(...embeddedIn(node))];
     } catch (error) {
-      if (!(error instanceof CnistrapError)) throw error;
-      this.#repository.faults.push({ path: node.document.path, text: textOf(node) ?? '', error });
+      this.#repository.faults.push({ path: node.document.path, text: textOf(node) ?? '', error: expectedError(error) });
       return [];
     }
   });

@@ -1,7 +1,7 @@
 // A repository's files, indexed by their text alone. Only the few documents that may matter are ever parsed.
 import { posix } from 'node:path';
 import { memoized } from '../common/collections.ts';
-import { CnistrapError } from '../common/errors.ts';
+import { CnistrapError, expectedError, orError } from '../common/errors.ts';
 import { splitStream } from '../manifests/stream.ts';
 import { type Source, sourceOf } from '../values/source.ts';
 import { type Layer, layerOfText, unreadLayer } from './layers.ts';
@@ -132,16 +132,11 @@ export class Repository {
   }
 
   readonly #read = memoized((path: string): Source | CnistrapError | undefined => {
-    try {
-      const text = this.tree.read(path);
-      if (text === undefined) return undefined;
-      const source = sourceOf(this.tree.nameOf(path), text);
-      this.#pathsByName.set(source.file, path);
-      return source;
-    } catch (error) {
-      if (error instanceof CnistrapError) return error;
-      throw error;
-    }
+    const text = orError(() => this.tree.read(path));
+    if (typeof text !== 'string') return text;
+    const source = sourceOf(this.tree.nameOf(path), text);
+    this.#pathsByName.set(source.file, path);
+    return source;
   });
 
   /** Empty for a file that cannot be read. */
@@ -174,8 +169,7 @@ export class Repository {
       const root = parseDocument(path, source);
       return textOf(root, 'kind') === 'List' ? itemsOf(root, 'items') : [root];
     } catch (error) {
-      if (!(error instanceof CnistrapError)) throw error;
-      this.faults.push({ path, text, error });
+      this.faults.push({ path, text, error: expectedError(error) });
       return [];
     }
   });

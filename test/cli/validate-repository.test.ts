@@ -98,7 +98,7 @@ test("each folder's cnistrap.yaml applies as it does inside, and a flag wins", a
 });
 
 test('a profile and a version apply to their own plugin alone', async () => {
-  const files = { 'a.yaml': helmRelease('values: {}'), 'b.yaml': POOL };
+  const files = { 'a.yaml': helmRelease('values: {}'), 'b.yaml': POOL, 'shop/values.yaml': 'resources: [a]' };
   const { report } = await run(['.', '--profile', 'calico-ipip', '--version', 'v3.31.2'], files);
   expect(report.checked.map(({ profile, version }) => `${profile} ${version}`)).toEqual([
     'cilium 1.19.6',

@@ -10,9 +10,10 @@ import { offlineFacts } from '../inputs/facts.ts';
 import { isFolder } from '../inputs/folders.ts';
 import { policyOf } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
-import { findSets, type SearchOptions, type Sets } from '../inputs/search.ts';
+import { findSets, type Sets } from '../inputs/search.ts';
 import { setOf, sharedLayers, variablesIn } from '../inputs/sets.ts';
 import { valuesFilesOf } from '../inputs/values.ts';
+import type { SearchOptions } from '../inputs/workspace.ts';
 import type { Invocation } from '../specs/spec.ts';
 import { print, wantsColour } from '../terminal.ts';
 
@@ -27,7 +28,10 @@ async function setsOf(paths: string[], options: SearchOptions): Promise<Sets> {
   const files = valuesFilesOf(settings);
   // One file by itself may be in any form.
   if (files.length === 1 && !files.some(isFolder))
-    return findSets(files, { ...options, settings: { ...settings, values: undefined } });
+    return findSets(files, {
+      ...options,
+      settings: { ...settings, values: [], sources: { ...settings.sources, values: undefined } },
+    });
   const file = files.at(-1) === STDIN ? 'stdin' : files.at(-1);
   return { sets: [setOf({ form: 'values', layers: [] }, file, { settings, facts: await offlineFacts(settings) })] };
 }

@@ -20,7 +20,7 @@ export interface Context {
   settings: Settings;
   facts: ClusterFacts;
   /** Refuses a profile file that a comment may not name. */
-  checkProfile?(profile: string, file: string): void;
+  checkProfile?(profile: string): void;
 }
 
 export const variablesIn = memoized((settings: Settings): Map<string, string> => {
@@ -81,7 +81,7 @@ export function setOf(
     const { under, over } = sharedLayers(isInstalledByOthers ? flagsAlone(settings) : settings);
     const layers = [...under, ...found.layers, ...over];
     const { profile, version } = namedChoices(settings, layers);
-    if (profile && !settings.profile) checkProfile?.(profile, file ?? '');
+    if (profile && !settings.profile) checkProfile?.(profile);
     const isFallback = isFromSettingsFile(settings, 'version');
     const fallbackVersion = isFallback ? version : undefined;
     return {

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { memoized } from '../../common/collections.ts';
-import { badInput, CnistrapError } from '../../common/errors.ts';
+import { badInput, CnistrapError, orError } from '../../common/errors.ts';
 import { isProfileFile } from '../../profiles/names.ts';
 import { isInside } from '../inputs/folders.ts';
 import { readSettingsFile } from './file.ts';
@@ -49,12 +49,7 @@ export function settingsByFolder(run: Settings, root: string): (folder: string) 
     if (isNamed || (folder === resolve() && run.settingsFile)) return run;
     const outer = folder === root || folder === dirname(folder) ? run : inFolder(dirname(folder));
     if (outer instanceof CnistrapError || !existsSync(join(folder, FILE))) return outer;
-    try {
-      return withFile(outer, root, relative('.', join(folder, FILE)));
-    } catch (error) {
-      if (error instanceof CnistrapError) return error;
-      throw error;
-    }
+    return orError(() => withFile(outer, root, relative('.', join(folder, FILE))));
   });
   return inFolder;
 }

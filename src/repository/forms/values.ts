@@ -40,9 +40,12 @@ function topKeysOf(text: string): string[] {
   return isMapping(json) ? Object.keys(json) : matchesIn(text.replace(/#.*/g, ''), ANY_KEY);
 }
 
+/** Plugins whose name is all that a file or its folder is called, but for words such as `values`. */
 function namedIn(path: string): Plugin[] {
-  const name = path.split('/').slice(-2).join('/').toLowerCase();
-  return known.filter((plugin) => [plugin.name, ...plugin.recognition.chartNames].some((each) => name.includes(each)));
+  const [file = '', folder = ''] = path.toLowerCase().split(/[/\\]/).reverse();
+  const stem = file.replace(/\.(ya?ml|json).*/, '').replace(/[-_.]?(helm|values)[-_.]?/g, '');
+  const names = /values/.test(file) ? [stem, folder] : [stem];
+  return known.filter((plugin) => [plugin.name, ...plugin.recognition.chartNames].some((each) => names.includes(each)));
 }
 
 /** The values of a parent chart that is kept elsewhere, which hold the plugin's under its chart's name. */
@@ -57,8 +60,10 @@ export function underChartName(layer: Layer): Required<Pick<Installation, 'plugi
   );
 }
 
-function recognise({ repository, expected }: Search, path: string): Installation[] {
-  const [text, { plugin: ofProfile, isValues }] = [repository.text(path), expected(path)];
+function recognise({ repository, expected }: Search, path: string, hasManifests: boolean): Installation[] {
+  const [text, { plugin: meant, isValues, isBesideSettings }] = [repository.text(path), expected(path)];
+  // A profile for a whole GitOps repository says nothing of its other charts' values.
+  const ofProfile = isBesideSettings || !hasManifests ? meant : undefined;
   let layer: Layer | undefined;
   const read = (): Layer => (layer ??= repository.valuesFile(path, { variables: repository.variablesFor(path) }));
   const named = [ofProfile ?? [], namedIn(repository.tree.nameOf(path))].flat();
@@ -105,7 +110,8 @@ export const values: Form = {
       const isOther = isEncrypted(text) || isManifest(text) || repository.isInChart(path, /^templates$/);
       return !isOther && !repository.claimed.has(path);
     });
-    const found = candidates.map((path) => ({ path, installations: recognise(search, path) }));
+    const hasManifests = wanted.some((path) => isManifest(repository.text(path)));
+    const found = candidates.map((path) => ({ path, installations: recognise(search, path, hasManifests) }));
     // Whoever names a folder of nothing but possible values means all of them.
     const isAllValues =
       candidates.length === wanted.length &&

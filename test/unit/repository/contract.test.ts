@@ -72,6 +72,7 @@ const UNRELATED = {
   'cilium/policy.yaml': object('cilium.io/v2', 'CiliumNetworkPolicy', 'cilium', 'spec: {}'),
   'cilium/talos.yaml': 'cluster:\n  network: {cni: {name: none}}\n  proxy: {disabled: true}',
   'cilium/secret-values.yaml': 'routingMode: ENC[AES256_GCM,data:eA==]\nsops: {version: 3.9.0}',
+  'cilium-policies/values.yaml': 'resources: [a]',
   'cni/bridge.json': '{"cniVersion": "1.0.0", "name": "a", "type": "bridge", "ipam": {"type": "host-local"}}',
 };
 

@@ -250,6 +250,14 @@ describe('Flux', () => {
     expect(result.findings).toMatchObject([{ rule: 'wrong-value', file: 'base/r.yaml', found: '"nonsense"' }]);
   });
 
+  test('follows a path that holds a variable', async () => {
+    const result = await checkRepository({
+      'prod/app/r.yaml': release,
+      'prod/ks.yaml': fluxKustomization(`./${variable('CLUSTER')}/app`, 'postBuild: {substitute: {MODE: tunnel}}'),
+    });
+    expect(result.checked).toMatchObject([{ via: 'prod/ks.yaml', ok: true, isPartial: undefined }]);
+  });
+
   test('never uses the value of a variable from a Secret', async () => {
     const result = await checkRepository({
       'base/r.yaml': release.replace('MODE', 'MODE:=nonsense'),

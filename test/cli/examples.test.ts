@@ -50,7 +50,7 @@ function isSelfContained(line) {
 function folderFor(args, values = VALUES) {
   const folder = mkdtempSync(join(home, 'example-'));
   for (const [index, arg] of args.entries()) {
-    const [flag, path] = [args[index - 1], join(folder, arg.endsWith('/') ? `${arg}values.yaml` : arg)];
+    const [flag, path] = [args[index - 1], join(folder, /^\.$|\/$/.test(arg) ? `${arg}/values.yaml` : arg)];
     if (existsSync(path) || arg.startsWith('-')) continue;
     if (flag === '--chart' && arg.includes('/')) {
       cpSync(labnetChart, path, { recursive: true });

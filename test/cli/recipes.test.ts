@@ -49,6 +49,7 @@ describe('the GitHub Action', () => {
     writeFiles(folder, { 'clusters/prod/calico-values.yaml': GOOD });
     writeFiles(folder, { 'clusters/edge/values.yaml': GOOD });
     expect(await run(folder, inputs)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('2 files') });
+    expect(inputs).not.toHaveProperty('paths');
     writeFiles(folder, { '-my $(file).yaml': BAD });
     const { exitCode, stdout } = await run(folder, { ...inputs, paths: '-my $(file).yaml\r\n' });
     expect(exitCode).toBe(1);

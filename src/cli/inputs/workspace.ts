@@ -72,7 +72,7 @@ export class Workspace {
     };
   }
 
-  async load(folder: string): Promise<FolderContext> {
+  async #load(folder: string): Promise<FolderContext> {
     const settings = this.#settingsIn(folder);
     const context =
       this.#contexts.get(settings) ??
@@ -127,7 +127,7 @@ export class Workspace {
     const scopes = named.map((path) => pathIn(root, path));
     const isWanted = (path: string): boolean => scopes.some((scope) => holds(scope, path));
     for (const folder of ['.', ...whole.paths.filter((path) => SETTINGS_FILE.test(path)).map(posix.dirname)])
-      this.#byFolder.set(folder, await this.load(join(root, folder)));
+      this.#byFolder.set(folder, await this.#load(join(root, folder)));
 
     const isKept = (path: string): boolean =>
       scopes.includes(path) || !this.#usableAt(path).settings.exclude?.some((each) => isInside(each, join(root, path)));

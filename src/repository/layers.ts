@@ -10,7 +10,7 @@ import { readPlainScalar } from '../values/scalars.ts';
 import { parseAssignments } from '../values/set-flags.ts';
 import type { Source } from '../values/source.ts';
 import { YamlFault } from '../values/syntax.ts';
-import { embeddedIn, type Node, nearestNode, parseValues, textOf } from './nodes.ts';
+import { childOf, embeddedIn, type Node, nearestNode, parseValues, textOf } from './nodes.ts';
 import { hasAction, hasPlaceholder, type Template, unshielded } from './templates.ts';
 import { filledIn, gapIn, IS_TEMPLATE, knownText, type Scope } from './variables.ts';
 
@@ -70,8 +70,8 @@ export function layerOfNode(root: Node, scope: Scope): Layer {
   const unknown: UnknownValue[] = [];
   let unread: Gap | undefined = root.document.insertions.has(root.entry) ? IS_TEMPLATE : undefined;
   // A condition around all of the values decides only whether there is an installation.
-  const branches = root.document.template.branches.filter(([from, to]) =>
-    leaves.some((leaf) => offsetOf(leaf) < from || offsetOf(leaf) > to),
+  const branches = root.document.template.branches.filter(
+    ([from, to]) => from > offsetOf(root) || leaves.some((leaf) => offsetOf(leaf) > to),
   );
 
   const resolve = (node: Node, path: PathStep[]): unknown => {
@@ -101,6 +101,7 @@ export function layerOfNode(root: Node, scope: Scope): Layer {
 
   const values = root.value instanceof Map ? (resolve(root, []) as Values) : {};
   const { source, document, entry } = root;
+  const other = childOf(document.firstBranches, ...entry.path);
   return {
     origin: source.file,
     values,
@@ -111,6 +112,7 @@ export function layerOfNode(root: Node, scope: Scope): Layer {
     anchorKeys: entry.path.length === 0 ? document.anchorKeys : undefined,
     unknown: unknown.filter(({ path }) => path.length > 0),
     unread,
+    alternative: other && layerOfNode(other, scope),
   };
 }
 

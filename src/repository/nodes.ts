@@ -1,7 +1,7 @@
 // YAML in which every value remembers where it was written, however it is patched or nested.
 import { groupBy } from '../common/collections.ts';
 import { isMapping } from '../common/data.ts';
-import { CnistrapError } from '../common/errors.ts';
+import { CnistrapError, orError } from '../common/errors.ts';
 import type { PathStep, Problem } from '../model/index.ts';
 import type { ValuesLayer } from '../values/layers.ts';
 import { readDocument, valuesIn } from '../values/read.ts';
@@ -13,6 +13,8 @@ export interface Document extends Pick<ValuesLayer, 'anchorKeys'> {
   path: string;
   findings: Problem[];
   template: Template;
+  /** The document read without its `else` branches, which hide a key that both branches set. */
+  firstBranches?: Node;
   /** The template's insertions, by the value that each comes after. */
   insertions: Map<Entry | undefined, number[]>;
 }
@@ -55,13 +57,23 @@ function parse(path: string, source: Source, outer: Template, read: (source: Sou
     return treeOf(path, masked, template, read(masked));
   };
   const { text, template } = withoutActions(source, outer);
-  try {
-    return attempt({ text, template });
-  } catch (error) {
-    if (!(error instanceof CnistrapError) || template.branches.length === 0) throw error;
-    const masked = source.excerpt(text, (offset) => offset);
-    return attempt(withoutBranches(masked, template));
-  }
+  const without = (which: 'all' | 'else'): Node =>
+    attempt(
+      withoutBranches(
+        source.excerpt(text, (offset) => offset),
+        template,
+        which,
+      ),
+    );
+  const tried = (way: () => Node): Node | undefined => {
+    const result = orError(way);
+    return result instanceof CnistrapError ? undefined : result;
+  };
+  if (template.branches.length === 0) return attempt({ text, template });
+  const firstBranches = template.branches.some(([, , isElse]) => isElse) ? tried(() => without('else')) : undefined;
+  const whole = tried(() => attempt({ text, template }));
+  if (whole) whole.document.firstBranches = firstBranches;
+  return whole ?? firstBranches ?? without('all');
 }
 
 /** One document of a file. Throws bad input. */

@@ -24,6 +24,7 @@ export function narrowed<Layer extends ValuesLayer>(
     unread: layer.unread ?? layer.unknown?.find(({ path }) => startsWith(prefix, path)),
     findings: layer.findings?.filter(({ path }) => !path || stepsOf(path).includes(prefix.at(-1) ?? '')),
     anchorKeys: undefined,
+    alternative: layer.alternative && narrowed(layer.alternative, prefix, without),
   };
 }
 
@@ -33,6 +34,7 @@ export function nested<Layer extends ValuesLayer>(layer: Layer, key: string): La
     ...layer,
     values: { [key]: layer.values },
     locate: (path: readonly PathStep[]) => placeIn(layer, path.slice(1)),
+    alternative: layer.alternative && nested(layer.alternative, key),
     unknown: layer.unknown?.map((each) => ({ ...each, path: [key, ...each.path] })),
   };
 }

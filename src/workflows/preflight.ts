@@ -1,6 +1,6 @@
 import type { Context, Request } from '../checks/context.ts';
 import { passes } from '../common/verdicts.ts';
-import type { Preflight, Underlay } from '../model/index.ts';
+import type { Finding, Preflight, Underlay } from '../model/index.ts';
 import { agentsAmong } from '../patch/roles.ts';
 import { dataPathOfRelease } from '../release/data-path.ts';
 import { connect, type Session } from './api.ts';
@@ -61,5 +61,9 @@ export async function preflight(
   if (!request)
     notChecked.push({ rule: 'port-blocked', reason: 'nothing was measured, as the chart was not rendered' });
   const open = notChecked.filter(({ rule }) => rule !== 'host-port-taken' || !underlay?.nodes.length);
+  // What was measured is the cause of much that the API shows.
+  const isMeasured = ({ rule }: Finding): number =>
+    Number(request?.measured?.findings.some((each) => each.rule === rule) ?? false);
+  findings.sort((a, b) => isMeasured(b) - isMeasured(a));
   return { ok: passes({ findings, notChecked }, asked.policy.strict), findings, notChecked: open, ...underlay };
 }

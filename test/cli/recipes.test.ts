@@ -49,6 +49,7 @@ describe('the GitHub Action', () => {
     writeFiles(folder, { 'clusters/prod/calico-values.yaml': GOOD });
     writeFiles(folder, { 'clusters/edge/values.yaml': GOOD });
     expect(await run(folder, inputs)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('2 files') });
+    expect(inputs).not.toHaveProperty('paths');
     writeFiles(folder, { '-my $(file).yaml': BAD });
     const { exitCode, stdout } = await run(folder, { ...inputs, paths: '-my $(file).yaml\r\n' });
     expect(exitCode).toBe(1);
@@ -65,7 +66,7 @@ describe('the GitHub Action', () => {
 });
 
 test.runIf(needsFullRun() && needsProgram('pre-commit'))(
-  'pre-commit installs the hook from the last commit, and it checks only values of network plugins',
+  'pre-commit installs the hook from the last commit, and it finds the values of network plugins',
   { timeout: 600_000 },
   async () => {
     const cwd = tempFolder();
@@ -75,7 +76,7 @@ test.runIf(needsFullRun() && needsProgram('pre-commit'))(
     // With the machine's own Node.js, pre-commit downloads none.
     config.default_language_version = { node: 'system' };
     writeFiles(cwd, { '.pre-commit-config.yaml': stringify(config) });
-    writeFiles(cwd, { 'shop/values.yaml': BAD });
+    writeFiles(cwd, { 'shop/values.yaml': 'replicas: [' });
     await execa('git', ['init', '--quiet'], { cwd });
     const env = { PRE_COMMIT_HOME: tempFolder() };
     async function check(values) {

@@ -43,7 +43,7 @@ describe.runIf(chart && needsImages(...CALICO_IMAGES) && needsFullRun())(
     });
     afterAll(() => lab?.stop());
 
-    test('G2: IPIP that cannot work is foreseen, and the move to VXLAN ends with pods that talk', async () => {
+    test('G2: IPIP that cannot work is not called ready, and the move to VXLAN ends with pods that talk', async () => {
       const ipip = [...base, ...pool({ encapsulation: 'IPIP' })];
       await sh(lab, 'n2', 'iptables -t raw -I PREROUTING -p 4 -j DROP');
       const first = await run('install', ...ipip, '--timeout=3m');

@@ -1,7 +1,8 @@
 // Networks that look ready and do not work: real Calico, on a cluster that the real kubeadm has made.
+
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { type Lab, startLab } from '../lab/index.ts';
-import { join } from 'node:path';
 import { eventually, folderWith, needsFullRun, needsImages, upstreamChart } from '../support/index.ts';
 import { onLab } from '../support/on-lab.ts';
 import { CALICO_IMAGES } from '../support/real-calico.ts';

@@ -2,14 +2,14 @@
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { busyboxImage, type Lab, startLab } from '../lab/index.ts';
 import { cnistrap } from '../support/cnistrap.ts';
-import { eventually, fullRun, needsRealNodes } from '../support/index.ts';
+import { eventually, needsFullRun, needsRealNodes } from '../support/index.ts';
 import { remove } from '../support/on-lab.ts';
 import { AFTER_INSTALL } from './diagnosis/planted.ts';
 import { alarms, expectNoProbes, RECORD_PATH, restartDns, withTunnelnet, wordsOf } from './diagnosis/tunnelnet.ts';
 
 const APP = '/api/v1/namespaces/default/pods';
 
-describe.runIf(needsRealNodes())('on a running network', () => {
+describe.runIf(needsRealNodes() && needsFullRun())('on a running network', () => {
   let lab: Lab;
   let run;
   let unproven;
@@ -45,7 +45,7 @@ describe.runIf(needsRealNodes())('on a running network', () => {
   });
 
   test('a healthy cluster raises no alarm', { timeout: 20 * 60_000 }, async () => {
-    for (let round = 0; round < (fullRun ? 20 : 1); round++) {
+    for (let round = 0; round < 20; round++) {
       const results = await Promise.all([run('doctor', '--probe'), run('preflight')]);
       expect(results.flatMap(alarms)).toEqual([]);
     }
@@ -124,36 +124,33 @@ describe.runIf(needsRealNodes())('on a running network', () => {
     expect([first.rule, wordsOf(first)]).toEqual([rule, expect.stringMatching(words)]);
   });
 
-  test.each(AFTER_INSTALL.filter(({ quick }) => quick || fullRun))(
-    '$name',
-    async ({ plant, mend, probe, rule, words, ...more }) => {
-      await healthy();
-      await plant(lab);
-      onTestFinished(async () => {
-        await mend(lab);
-        await remove(lab, `${APP}/app?gracePeriodSeconds=0`);
-        if (more.restartsDns) await restartDns(lab);
-      });
-      const spec = { nodeName: 'n2', containers: [{ name: 'app', image: busyboxImage }] };
-      if (more.needsPod) await lab.api.request('POST', APP, { metadata: { name: 'app' }, spec });
-      await eventually(
-        async () => {
-          const { report, exitCode } = await run('doctor', ...(probe ? ['--probe'] : []));
-          expect(wordsOf(report.findings[0])).toMatch(words);
-          expect([report.findings[0].rule, exitCode]).toEqual([rule, 1]);
-        },
-        { timeout: 120_000, interval: 1000 },
-      );
-      if (more.keepsTraffic) return;
-      const installed = await firstInstall('--timeout=60s');
-      expect(installed.report).toMatchObject({ verified: false });
-      if (more.install)
-        expect([installed.exitCode, wordsOf(installed.report.findings[0])]).toEqual([
-          1,
-          expect.stringMatching(more.install),
-        ]);
-    },
-  );
+  test.each(AFTER_INSTALL)('$name', async ({ plant, mend, probe, rule, words, ...more }) => {
+    await healthy();
+    await plant(lab);
+    onTestFinished(async () => {
+      await mend(lab);
+      await remove(lab, `${APP}/app?gracePeriodSeconds=0`);
+      if (more.restartsDns) await restartDns(lab);
+    });
+    const spec = { nodeName: 'n2', containers: [{ name: 'app', image: busyboxImage }] };
+    if (more.needsPod) await lab.api.request('POST', APP, { metadata: { name: 'app' }, spec });
+    await eventually(
+      async () => {
+        const { report, exitCode } = await run('doctor', ...(probe ? ['--probe'] : []));
+        expect(wordsOf(report.findings[0])).toMatch(words);
+        expect([report.findings[0].rule, exitCode]).toEqual([rule, 1]);
+      },
+      { timeout: 120_000, interval: 1000 },
+    );
+    if (more.keepsTraffic) return;
+    const installed = await firstInstall('--timeout=60s');
+    expect(installed.report).toMatchObject({ verified: false });
+    if (more.install)
+      expect([installed.exitCode, wordsOf(installed.report.findings[0])]).toEqual([
+        1,
+        expect.stringMatching(more.install),
+      ]);
+  });
 
   test('E16: a changed ConfigMap is reported until its pods restart', async () => {
     await healthy();

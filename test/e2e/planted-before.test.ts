@@ -31,6 +31,8 @@ describe.runIf(needsRealNodes())('before an install', () => {
   beforeAll(async () => {
     lab = await startLab({ kubeadm: true });
     run = withTunnelnet(lab);
+    // Until then the node still changes by itself.
+    await eventually(async () => expect(await sh(lab, 'n2', STATE)).toMatch(/^(?!.*tentative).*kube-dns.*KUBE-SVC/s));
   });
   afterEach(() => expectNoProbes(lab));
   afterAll(() => lab?.stop());

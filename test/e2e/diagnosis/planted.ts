@@ -27,7 +27,6 @@ const otherConfig = onNode(
 export const BEFORE_INSTALL = [
   {
     name: "E12: the tunnel's port is dropped",
-    quick: true,
     ...filter('n2', 'INPUT -p udp --dport 8472 -j DROP'),
     rule: 'port-blocked',
     words: /UDP 8472 \(VXLAN\) is dropped: from n1 to n2\.\n.*--dport 8472/,
@@ -182,7 +181,6 @@ const FILL =
 export const AFTER_INSTALL = [
   {
     name: "G1: the tunnel's port is dropped",
-    quick: true,
     probe: true,
     ...filter('n2', 'INPUT -p udp --dport 8472 -j DROP'),
     rule: 'port-blocked',
@@ -242,7 +240,6 @@ export const AFTER_INSTALL = [
   },
   {
     name: 'G4: kube-proxy is Ready, and every sync fails',
-    quick: true,
     async plant(lab) {
       await inKubeProxies(
         lab,

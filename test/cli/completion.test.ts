@@ -51,7 +51,7 @@ for (const shell of Object.keys(DRIVERS)) {
     });
 
     test.each([
-      ['export ', ['capi', 'chart', 'flux', 'manifests']],
+      ['export ', ['capi', 'chart', 'flux', 'job', 'manifests']],
       ['export flux --values-s', ['--values-secret']],
       ['install --no-w', ['--no-wait']],
       ['install --profile calico-vx', ['calico-vxlan']],

@@ -26,7 +26,7 @@ beforeAll(() => {
 
 describe.each(helmMajors)('plan on a snapshot, with Helm %i', (major) => {
   it('prints a deadlock as its cycle, with the value that mends it, and exits 1', async () => {
-    const { stdout, exitCode } = await cnistrap(plan(major, '--chart', chart));
+    const { stdout, exitCode } = await cnistrap(plan(major, '--chart', chart, '--verbose'));
     expect(stdout).toMatch(
       /error \[bootstrap-deadlock\]: Deadlock: .*hook Job\/kube-system\/make-certs, which needs the pod network/,
     );

@@ -32,6 +32,8 @@ const EXAMPLES = {
   'calico-k3s': [pools(V4), cni('GKE')],
   'calico-rke2': [pools(VXLAN), 'installation: {kubernetesProvider: TKG}'],
   'calico-talos': [pools(VXLAN), cni('GKE')],
+  'calico-microk8s': [pools(VXLAN), cni('GKE')],
+  antrea: ['kubeAPIServerOverride: https://api.test:6443', 'kubeAPIServerOverride: api.test'],
   'calico-eks': [pools(VXLAN), cni('AmazonVPC')],
   'calico-aks': [pools(VXLAN), pools(`${V4}, encapsulation: VXLANCrossSubnet`)],
   'calico-eks-policy': ['', cni('Calico')],
@@ -59,7 +61,7 @@ describe.each(builtIn)('$name', ({ name, plugin }) => {
 
   test('needs no values, on a cluster with or without a pod range', async () => {
     const endpoint = { kubeProxy: !/ebpf|proxy-free/.test(name), apiEndpoint: { host: 'api.test', port: '6443' } };
-    const declared = [['10.244.0.0/16', 'fd00:10:244::/56'], ...(plugin === 'flannel' ? [] : [[]]), undefined];
+    const declared = [['10.244.0.0/16', 'fd00:10:244::/56'], ...(plugin === 'flannel' || name === 'antrea' ? [] : [[]]), undefined];
     for (const podCidrs of declared.filter((each) => name !== 'calico-ebpf' || !each?.length)) {
       expect(brief(await check('', { profile: name, facts: { ...endpoint, podCidrs } }))).toEqual([]);
     }

@@ -35,7 +35,7 @@ function take(what: string, cidrs: string[], keys: RangeKeys | undefined, subjec
   return pathsOf(keys, subject.values).flatMap((path, index, all) => {
     const own = cidrs.filter((cidr) => all.length === 1 || (familyOf(cidr) === 'IPv6') === (index === 1));
     return own.length > 0
-      ? { what, path, value: Array.isArray(valueAt(subject.defaults, path)) ? own : own.join() }
+      ? { what, path, value: Array.isArray(valueAt(subject.values, path)) ? own : own.join() }
       : [];
   });
 }

@@ -78,7 +78,7 @@ export const exportingCommands: CommandSpec[] = [
     summary: 'What that Job runs: install, keep the result, and give up its rights',
     arguments: ['<name>', '<digest>'],
     settings: INSTALL_SETTINGS,
-    examples: [],
+    examples: ['cnistrap run-job cnistrap-network 0123456789abcdef --config /job/cnistrap.yaml'],
     run: async (invocation) => (await import('../commands/run-job.ts')).runJob(invocation),
   },
   {

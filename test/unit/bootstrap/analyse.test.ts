@@ -104,7 +104,7 @@ const cases = {
       node('n1', { taints: [{ key: 'node.cloudprovider.kubernetes.io/uninitialized', effect: 'NoSchedule' }] }),
       kubeProxy,
     ],
-    ['warning pod-unschedulable'],
+    ['warning awaits-cloud-controller'],
   ],
   'a bystander that no node tolerates': [
     [agent, workload('Deployment', 'ui')],

@@ -38,6 +38,11 @@ function run({ argv: [command, ...args], stdin, cwd, env }: Command): { ms: numb
   return { ms, stderr: stderr.toString() };
 }
 
+/** Between two pipes, as Helm runs a post-renderer. A shell makes them, since Node.js would give sockets. */
+export function throughPipes({ argv, stdin, ...rest }: Command): Command {
+  return { ...rest, argv: ['bash', '-o', 'pipefail', '-c', 'cat "$0" | "$@" | cat >/dev/null', stdin, ...argv] };
+}
+
 export const timeOf = (command: Command): number => run(command).ms;
 
 export function median(values: number[]): number {

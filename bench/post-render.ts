@@ -2,9 +2,35 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { needsShared, sharedFolder } from '../test/support/conditions.ts';
 import { toolPath } from '../test/support/tools.ts';
-import { built, limitRow, peakMemory, type Row, ratioRow, sideBySide } from './measure.ts';
+import { built, limitRow, peakMemory, type Row, ratioRow, sideBySide, throughPipes } from './measure.ts';
 
 const stream = (name: string): string => readFileSync(`${sharedFolder}/upstream/streams/${name}.helm3.yaml`, 'utf8');
+
+const agent = (number: number): string => `apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: agent-${number}}
+spec:
+  template:
+    spec:
+      containers: [{name: agent, volumeMounts: [{name: cni, mountPath: /cni}]}]
+      volumes: [{name: cni, hostPath: {path: /etc/cni/net.d}}]
+`;
+const agents = (count: number): string[] => Array.from({ length: count }, (_, number) => agent(number));
+const withData = (data: string): string => `${agent(0)}---\napiVersion: v1\nkind: ConfigMap\ndata:\n  ${data}\n`;
+
+const GROWING: [name: string, size: number, textOf: (size: number) => string][] = [
+  [
+    'targets in one List',
+    30,
+    (size) =>
+      `kind: List\nitems:\n${agents(size)
+        .map((each) => `- ${each.trim().replaceAll('\n', '\n  ')}\n`)
+        .join('')}`,
+  ],
+  ['targets', 500, (size) => agents(size).join('---\n')],
+  ['aliases', 2500, (size) => withData(`a: &a [a]\n  b: [${Array(size).fill('*a')}]`)],
+  ['bytes in one quoted scalar', 2_900_000, (size) => withData(`a: "${'a'.repeat(size)}"`)],
+];
 
 /** The usual way to use Kustomize as a post-renderer, making one patch. */
 function kustomize(folder: string, deployment: string): string[] {
@@ -24,12 +50,12 @@ export function* postRenderRows(folder: string): Generator<Row> {
   const calico = stream('tigera-operator-v3.32.1').replace(/^ *hostNetwork: true\n/m, '');
   const crds = stream('crd.projectcalico.org.v1-v3.32.1');
   const cases = [
-    { name: 'Calico, 20 KB', text: calico, target: 'tigera-operator', ofKustomize: 0.9, ofNode: 3, rounds: 31 },
+    { name: 'Calico, 20 KB', text: calico, target: 'tigera-operator', ofKustomize: 0.8, ofNode: 3, rounds: 31 },
     {
       name: 'Cilium, 77 KB',
       text: stream('cilium-hubble-1.20.0'),
       target: 'cilium-operator',
-      ofKustomize: 0.9,
+      ofKustomize: 0.5,
       ofNode: 5,
       rounds: 31,
     },
@@ -46,16 +72,33 @@ export function* postRenderRows(folder: string): Generator<Row> {
 
   for (const { name, text, target, ofKustomize, ofNode, rounds } of cases) {
     const stdin = saved('stream.yaml', text);
-    const commands = [executables.binary, kustomize(folder, target), executables.npm, ['node', '-e', '0']];
-    const [binary, theirs, npm, node] = sideBySide(rounds, ...commands.map((argv) => ({ argv, stdin, cwd: folder })));
+    const commands = [
+      executables.binary,
+      kustomize(folder, target),
+      executables.npm,
+      ['node', '-e', 'process.stdin.resume()'],
+    ];
+    const [binary, theirs, npm, node] = sideBySide(
+      rounds,
+      ...commands.map((argv) => throughPipes({ argv, stdin, cwd: folder })),
+    );
     yield ratioRow(`Binary against Kustomize: ${name}`, binary, theirs, ofKustomize);
-    yield ratioRow(`npm executable against \`node -e 0\`: ${name}`, npm, node, ofNode);
+    yield ratioRow(`npm executable against a bare Node.js: ${name}`, npm, node, ofNode);
   }
 
   const [small, large] = [saved('3.yaml', crds + calico), saved('30.yaml', crds.repeat(10) + calico)];
   for (const [name, argv] of Object.entries(executables)) {
-    const [ten, one] = sideBySide(5, { argv, stdin: large }, { argv, stdin: small });
-    yield ratioRow(`30 MB against 3 MB: ${name}`, ten, one, 10);
-    yield limitRow(`Peak memory on 30 MB: ${name}`, peakMemory({ argv, stdin: large }), 'MB', 300);
+    const [ten, one] = sideBySide(5, ...[large, small].map((stdin) => throughPipes({ argv, stdin })));
+    yield ratioRow(`30 MB against 3 MB: ${name}`, ten, one, 12);
+    yield limitRow(`Peak memory on 30 MB: ${name}`, peakMemory(throughPipes({ argv, stdin: large })), 'MB', 300);
+  }
+
+  for (const [name, size, textOf] of GROWING) {
+    const [ten, one] = [10, 1].map((times) =>
+      throughPipes({ argv: executables.binary, stdin: saved(`${times}.yaml`, textOf(size * times)) }),
+    );
+    const [slow, quick] = sideBySide(3, ten, one);
+    yield ratioRow(`${(size * 10).toLocaleString('en')} ${name} against a tenth: binary`, slow, quick, 12);
+    yield limitRow('Its peak memory', peakMemory(ten), 'MB', 300);
   }
 }

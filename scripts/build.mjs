@@ -4,6 +4,7 @@ import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writ
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { billOfMaterials } from './bill-of-materials.mjs';
 import { profileModules } from './embed-profiles.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -16,8 +17,9 @@ function filesIn(folder) {
   );
 }
 
+const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const modules = {
-  'cnistrap:version': { toolVersion: JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).version },
+  'cnistrap:version': { toolVersion: manifest.version },
   'cnistrap:charts': {
     bundledCharts: Object.fromEntries(BUNDLED_CHARTS.map((name) => [name, filesIn(join(root, 'charts', name))])),
   },
@@ -151,15 +153,22 @@ for (const name of ['cnistrap', 'cnistrap-post-render']) chmodSync(join(root, `d
 const libraries = new Set(
   Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
 );
-const notices = [...libraries].sort().map((folder) => {
+const bundled = [...libraries].sort().map((folder) => {
   const read = (file) => readFileSync(join(root, folder, file), 'utf8');
   const { name, version, license } = JSON.parse(read('package.json'));
-  const texts = readdirSync(join(root, folder))
-    .filter((file) => /^(licen[cs]e|notice)/i.test(file))
-    .map(read);
-  return [`${name} ${version} (${license})`, ...texts].join('\n\n');
+  const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return { name, version, license, texts: files.map(read) };
 });
+const notices = bundled.map(({ name, version, license, texts }) =>
+  [`${name} ${version} (${license})`, ...texts].join('\n\n'),
+);
 writeFileSync(join(root, 'dist/THIRD-PARTY-LICENSES.txt'), notices.join(`\n${'-'.repeat(80)}\n`));
+writeFileSync(join(root, 'dist/sbom.cdx.json'), billOfMaterials(manifest, bundled));
+
+execFileSync(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), '--project', 'tsconfig.types.json'], {
+  cwd: root,
+  stdio: ['ignore', 2, 2],
+});
 
 // With no environment and in dist/, so that none of the builder's own settings reaches the run.
 execFileSync(process.execPath, [join(root, 'scripts/warm-renderer.mjs')], {

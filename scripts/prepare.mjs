@@ -16,7 +16,6 @@ if (!existsSync('node_modules/esbuild') || !existsSync('node_modules/typescript'
   });
 }
 execFileSync(process.execPath, ['scripts/build.mjs'], { stdio: ['ignore', 2, 2] });
-execSync('npx --no-install --global=false tsc --project tsconfig.types.json', { stdio: ['ignore', 2, 2] });
 
 // That same stray install links npm's temporary clone into the global folder, where the package is about to be
 // unpacked and would vanish with the clone. The link goes once the stray install, which sets this variable, is over.

@@ -1,10 +1,12 @@
-// Writes an executable for each platform, and their checksums, to dist/release. Arguments narrow the platforms.
+// Writes a release to dist/release: an archive for each platform, the chart, the image, the SBOM and checksums.
+// Arguments narrow the platforms. Helm is $CNISTRAP_HELM, else the one on PATH.
 import { createHash } from 'node:crypto';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { execaSync } from 'execa';
-import { extract } from 'tar';
+import { create, extract } from 'tar';
+import { billOfMaterials } from './bill-of-materials.mjs';
 import { buildBundle, bunPackage, bunVersion, compile, executableName, root } from './compile.mjs';
 
 const TARGETS = new Map([
@@ -31,18 +33,29 @@ function fetchRuntime(target, folder) {
   return join(folder, 'package/bin', executableName('bun', target));
 }
 
-function release(name, folder) {
+const manifest = readJson('package.json');
+const inRelease = (ending) => join(root, 'dist/release', `cnistrap-${manifest.version}${ending}`);
+
+function release(name) {
   const target = TARGETS.get(name);
-  const file = executableName(`cnistrap-${readJson('package.json').version}-${name}`, target);
   const isHost = bunPackage(target) === bunPackage(process);
   const scratch = mkdtempSync(join(tmpdir(), 'cnistrap-release-'));
   try {
-    compile(join(folder, file), { target, runtime: isHost ? undefined : fetchRuntime(target, scratch) });
+    const executable = executableName('cnistrap', target);
+    compile(join(scratch, executable), { target, runtime: isHost ? undefined : fetchRuntime(target, scratch) });
+    const papers = ['LICENSE', 'dist/THIRD-PARTY-LICENSES.txt'];
+    for (const paper of papers) copyFileSync(join(root, paper), join(scratch, basename(paper)));
+    const options = { cwd: scratch, file: inRelease(`-${name}.tar.gz`), gzip: true, portable: true, sync: true };
+    create(options, [executable, ...papers.map((paper) => basename(paper))]);
+    if (isHost && process.platform === 'linux')
+      execaSync(process.execPath, [
+        join(root, 'scripts/build-image.mjs'),
+        inRelease('-image.tar'),
+        join(scratch, executable),
+      ]);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
-  console.log(join(folder, file));
-  return `${digestOf(join(folder, file), 'sha256', 'hex')}  ${file}\n`;
 }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...TARGETS.keys()];
@@ -52,7 +65,25 @@ if (unknown) {
   process.exit(2);
 }
 
+const helm = process.env.CNISTRAP_HELM ?? 'helm';
+if (execaSync(helm, ['version'], { reject: false }).failed) {
+  console.error('A release needs Helm, for the chart and the image. Put it on PATH, or name it in CNISTRAP_HELM.');
+  process.exit(2);
+}
+
 buildBundle();
 const folder = join(root, 'dist/release');
 mkdirSync(folder, { recursive: true });
-writeFileSync(join(folder, 'SHA256SUMS'), names.map((name) => release(name, folder)).join(''));
+names.forEach(release);
+execaSync(helm, ['package', join(root, 'charts/calico'), '--destination', folder]);
+const libraries = readJson('dist/sbom.cdx.json').components.map((each) => ({
+  ...each,
+  license: each.licenses?.[0].expression,
+}));
+writeFileSync(
+  inRelease('.cdx.json'),
+  billOfMaterials(manifest, [...libraries, { name: 'bun', version: bunVersion(), license: 'MIT' }]),
+);
+const sums = readdirSync(folder).map((file) => `${digestOf(join(folder, file), 'sha256', 'hex')}  ${file}\n`);
+writeFileSync(join(folder, 'SHA256SUMS'), sums.join(''));
+console.log(`${folder}:\n${sums.join('')}`.trimEnd());

@@ -1,9 +1,10 @@
 import { asCnistrapError, type ExitCode } from '../common/errors.ts';
 import type { Verdict } from '../model/index.ts';
 import { formatJson } from '../report/report.ts';
+import type { TextStyle } from '../report/text.ts';
 import { formatFindings } from '../report/text.ts';
 import type { Settings } from './settings/table.ts';
-import { print, printAside, wantsColour } from './terminal.ts';
+import { print, printAside, styleOf } from './terminal.ts';
 
 type Result = Verdict & { ok: boolean; exitCode: ExitCode };
 
@@ -11,9 +12,9 @@ type Result = Verdict & { ok: boolean; exitCode: ExitCode };
 export async function printResult<T extends Result>(
   result: T,
   format: string,
-  asText: (result: T, options: { colour: boolean }) => string,
+  asText: (result: T, options: TextStyle) => string,
 ): Promise<ExitCode> {
-  await print(format === 'json' ? formatJson(result) : asText(result, { colour: wantsColour(process.stdout) }));
+  await print(format === 'json' ? formatJson(result) : asText(result, styleOf(process.stdout)));
   return result.exitCode;
 }
 
@@ -22,7 +23,7 @@ export async function reportFailure(thrown: unknown, { output, verbose }: Settin
   const { finding, exitCode, cause } = asCnistrapError(thrown);
   const verdict = { findings: [finding], notChecked: [] };
   if (output === 'json') await print(formatJson({ ok: false, ...verdict })).catch(() => {});
-  printAside(formatFindings(verdict, { colour: wantsColour(process.stderr) }));
+  printAside(formatFindings(verdict, styleOf(process.stderr)));
   if (verbose && finding.rule === 'internal-error' && cause instanceof Error) printAside(`${cause.stack}\n`);
   return exitCode;
 }

@@ -51,6 +51,10 @@ export function wantsColour(stream: { isTTY?: boolean }): boolean {
   return FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY === true && TERM !== 'dumb';
 }
 
+export function styleOf(stream: { isTTY?: boolean; columns?: number }): { colour: boolean; width?: number } {
+  return { colour: wantsColour(stream), width: stream.isTTY ? stream.columns : undefined };
+}
+
 /** Ends the process once its output has left, even if a credential plugin or a socket is still open. */
 export function exitWith(code: ExitCode): void {
   process.exitCode = code;

@@ -9,10 +9,12 @@ export const LIMITS = {
   nesting: 200,
   /** Tokens in one document that is not plain block style; the full parser takes about 500 bytes for each. */
   parsedTokens: 1_000_000,
+  parsedBytes: 8 * MIB,
   /** The same for a values file: twenty times the largest chart's values.yaml. */
   valuesTokens: 400_000,
   /** Nodes that aliases may add to one document. */
   aliasExpansion: 100_000,
+  streamAliasExpansion: 1_000_000,
 } as const;
 
 export function inMebibytes(bytes: number): string {

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
+import { isCollection, isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
+import { groupBy } from '../common/collections.ts';
 import { dig, setKey } from '../common/data.ts';
 import type { PathStep, Values } from '../model/index.ts';
-import { fullParse } from '../values/build.ts';
+import { fullParse, type Tree } from '../values/build.ts';
 import { YamlFault } from '../values/syntax.ts';
 import { quickParse, type Span } from './quick-parse.ts';
 import {
@@ -36,9 +37,7 @@ function fillEmptyList(text: string, parent: YAMLMap.Parsed, { range }: ParsedNo
   return addLinesAfter(emptied, start, keyColumn(text, parent), blockItems(items));
 }
 
-function applyToText(original: string, edit: Edit): string {
-  const { text, nodes } = unshare(original, [...edit.path, edit.key]);
-  const [parent, node] = nodes.slice(-2);
+function applyAt(text: string, edit: Edit, [parent, node]: (ParsedNode | undefined)[]): string {
   if (!isMap(parent)) return text;
   if ('set' in edit) {
     const [flow, block] = [JSON.stringify(edit.set), blockScalar(edit.set)];
@@ -49,6 +48,27 @@ function applyToText(original: string, edit: Edit): string {
   if (!node) return addKey(text, parent, edit.key, flow, [`${edit.key}:`, ...blockItems(edit.append)]);
   if (isSeq(node) && (node.items.length > 0 || parent.flow)) return addItems(text, node, edit.append);
   return parent.flow ? replaceValue(text, node, flow) : fillEmptyList(text, parent, node, edit.append);
+}
+
+function applyToText(original: string, edit: Edit): string {
+  const { text, nodes } = unshare(original, [...edit.path, edit.key]);
+  return applyAt(text, edit, nodes.slice(-2));
+}
+
+function nodeAt(root: ParsedNode | null, path: readonly PathStep[]): ParsedNode | undefined {
+  return (isCollection(root) ? root.getIn(path, true) : undefined) as ParsedNode | undefined;
+}
+
+/** Where nothing is shared, one parse serves an edit of every object in a List, from the last to the first. */
+function editedInRounds(text: string, first: Tree, edits: readonly Edit[]): string {
+  const lists = [...groupBy(edits, ({ path }) => path.join()).values()].reverse();
+  let edited = text;
+  for (let round = 0; lists.some((list) => list[round]); round++) {
+    const { root } = round === 0 ? first : fullParse(edited);
+    for (const edit of lists.flatMap((list) => list[round] ?? []))
+      edited = applyAt(edited, edit, [nodeAt(root, edit.path), nodeAt(root, [...edit.path, edit.key])]);
+  }
+  return edited;
 }
 
 export function applyToValue(root: unknown, edit: Edit): void {
@@ -103,11 +123,14 @@ function parsed(text: string): unknown {
 export function editDocument(text: string, edits: readonly Edit[]): string | undefined {
   const spans = new Map<unknown, Span>();
   const quick = quickParse(text, spans);
-  const expected = (quick ?? fullParse(text)).value;
+  const full = quick ? undefined : fullParse(text);
+  const expected = (quick ?? full)?.value;
   const byLines = quick && editedByLines(text, expected, spans, edits);
   for (const edit of edits) applyToValue(expected, edit);
   try {
-    const edited = byLines ?? edits.reduce(applyToText, text);
+    const tree = byLines === undefined ? (full ?? fullParse(text)) : undefined;
+    const isUnshared = tree?.aliases.size === 0 && tree.duplicates.length === 0 && !text.includes('<<');
+    const edited = byLines ?? (isUnshared ? editedInRounds(text, tree, edits) : edits.reduce(applyToText, text));
     return isDeepStrictEqual(parsed(edited), expected) ? edited : undefined;
   } catch (error) {
     if (error instanceof YamlFault) return undefined;

@@ -3,7 +3,7 @@ import { readPlainScalar } from '../values/scalars.ts';
 /** Thrown wherever the quick reader meets something that it leaves to the full parser. */
 export const UNUSUAL = Symbol('unusual');
 
-const QUOTED = /^(?:'((?:[^']|'')*)'|"((?:[^"\\]|\\["\\nt])*)")(?: +#[^\n]*| *)$/;
+const QUOTED = /^(?:'([^']*(?:''[^']*)*)'|"([^"\\]*(?:\\["\\nt][^"\\]*)*)")(?: +#[^\n]*| *)$/;
 const NOT_PLAIN = /^[,[\]{}#&*!|>'"%@`]|^[-?:]([ \n]|$)|:( |$)/;
 const FLOW_ITEM = / *("[^"\\]*"|'[^']*'|\w[\w./-]*) *(?:,|$)/y;
 

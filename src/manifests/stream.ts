@@ -2,7 +2,7 @@ import { dig, isMapping } from '../common/data.ts';
 import { badInput, type CnistrapError } from '../common/errors.ts';
 import { LIMITS } from '../common/limits.ts';
 import type { KubeObject, PathStep } from '../model/index.ts';
-import { fullParse } from '../values/build.ts';
+import { fullParse, type Tree } from '../values/build.ts';
 import { YamlFault } from '../values/syntax.ts';
 import { quickParse } from './quick-parse.ts';
 
@@ -41,18 +41,21 @@ function brokenDocument(stream: string, piece: Piece, fault: YamlFault, file: st
   });
 }
 
-function readPiece(piece: Piece): StreamDocument {
-  const { value, duplicates = [] }: { value: unknown; duplicates?: string[] } =
-    quickParse(piece.text) ?? fullParse(piece.text);
+function readPiece(piece: Piece, budget: { values: number }): StreamDocument {
+  const { value, duplicates = [], expanded = 0 }: Partial<Tree> = quickParse(piece.text) ?? fullParse(piece.text);
+  budget.values -= expanded;
+  if (budget.values < 0)
+    throw new YamlFault(`aliases up to here expand to more than ${LIMITS.streamAliasExpansion} values`, 0);
   if (value !== null && !isMapping(value)) throw new YamlFault('it is not a Kubernetes object', 0);
   return { ...piece, objects: locate(value, []), duplicates };
 }
 
 /** Every document of a stream, one at a time, so that a caller need not hold them all. */
 export function* readDocuments(stream: string, file = 'the manifests'): Generator<StreamDocument> {
+  const budget = { values: LIMITS.streamAliasExpansion };
   for (const piece of splitStream(stream)) {
     try {
-      yield readPiece(piece);
+      yield readPiece(piece, budget);
     } catch (error) {
       throw error instanceof YamlFault ? brokenDocument(stream, piece, error, file) : error;
     }

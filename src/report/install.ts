@@ -1,6 +1,6 @@
 import { printable, shellCommand } from '../common/text.ts';
 import type { HandOver, InstallResult } from '../model/index.ts';
-import { formatFindings, table } from './text.ts';
+import { formatFindings, type TextStyle, table } from './text.ts';
 
 const HEADLINES = {
   ready: 'The network is ready.',
@@ -35,7 +35,7 @@ function nextSteps({ outcome, handOver, helmUpgrade, verified }: InstallResult, 
   return ['', 'Next:', ...table(steps), ...(helmUpgrade ? ['', warning, `  ${printable(helmUpgrade)}`] : [])];
 }
 
-export function formatInstall(result: InstallResult, options: { colour: boolean }, connection: string[] = []): string {
+export function formatInstall(result: InstallResult, options: TextStyle, connection: string[] = []): string {
   const { ok, outcome, handOver, findings } = result;
   // What could not be checked matters in `plan`, before the install; here the outcome speaks for it.
   const problems = formatFindings({ findings, notChecked: [] }, options);

@@ -3,7 +3,7 @@ import { formatPassage } from '../checks/network/tunnels.ts';
 import { count, printable, someOf } from '../common/text.ts';
 import type { Audit, Grant, HostAccess, NetworkSummary, Plan, PlannedExtra } from '../model/index.ts';
 import { describeWorkloads } from './graph.ts';
-import { countFindings, formatFindings } from './text.ts';
+import { countFindings, formatFindings, type TextStyle } from './text.ts';
 
 type Section = [title: string, lines: string[]];
 
@@ -125,9 +125,9 @@ export function planConclusion(plan: Plan): string {
 }
 
 /** The verdict is said in the opening, and again last, where a terminal leaves it in view. */
-export function formatPlan(plan: Plan, { colour, verbose = false }: { colour: boolean; verbose?: boolean }): string {
+export function formatPlan(plan: Plan, { verbose = false, ...style }: TextStyle & { verbose?: boolean }): string {
   const [title, facts] = planHeading(plan);
-  const colours = createColors(colour);
+  const colours = createColors(style.colour);
   const paint = (line: string): string =>
     /^ {2}\+/.test(line) ? colours.green(line) : /^ {2}-/.test(line) ? colours.red(line) : line;
   const sections: Section[] = [
@@ -141,5 +141,5 @@ export function formatPlan(plan: Plan, { colour, verbose = false }: { colour: bo
       ([title, lines]) =>
         `${colours.bold(printable(title))}\n${lines.map((line) => `  ${paint(printable(line))}\n`).join('')}`,
     );
-  return [...blocks, formatFindings(plan, { colour }), `${planConclusion(plan)}\n`].filter(Boolean).join('\n');
+  return [...blocks, formatFindings(plan, style), `${planConclusion(plan)}\n`].filter(Boolean).join('\n');
 }

@@ -2,7 +2,7 @@ import { namePassage } from '../checks/network/tunnels.ts';
 import { groupBy } from '../common/collections.ts';
 import { count, printable, someOf } from '../common/text.ts';
 import type { PortTrial, Preflight } from '../model/index.ts';
-import { countFindings, formatFindings, table } from './text.ts';
+import { countFindings, formatFindings, type TextStyle, table } from './text.ts';
 
 function portRows(ports: readonly PortTrial[]): string[][] {
   return [...groupBy(ports, (port) => namePassage(port))].map(([name, trials]) => {
@@ -12,7 +12,7 @@ function portRows(ports: readonly PortTrial[]): string[][] {
   });
 }
 
-export function formatPreflight(result: Preflight, options: { colour: boolean }): string {
+export function formatPreflight(result: Preflight, options: TextStyle): string {
   const { ok, dataPath = '', nodes = [], totalNodes = 0, ports = [], underlayMtu, nodeCidrs = [], findings } = result;
   const rows = [
     ['Data path', dataPath],

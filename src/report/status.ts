@@ -1,9 +1,9 @@
 import { blocks } from '../common/verdicts.ts';
 import type { Finding, StatusResult } from '../model/index.ts';
 import { ownerLines } from './install.ts';
-import { formatFindings, table } from './text.ts';
+import { formatFindings, type TextStyle, table } from './text.ts';
 
-export function formatStatus(status: StatusResult, options: { colour: boolean }): string {
+export function formatStatus(status: StatusResult, options: TextStyle): string {
   const { release, handOver, components, outcome, notChecked } = status;
   const pause = handOver?.paused ? `; operator paused since ${handOver.paused.since}` : '';
   const summary = [

@@ -5,6 +5,14 @@ import { passes } from '../common/verdicts.ts';
 import type { Finding, NotChecked, Verdict } from '../model/index.ts';
 
 type Colours = ReturnType<typeof createColors>;
+
+export interface TextStyle {
+  colour: boolean;
+  /** The terminal's. Text for a file or a pipe is not wrapped. */
+  width?: number;
+}
+
+const NARROWEST = 40;
 const SEVERITY_COLOURS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
 
 /** `file:line:column`, or as much of it as is known. */
@@ -36,7 +44,18 @@ function excerpt({ line, column = 1, sourceLine }: Finding, colours: Colours): s
   return [...lines, `${colours.dim(`${' '.repeat(gutter.length)} |`)} ${printable(before).replace(/[^\t]/g, ' ')}^`];
 }
 
-function formatFinding(finding: Finding, colours: Colours): string {
+/** Breaks text that starts at column `start` between words. A command in backticks stays whole, so that it can be pasted. */
+function wrapped(text: string, start: number, indent: number, width = Infinity): string {
+  if (width < NARROWEST || start + text.length <= width) return text;
+  let column = start;
+  return text.replace(/( ?)((?:`[^`]*`|[^ ])+)/g, (piece, space: string, word: string) => {
+    const breaks = space !== '' && column + piece.length > width;
+    column = breaks ? indent + word.length : column + piece.length;
+    return breaks ? `\n${' '.repeat(indent)}${word}` : piece;
+  });
+}
+
+function formatFinding(finding: Finding, colours: Colours, width?: number): string {
   const { severity, rule, message, waived } = finding;
   const label =
     waived === undefined ? colours[SEVERITY_COLOURS[severity]](severity) : colours.dim(`waived ${severity}`);
@@ -44,9 +63,12 @@ function formatFinding(finding: Finding, colours: Colours): string {
   const body = [
     ...(place ? [printable(place)] : []),
     ...excerpt(finding, colours),
-    ...detailsOf(finding).map(([name, text]) => `${colours.dim(`${name}:`.padEnd(7))} ${printable(text)}`),
+    ...detailsOf(finding).map(
+      ([name, text]) => `${colours.dim(`${name}:`.padEnd(7))} ${wrapped(printable(text), 10, 10, width)}`,
+    ),
   ];
-  return `${colours.bold(label)} [${rule}]: ${printable(message)}\n${body.map((line) => `  ${line}\n`).join('')}`;
+  const start = `${waived === undefined ? '' : 'waived '}${severity} [${rule}]: `.length;
+  return `${colours.bold(label)} [${rule}]: ${wrapped(printable(message), start, 4, width)}\n${body.map((line) => `  ${line}\n`).join('')}`;
 }
 
 export function describeNotChecked({ reason, flag, files }: NotChecked): string {
@@ -54,11 +76,12 @@ export function describeNotChecked({ reason, flag, files }: NotChecked): string 
 }
 
 /** Findings and what was not checked, with no summary; empty when there is nothing to say. */
-export function formatFindings({ findings, notChecked }: Verdict, { colour }: { colour: boolean }): string {
+export function formatFindings({ findings, notChecked }: Verdict, { colour, width }: TextStyle): string {
   const colours = createColors(colour);
   const skipped = new Set(notChecked.map((each) => `not checked [${each.rule}]: ${describeNotChecked(each)}`));
-  const blocks = findings.map((finding) => formatFinding(finding, colours));
-  if (skipped.size > 0) blocks.push([...skipped].map((line) => `${colours.dim(printable(line))}\n`).join(''));
+  const blocks = findings.map((finding) => formatFinding(finding, colours, width));
+  if (skipped.size > 0)
+    blocks.push([...skipped].map((line) => `${colours.dim(wrapped(printable(line), 0, 4, width))}\n`).join(''));
   return blocks.join('\n');
 }
 
@@ -78,7 +101,7 @@ export function table(rows: readonly (readonly string[])[], indent = '  '): stri
   return cells.map((row) => `${indent}${row.map((cell, column) => cell.padEnd(width(column))).join('  ')}`.trimEnd());
 }
 
-export function formatDiagnosis(verdict: Verdict, options: { colour: boolean }): string {
+export function formatDiagnosis(verdict: Verdict, options: TextStyle): string {
   const summary = passes(verdict) ? 'No fault found' : 'The network is not healthy; the likeliest cause is first';
   return [formatFindings(verdict, options), `${summary}: ${countFindings(verdict.findings)}.\n`]
     .filter(Boolean)

@@ -4,7 +4,7 @@ import { describeFailure, nameOfCheck } from '../diagnosis/traffic/verdict.ts';
 import type { TrafficCheck, Verification } from '../model/index.ts';
 import { formatJunit } from './junit.ts';
 import type { ReportOptions } from './report.ts';
-import { countFindings, formatFindings } from './text.ts';
+import { countFindings, formatFindings, type TextStyle } from './text.ts';
 
 function tally(checks: readonly TrafficCheck[]): string[] {
   return [...new Set(checks.map(({ kind }) => kind))].map((kind) => {
@@ -14,7 +14,7 @@ function tally(checks: readonly TrafficCheck[]): string[] {
   });
 }
 
-export function formatVerification(verification: Verification, options: { colour: boolean }): string {
+export function formatVerification(verification: Verification, options: TextStyle): string {
   const { nodes, totalNodes, checks, findings } = verification;
   const probed = `Probed ${nodes.length} of ${count(totalNodes, 'node')}: ${printable(someOf(nodes, 6))}\n`;
   const summary = `${passes(verification) ? 'Traffic flows' : checks.length > 0 ? 'The network does not work' : 'No traffic was sent'}: ${countFindings(findings)}.\n`;

@@ -32,7 +32,8 @@ export class ValueBuilder {
   readonly #anchors = new Map<string, ParsedNode>();
   readonly #observer: BuildObserver;
   #aliasDepth = 0;
-  #expanded = 0;
+  /** How many values aliases have added. */
+  expanded = 0;
 
   constructor(observer: BuildObserver) {
     this.#observer = observer;
@@ -50,7 +51,7 @@ export class ValueBuilder {
   }
 
   #expand(at: number): void {
-    if (++this.#expanded > LIMITS.aliasExpansion)
+    if (++this.expanded > LIMITS.aliasExpansion)
       throw new YamlFault(`its aliases expand to more than ${LIMITS.aliasExpansion} values`, at);
   }
 
@@ -109,6 +110,7 @@ export interface Tree {
   aliases: ValueBuilder['aliases'];
   /** The paths of keys that are given twice; the last one counts. */
   duplicates: string[];
+  expanded: number;
 }
 
 /** One document of any YAML, with the position of every node. Throws `YamlFault`. */
@@ -116,5 +118,6 @@ export function fullParse(text: string): Tree {
   const root = parseDocuments(text, LIMITS.parsedTokens)[0]?.contents ?? null;
   const duplicates: string[] = [];
   const builder = new ValueBuilder({ duplicate: (path) => duplicates.push(formatPath(path)) });
-  return { root, value: builder.build(root, [], 0), aliases: builder.aliases, duplicates };
+  const value = builder.build(root, [], 0);
+  return { root, value, aliases: builder.aliases, duplicates, expanded: builder.expanded };
 }

@@ -1,5 +1,5 @@
 import { Composer, type CST, type Document, type ErrorCode, Lexer, Parser, type YAMLError } from 'yaml';
-import { LIMITS } from '../common/limits.ts';
+import { inMebibytes, LIMITS } from '../common/limits.ts';
 
 const INDENT = 'Check the indentation, and put quotes around any value that holds ": ".';
 
@@ -41,6 +41,8 @@ export const TOO_DEEP = `it is nested over ${LIMITS.nesting} levels deep`;
 
 /** Counts with the lexer alone, which holds nothing, before the parser builds its tree. */
 function checkSize(text: string, maxTokens: number): void {
+  // The parser builds a quoted scalar a character at a time, at over 30 bytes for each.
+  if (text.length > LIMITS.parsedBytes) throw new YamlFault(`it is larger than ${inMebibytes(LIMITS.parsedBytes)}`, 0);
   let [tokens, flowDepth, compactDepth] = [0, 0, 0];
   for (const token of text.length < maxTokens / 4 ? [] : new Lexer().lex(text)) {
     if (token === '[' || token === '{') flowDepth++;
@@ -52,13 +54,25 @@ function checkSize(text: string, maxTokens: number): void {
   }
 }
 
-function tokensOf(text: string, looseBrackets: boolean): CST.Token[] {
+interface LexerState {
+  buffer: string;
+  pos: number;
+  flowLevel: number;
+  indentNext: number;
+  continueScalar(offset: number): number;
+}
+
+function tokensOf(text: string, isLoose: boolean): CST.Token[] {
   const parsed: CST.Token[] = [];
   const [lexer, parser] = [new Lexer(), new Parser()];
-  const state = lexer as unknown as { flowLevel: number; indentNext: number };
+  const state = lexer as unknown as LexerState;
+  // Inside brackets and quotes Helm takes any indentation. The library has no option for that.
+  const continueScalar = state.continueScalar.bind(state);
+  if (isLoose)
+    state.continueScalar = (offset) =>
+      `"'`.includes(state.buffer.charAt(state.pos)) ? offset : continueScalar(offset);
   for (const lexeme of lexer.lex(text)) {
-    // Inside brackets Helm takes any indentation. The library has no option for that.
-    if (looseBrackets && state.flowLevel > 0) state.indentNext = 0;
+    if (isLoose && state.flowLevel > 0) state.indentNext = 0;
     for (const token of parser.next(lexeme)) parsed.push(token);
     // The stack also holds the document and the scalar in hand.
     if (parser.stack.length > LIMITS.nesting + 2) throw new YamlFault(TOO_DEEP, parser.offset);
@@ -71,9 +85,9 @@ function matters({ code, message }: { code: ErrorCode; message: string }): boole
   return code !== 'TAG_RESOLVE_FAILED' && !message.startsWith('Comments must be separated');
 }
 
-function compose(text: string, looseBrackets: boolean): { documents: Document.Parsed[]; error?: YAMLError } {
+function compose(text: string, isLoose: boolean): { documents: Document.Parsed[]; error?: YAMLError } {
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, merge: false, resolveKnownTags: false });
-  const documents = [...composer.compose(tokensOf(text, looseBrackets), true, text.length)];
+  const documents = [...composer.compose(tokensOf(text, isLoose), true, text.length)];
   return { documents, error: documents.flatMap(({ errors }) => errors).find(matters) };
 }
 

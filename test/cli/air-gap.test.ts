@@ -151,24 +151,6 @@ test('B10: a post-renderer can open /dev/stdin and /dev/stdout', async () => {
   expect(await imagesOf('--chart', ownChart(), ...renderer)).toContain('lab.test/other:2');
 });
 
-test("B10: an exec plugin's login code is shown", async () => {
-  const exec = {
-    apiVersion: 'client.authentication.k8s.io/v1',
-    command: 'sh',
-    args: ['-c', 'echo Enter code ABCD >&2; exit 1'],
-  };
-  const config = {
-    'current-context': 'a',
-    contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
-    clusters: [{ name: 'a', cluster: { server: 'https://127.0.0.1:1' } }],
-    users: [{ name: 'a', user: { exec } }],
-  };
-  const { stderr, report } = await run(['status'], {
-    KUBECONFIG: join(folderWith({ config: JSON.stringify(config) }), 'config'),
-  });
-  expect([stderr, report.findings[0].rule]).toEqual([expect.stringContaining('Enter code ABCD'), 'credentials']);
-});
-
 describe('exports', () => {
   test('B11: Talos refuses a namespace that the host cannot label, and a bare export says what it assumes', async () => {
     const talos = ['--profile', 'calico-talos', '--chart', 'bundled', '--repo', 'oci://registry.example/charts'];

@@ -61,7 +61,11 @@ describe.each(builtIn)('$name', ({ name, plugin }) => {
 
   test('needs no values, on a cluster with or without a pod range', async () => {
     const endpoint = { kubeProxy: !/ebpf|proxy-free/.test(name), apiEndpoint: { host: 'api.test', port: '6443' } };
-    const declared = [['10.244.0.0/16', 'fd00:10:244::/56'], ...(plugin === 'flannel' || name === 'antrea' ? [] : [[]]), undefined];
+    const declared = [
+      ['10.244.0.0/16', 'fd00:10:244::/56'],
+      ...(plugin === 'flannel' || name === 'antrea' ? [] : [[]]),
+      undefined,
+    ];
     for (const podCidrs of declared.filter((each) => name !== 'calico-ebpf' || !each?.length)) {
       expect(brief(await check('', { profile: name, facts: { ...endpoint, podCidrs } }))).toEqual([]);
     }

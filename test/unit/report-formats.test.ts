@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { formatReport } from '../../src/report/formats.ts';
+import { formatFindings } from '../../src/report/text.ts';
 
 const error = {
   rule: 'host-bits',
@@ -86,4 +87,12 @@ test('github gives one command for each finding, which no text can break out of'
   const lines = format('github').trimEnd().split('\n');
   expect(lines.map((line) => line.split(' ')[0])).toEqual(['::error', '::warning', '::notice', '::notice']);
   expect(lines[0]).toMatch(/^::error file=my dir\/a%2Cb.yaml,line=12,col=6,title=host-bits::.*100%25%0Akey: a.b/);
+});
+
+test('a finding wraps to the terminal, and its commands stay whole', () => {
+  const hint = 'Once all of that has been mended, run `cnistrap install --allow manual-edit` again.';
+  const findings = [{ rule: 'drift', severity: 'warning', message: 'word '.repeat(30).trim(), hint }];
+  const lines = formatFindings({ findings, notChecked: [] }, { colour: false, width: 50 }).split('\n');
+  expect(Math.max(...lines.map(({ length }) => length))).toBeLessThanOrEqual(50);
+  expect(lines).toContain('          `cnistrap install --allow manual-edit`');
 });

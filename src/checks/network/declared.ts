@@ -34,9 +34,7 @@ export function declaredRanges(
 function take(what: string, cidrs: string[], keys: RangeKeys | undefined, subject: RuleInput): DetectedValue[] {
   return pathsOf(keys, subject.values).flatMap((path, index, all) => {
     const own = cidrs.filter((cidr) => all.length === 1 || (familyOf(cidr) === 'IPv6') === (index === 1));
-    return own.length > 0
-      ? { what, path, value: Array.isArray(valueAt(subject.values, path)) ? own : own.join() }
-      : [];
+    return own.length > 0 ? { what, path, value: Array.isArray(valueAt(subject.values, path)) ? own : own.join() } : [];
   });
 }
 

@@ -9,7 +9,7 @@ import { policyOf, probeOptions } from '../inputs/options.ts';
 import { profileSource } from '../inputs/profiles.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
-import { print, wantsColour } from '../terminal.ts';
+import { print, styleOf } from '../terminal.ts';
 
 export async function runDoctor({ settings, format }: Invocation): Promise<ExitCode> {
   const { namespace, bundle, strict } = settings;
@@ -33,7 +33,7 @@ export async function runDoctor({ settings, format }: Invocation): Promise<ExitC
     return examined.verdict;
   });
   const ok = passes(verdict, strict);
-  const options = { colour: wantsColour(process.stdout), toolVersion, command: 'doctor', strict };
+  const options = { ...styleOf(process.stdout), toolVersion, command: 'doctor', strict };
   await print(
     format === 'text' ? formatDiagnosis(verdict, options) : formatReport(format, { ok, ...verdict }, options),
   );

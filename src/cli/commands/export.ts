@@ -16,7 +16,7 @@ import { withRuntime } from '../runtime.ts';
 import { commaSeparated } from '../settings/setting.ts';
 import type { Settings } from '../settings/table.ts';
 import type { Invocation } from '../specs/spec.ts';
-import { print, printAside, wantsColour } from '../terminal.ts';
+import { print, printAside, styleOf } from '../terminal.ts';
 
 function clusterLabels(settings: Settings): Record<string, string> | undefined {
   const pairs = commaSeparated(settings.clusterLabel ?? []).map((entry) => {
@@ -76,7 +76,7 @@ export async function printExport(
     const shown = settings.quiet
       ? { findings: verdict.findings.filter(({ severity }) => severity !== 'info'), notChecked: [] }
       : verdict;
-    printAside(formatFindings(shown, { colour: wantsColour(process.stderr) }));
+    printAside(formatFindings(shown, styleOf(process.stderr)));
     if (ok && !outputFile) await print(writeObjects(objects));
   }
   return ok ? ExitCode.done : ExitCode.refused;

@@ -10,7 +10,7 @@ import { createTools, readRequest } from '../inputs/request.ts';
 import { offlineCluster } from '../inputs/snapshot.ts';
 import { withRuntime } from '../runtime.ts';
 import type { Invocation } from '../specs/spec.ts';
-import { print, printAside, wantsColour } from '../terminal.ts';
+import { print, printAside, styleOf } from '../terminal.ts';
 
 export async function runImages({ settings, format }: Invocation): Promise<ExitCode> {
   const request = { ...(await readRequest(settings)), facts: await offlineFacts(settings) };
@@ -21,7 +21,7 @@ export async function runImages({ settings, format }: Invocation): Promise<ExitC
   const ok = passes(verdict, settings.strict);
   if (format === 'json') await print(formatJson({ ok, ...verdict, images: ok ? images : [] }));
   else {
-    printAside(formatFindings(verdict, { colour: wantsColour(process.stderr) }));
+    printAside(formatFindings(verdict, styleOf(process.stderr)));
     if (ok) await print(images.map(({ image }) => `${printable(image)}\n`).join(''));
   }
   return ok ? ExitCode.done : ExitCode.refused;

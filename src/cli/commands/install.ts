@@ -15,7 +15,7 @@ import { printResult } from '../results.ts';
 import { connectionFlags, type ProcessSession, withCluster } from '../session.ts';
 import type { Settings } from '../settings/table.ts';
 import type { Invocation } from '../specs/spec.ts';
-import { printAside, wantsColour } from '../terminal.ts';
+import { printAside, styleOf } from '../terminal.ts';
 
 /** Of `--verify` and `--no-verify`, a flag wins over a variable or the settings file. */
 function verifyChoice({ verify, noVerify, sources }: Settings): boolean | undefined {
@@ -83,6 +83,6 @@ export async function runInstall(mode: Request['mode'], invocation: Invocation):
     return printResult(result, invocation.format, (each, style) =>
       formatInstall(each, style, connectionFlags(invocation.settings)),
     );
-  printAside(formatInstall(result, { colour: wantsColour(process.stderr) }));
+  printAside(formatInstall(result, styleOf(process.stderr)));
   return result.exitCode;
 }

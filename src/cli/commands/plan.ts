@@ -11,7 +11,7 @@ import { createTools, readRequest } from '../inputs/request.ts';
 import { withRuntime } from '../runtime.ts';
 import type { Settings } from '../settings/table.ts';
 import type { Invocation } from '../specs/spec.ts';
-import { print, printAside, wantsColour } from '../terminal.ts';
+import { print, printAside, styleOf } from '../terminal.ts';
 
 async function makePlan(settings: Settings): Promise<Plan> {
   const request = await readRequest(settings);
@@ -30,14 +30,14 @@ async function makePlan(settings: Settings): Promise<Plan> {
 export async function runPlan({ settings, format }: Invocation): Promise<ExitCode> {
   const result = await makePlan(settings);
   if (format === 'mermaid') {
-    printAside(formatFindings(result, { colour: wantsColour(process.stderr) }));
+    printAside(formatFindings(result, styleOf(process.stderr)));
     if (result.graph) await print(formatMermaid(result.graph));
   } else if (format === 'markdown') await print(formatPlanMarkdown(result));
   else
     await print(
       format === 'json'
         ? formatJson(result)
-        : formatPlan(result, { colour: wantsColour(process.stdout), verbose: settings.verbose }),
+        : formatPlan(result, { ...styleOf(process.stdout), verbose: settings.verbose }),
     );
   if (!result.ok) return ExitCode.refused;
   const differs =

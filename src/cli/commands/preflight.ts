@@ -7,14 +7,14 @@ import { probeOptions } from '../inputs/options.ts';
 import { createTools, readRequest } from '../inputs/request.ts';
 import { withCluster } from '../session.ts';
 import type { Invocation } from '../specs/spec.ts';
-import { print, wantsColour } from '../terminal.ts';
+import { print, styleOf } from '../terminal.ts';
 
 export async function runPreflight({ settings, format }: Invocation): Promise<ExitCode> {
   const [request, probes] = [await readRequest(settings), probeOptions(settings)];
   const result = await withCluster(settings, (session) =>
     preflight(request, probes, session, createTools(settings, session.runtime, session.target)),
   );
-  const style = { colour: wantsColour(process.stdout), toolVersion, command: 'preflight', strict: settings.strict };
+  const style = { ...styleOf(process.stdout), toolVersion, command: 'preflight', strict: settings.strict };
   await print(format === 'text' ? formatPreflight(result, style) : formatReport(format, result, style));
   return result.ok ? ExitCode.done : ExitCode.refused;
 }

@@ -15,7 +15,7 @@ import { setOf, sharedLayers, variablesIn } from '../inputs/sets.ts';
 import { valuesFilesOf } from '../inputs/values.ts';
 import type { SearchOptions } from '../inputs/workspace.ts';
 import type { Invocation } from '../specs/spec.ts';
-import { print, wantsColour } from '../terminal.ts';
+import { print, styleOf } from '../terminal.ts';
 
 /** Each PATH goes over the `-f` files and under the `--set` family. */
 async function setsOf(paths: string[], options: SearchOptions): Promise<Sets> {
@@ -63,7 +63,7 @@ export async function runValidate({ args, settings, format }: Invocation): Promi
   if (settings.chart && !chart) result.notChecked.push({ rule: 'chart-schema', reason, flag: '--chart' });
 
   const options = {
-    colour: wantsColour(process.stdout),
+    ...styleOf(process.stdout),
     toolVersion,
     command: 'validate',
     strict,

@@ -127,6 +127,7 @@ describe.each(
         ok: false,
         findings: [{ rule: 'record-lost' }],
       });
-    expect(await install(argsOf())).toMatchObject({ ok: true });
+    const profile = name === 'own' ? 'generic' : 'calico-vxlan';
+    expect(await install([...argsOf(), '--profile', profile])).toMatchObject({ ok: true, changed: false });
   });
 });

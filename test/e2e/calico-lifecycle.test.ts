@@ -6,7 +6,7 @@ import { startLab } from '../lab/index.ts';
 import { valuesFlag, vxlanValues } from '../support/calico-chart.ts';
 import { crdOf, operatorChartLike, writeChartFolder } from '../support/charts.ts';
 import { answerWith, killAfter, startFaultProxy } from '../support/fault-proxy.ts';
-import { helmMajors, tempFolder, writeFiles } from '../support/index.ts';
+import { fullRun, helmMajors, tempFolder, writeFiles } from '../support/index.ts';
 import { history, LEASE_PATH, onLab, remove, wipe } from '../support/on-lab.ts';
 
 const DONE = { why: '', exitCode: 0 };
@@ -67,7 +67,7 @@ function chartsLikeUpstream(version = 'v3.32.1') {
   return chart;
 }
 
-describe.each(helmMajors)('under Helm %i', (helm) => {
+describe.each(fullRun ? helmMajors : [3])('under Helm %i', (helm) => {
   const run = (args, options) => onLab(lab, helm)(args, options);
   const values = (content) => valuesFlag(lab.folder, content);
   const crds = async () =>

@@ -6,7 +6,7 @@ import { canRunRealNodes, startLab } from '../lab/index.ts';
 import { AGENT_TEMPLATE, writeChartFolder } from '../support/charts.ts';
 import { cnistrapPath } from '../support/cnistrap.ts';
 import { answerWith, startFaultProxy } from '../support/fault-proxy.ts';
-import { eventually, helmPath, suiteFolder } from '../support/index.ts';
+import { eventually, fullRun, helmPath, suiteFolder } from '../support/index.ts';
 import { history, onLab, wipe } from '../support/on-lab.ts';
 
 const folder = suiteFolder();
@@ -130,7 +130,7 @@ describe('install finishes through', () => {
     await expectToFinish(() => eventually(() => watches > 3));
   });
 
-  test('a response that stalls', async () => {
+  test.runIf(fullRun)('a response that stalls', async () => {
     let stalled = false;
     proxy.intercept = (call) => {
       if (stalled || !call.url.includes('/namespaces?')) return false;
@@ -183,7 +183,7 @@ describe('install exits 3, and the next run finishes, after', () => {
     expect(await proxied()).toMatchObject({ exitCode: 3, rules: ['helm-failed'], report: { outcome: 'failed' } });
   });
 
-  test('a server that goes silent for good', async () => {
+  test.runIf(fullRun)('a server that goes silent for good', async () => {
     proxy.intercept = () => proxy.calls.some(({ isWatch }) => isWatch);
     expect(await proxied(['--timeout', '12s'])).toMatchObject({ exitCode: 3, report: { outcome: 'timed-out' } });
   });

@@ -6,7 +6,7 @@ import { startLab } from '../lab/index.ts';
 import { AGENT_TEMPLATE, guardedRepositoryWith, writeChartFolder } from '../support/charts.ts';
 import { cnistrapPath } from '../support/cnistrap.ts';
 import { killAfter, startFaultProxy } from '../support/fault-proxy.ts';
-import { eventually, helmMajors, helmPath, labnetProfile, tempFolder } from '../support/index.ts';
+import { eventually, fullRun, helmMajors, helmPath, labnetProfile, tempFolder } from '../support/index.ts';
 import { hintedCommands, history, LEASE_PATH, onLab, remove, uidsOf, wipe } from '../support/on-lab.ts';
 
 const AGENT = '/apis/apps/v1/namespaces/kube-system/daemonsets/agent';
@@ -34,7 +34,7 @@ afterAll(() => {
   return lab?.stop();
 });
 
-describe.each(helmMajors)('under Helm %i', (helm) => {
+describe.each(fullRun ? helmMajors : [4])('under Helm %i', (helm) => {
   const run = (args, options) => onLab(lab, helm)(args, options);
   const chartWith = (files = {}, version = '1.0.0') =>
     writeChartFolder(tempFolder(), 'own', { 'templates/agent.yaml': AGENT_TEMPLATE, ...files }, version);

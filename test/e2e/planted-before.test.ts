@@ -58,36 +58,39 @@ describe.runIf(needsRealNodes())('before an install', () => {
     expect(await sh(lab, 'n2', STATE)).toBe(before);
   });
 
-  test("E7, E11, E20: Calico's address detection, Typha, BGP, the kubelet, the processor, forwarding and NetworkManager", async () => {
-    await plant(
-      'n2',
-      'ip link add eth1 type veth peer name far; ip address add 10.0.2.15/24 dev eth1',
-      'ip link delete eth1',
-    );
-    await plant('n2', 'iptables -I INPUT -p tcp -m multiport --dports 179,5473,10250 -j DROP', 'iptables -D INPUT 1');
-    await plant(
-      'n1',
-      'echo "flags : fpu sse2 cx16" >/run/cpu; mount --bind /run/cpu /proc/cpuinfo',
-      'umount /proc/cpuinfo',
-    );
-    await plant('n1', 'mkdir -p /run/NetworkManager/devices', 'rm -r /run/NetworkManager');
-    await plant('n1', 'echo 0 >/proc/sys/net/ipv4/ip_forward', 'echo 1 >/proc/sys/net/ipv4/ip_forward');
-    await plant('n2', 'mkdir /run/firewalld', 'rmdir /run/firewalld');
-    const words = (await calico('--profile', 'calico-bgp')).report.findings.map(wordsOf).join('\n');
-    expect(words).toMatch(/picks eth1 on node n2.*10\.0\.2\.15.*\{kubernetes: NodeInternalIP\}/s);
-    for (const port of [179, 5473, 10250])
-      expect(words).toMatch(
-        new RegExp(`TCP ${port} .* is dropped: from n1 to n2.\n.*firewall-cmd --permanent --add-port=${port}/tcp`),
+  test.runIf(fullRun)(
+    "E7, E11, E20: Calico's address detection, Typha, BGP, the kubelet, the processor, forwarding and NetworkManager",
+    async () => {
+      await plant(
+        'n2',
+        'ip link add eth1 type veth peer name far; ip address add 10.0.2.15/24 dev eth1',
+        'ip link delete eth1',
       );
-    expect(words).toMatch(/processor on node n1 lacks x86-64-v2 \(lahf_lm, popcnt/);
-    expect(words).toMatch(/net.ipv4.ip_forward is off on node n1/);
-    expect(words).toMatch(/NetworkManager runs on node n1/);
-    const mended = await calico(
-      '--set',
-      'installation.calicoNetwork.nodeAddressAutodetectionV4.kubernetes=NodeInternalIP',
-    );
-    expect(mended.rules).not.toContain('wrong-address');
-  });
+      await plant('n2', 'iptables -I INPUT -p tcp -m multiport --dports 179,5473,10250 -j DROP', 'iptables -D INPUT 1');
+      await plant(
+        'n1',
+        'echo "flags : fpu sse2 cx16" >/run/cpu; mount --bind /run/cpu /proc/cpuinfo',
+        'umount /proc/cpuinfo',
+      );
+      await plant('n1', 'mkdir -p /run/NetworkManager/devices', 'rm -r /run/NetworkManager');
+      await plant('n1', 'echo 0 >/proc/sys/net/ipv4/ip_forward', 'echo 1 >/proc/sys/net/ipv4/ip_forward');
+      await plant('n2', 'mkdir /run/firewalld', 'rmdir /run/firewalld');
+      const words = (await calico('--profile', 'calico-bgp')).report.findings.map(wordsOf).join('\n');
+      expect(words).toMatch(/picks eth1 on node n2.*10\.0\.2\.15.*\{kubernetes: NodeInternalIP\}/s);
+      for (const port of [179, 5473, 10250])
+        expect(words).toMatch(
+          new RegExp(`TCP ${port} .* is dropped: from n1 to n2.\n.*firewall-cmd --permanent --add-port=${port}/tcp`),
+        );
+      expect(words).toMatch(/processor on node n1 lacks x86-64-v2 \(lahf_lm, popcnt/);
+      expect(words).toMatch(/net.ipv4.ip_forward is off on node n1/);
+      expect(words).toMatch(/NetworkManager runs on node n1/);
+      const mended = await calico(
+        '--set',
+        'installation.calicoNetwork.nodeAddressAutodetectionV4.kubernetes=NodeInternalIP',
+      );
+      expect(mended.rules).not.toContain('wrong-address');
+    },
+  );
 
   test('what it measures feeds the rules of --node-cidr and --underlay-mtu, and stops an install', async () => {
     const values = [
@@ -161,7 +164,7 @@ describe.runIf(needsRealNodes())('before an install', () => {
     },
   );
 
-  test('a first install gives up on probes that cannot run, and stays ready', async () => {
+  test.runIf(fullRun)('a first install gives up on probes that cannot run, and stays ready', async () => {
     const result = await run('install', '--preflight', '--image=lab.test/absent:1', '--waive', 'probe-failed=no image');
     expect(result).toMatchObject({ why: '', exitCode: 0, report: { outcome: 'ready', verified: false } });
     expect(wordsOf(result.report.findings[0])).toMatch(/^Traffic was not tested. .* cannot pull the image/);

@@ -49,7 +49,7 @@ describe.runIf(chart && needsImages(...CALICO_IMAGES) && needsFullRun())(
       await sh(lab, 'n2', 'iptables -t raw -I PREROUTING -p 4 -j DROP');
       const first = await run('install', ...ipip, '--timeout=3m');
       expect(first.report).toMatchObject({ ok: false, verified: false });
-      const second = await run('upgrade', ...base, ...pool());
+      const second = await run('upgrade', ...base, ...pool(), '--verify');
       expect(second).toMatchObject({ why: '', exitCode: 0, report: { verified: true } });
       expect((await lab.get('ippools.crd.projectcalico.org')).items[0].spec).toMatchObject({
         ipipMode: 'Never',

@@ -113,7 +113,9 @@ describe.runIf(needsRealNodes())('before an install', () => {
     const profile = `{formatVersion: 1, name: direct, extends: ${tunnelnetProfile}, dataPath: {name: direct, oneSubnet: true}}`;
     const flags = ['--profile', join(folderWith({ 'direct.yaml': profile }), 'direct.yaml')];
     expect((await run('preflight', ...flags)).rules).toEqual([]);
-    await plant('n1', 'ip route add 198.18.0.12 via 198.18.0.1', 'ip route delete 198.18.0.12');
+    // The lab's gateway forwards nothing, so a second address of n2 stands in for the router.
+    await plant('n2', 'ip address add 198.18.0.112/24 dev eth0', 'ip address delete 198.18.0.112/24 dev eth0');
+    await plant('n1', 'ip route add 198.18.0.12 via 198.18.0.112', 'ip route delete 198.18.0.12');
     expect((await run('preflight', ...flags)).why).toMatch(/needs all nodes on one subnet.*from n1 to n2/);
   });
 

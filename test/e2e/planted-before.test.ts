@@ -154,6 +154,7 @@ describe.runIf(needsRealNodes())('before an install', () => {
       expect(wordsOf(report.findings[0])).toMatch(words);
       expect([report.findings[0].rule, exitCode]).toEqual([rule, 1]);
 
+      if (more.keepsTraffic) return;
       const installed = await run('install', ...flags, '--timeout=70s');
       expect(installed.report).toMatchObject({ verified: false });
       if (more.install)

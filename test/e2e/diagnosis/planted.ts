@@ -69,6 +69,8 @@ export const BEFORE_INSTALL = [
   },
   {
     name: 'a route has a lower MTU',
+    // The node cuts the tunnel's packets into fragments.
+    keepsTraffic: true,
     ...onNode('n1', 'ip route add 198.18.0.12 dev eth0 mtu 1300', 'ip route delete 198.18.0.12; ip route flush cache'),
     rule: 'mtu-too-large',
     words: /at most 1300 bytes/,

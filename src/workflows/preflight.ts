@@ -62,8 +62,8 @@ export async function preflight(
     notChecked.push({ rule: 'port-blocked', reason: 'nothing was measured, as the chart was not rendered' });
   const open = notChecked.filter(({ rule }) => rule !== 'host-port-taken' || !underlay?.nodes.length);
   // What was measured is the cause of much that the API shows.
-  const isMeasured = ({ rule }: Finding): number =>
-    Number(request?.measured?.findings.some((each) => each.rule === rule) ?? false);
+  const isMeasured = ({ message }: Finding): number =>
+    Number(request?.measured?.findings.some((each) => each.message === message) ?? false);
   findings.sort((a, b) => isMeasured(b) - isMeasured(a));
   return { ok: passes({ findings, notChecked }, asked.policy.strict), findings, notChecked: open, ...underlay };
 }

@@ -8,6 +8,8 @@ import type { Drift, FieldStep, KubeObject, Problem, ReleaseObject, Values } fro
 
 const MACHINERY =
   /^(helm|cnistrap|kube-(controller-manager|apiserver)|clusterrole-aggregation-controller|before-first-apply)/;
+/** The manager of a Go program that gives no name, as an agent that fills in its own settings does. */
+const NAMELESS_AGENT = 'Go-http-client';
 const HAND_TOOLS = /^(kubectl|oc$|k9s|lens|headlamp|mozilla|node-fetch|openapi-generator|terraform|hashicorp)/i;
 /** `kubectl rollout restart` writes this, and changes no setting. */
 const RESTART = /restartedAt$/;
@@ -45,7 +47,7 @@ function firstAbsent(value: unknown, path: FieldStep[]): FieldStep[] {
 export function driftOf({ applied, live, failed, operator, since }: DriftInput): Drift[] {
   const [wanted, isCustom] = [declared(applied), isCustomResource(applied)];
   const isPerson = ({ manager = '' }: { manager?: string }): boolean =>
-    manager !== operator && !MACHINERY.test(manager);
+    manager !== operator && !MACHINERY.test(manager) && !(isCustom && manager === NAMELESS_AGENT);
   const changed = fieldsOf(wanted).flatMap((path): Drift[] => {
     const [ours, theirs] = [fieldAt(wanted, path), fieldAt(live, path)];
     if (extendsValue(theirs, ours)) return [];

@@ -16,7 +16,7 @@ spec:
       volumes: [{name: cni, hostPath: {path: /etc/cni/net.d}}]
 `;
 const agents = (count: number): string[] => Array.from({ length: count }, (_, number) => agent(number));
-const withData = (data: string): string => `${agent(0)}---\napiVersion: v1\nkind: ConfigMap\ndata:\n  ${data}\n`;
+const withData = (data: string): string => `${agent(0)}---\napiVersion: own.example/v1\nkind: Data\ndata:\n  ${data}\n`;
 
 const GROWING: [name: string, size: number, textOf: (size: number) => string][] = [
   [
@@ -97,7 +97,7 @@ export function* postRenderRows(folder: string): Generator<Row> {
     const [ten, one] = [10, 1].map((times) =>
       throughPipes({ argv: executables.binary, stdin: saved(`${times}.yaml`, textOf(size * times)) }),
     );
-    const [slow, quick] = sideBySide(3, ten, one);
+    const [slow, quick] = sideBySide(1, ten, one);
     yield ratioRow(`${(size * 10).toLocaleString('en')} ${name} against a tenth: binary`, slow, quick, 12);
     yield limitRow('Its peak memory', peakMemory(ten), 'MB', 300);
   }

@@ -139,7 +139,7 @@ describe.runIf(needsImages(...NEW) && newChart && crdsChart && needsFullRun())('
       expect(await run(['upgrade', '--chart', newChart, ...restart, ...PATIENT])).toMatchObject(READY);
       const { action, findings, audit } = (await run(['plan'])).report;
       const drift = findings.filter(({ rule }) => rule === 'drift');
-      expect.soft([action, drift, audit.changes, audit.crds]).toEqual(['none', [], [], []]);
+      expect([action, drift, audit.changes, audit.crds]).toEqual(['none', [], [], []]);
       expect(await uidsOf(lab, 'ippools.projectcalico.org')).toEqual(uids);
       expect(await lab.kubectl('get', 'crds', '-oname')).not.toContain('.crd.projectcalico.org');
       await eventually(() => lab.ping(...pods));

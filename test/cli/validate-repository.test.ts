@@ -132,6 +132,17 @@ test('no path and no link leads out of the repository', async () => {
   expect(stdout).not.toContain('nonsense');
 });
 
+test("a repository's profile extends nothing outside it", async () => {
+  const outer = folderWith({
+    'outside.yaml': 'formatVersion: 1\nname: outside\nextends: calico',
+    'repo/own/cnistrap.yaml': 'profile: ./a.profile.yaml',
+    'repo/own/a.profile.yaml': 'formatVersion: 1\nname: a\nextends: ../../outside.yaml',
+    'repo/own/v.yaml': POOL,
+  });
+  const { report } = await cnistrapJson(['validate', '.'], { cwd: join(outer, 'repo') });
+  expect(report.findings).toMatchObject([{ rule: 'settings-file', file: 'own/a.profile.yaml' }]);
+});
+
 test('a template that cannot be read is listed, and never passes', async () => {
   const template = { 't/r.yaml': helmRelease('values: [\n{{ .a }}') };
   for (const path of ['t', 't/r.yaml'])

@@ -3,12 +3,11 @@ import { memoized } from '../../common/collections.ts';
 import { badInput, CnistrapError, expectedError } from '../../common/errors.ts';
 import type { ClusterFacts, PassedOver, Plugin, ProfileSource } from '../../model/index.ts';
 import { genericPlugin, pluginNamed } from '../../plugins/registry.ts';
-import { isProfileFile } from '../../profiles/names.ts';
 import { type Found, findInstallations, isUnreadableTemplate, reasonToPassOver } from '../../repository/find.ts';
 import type { Expectation } from '../../repository/installation.ts';
 import { foldersAbove, Repository, type Tree } from '../../repository/repository.ts';
 import type { ValuesSet } from '../../workflows/validate.ts';
-import { assertInside, settingsByFolder } from '../settings/folders.ts';
+import { assertProfileInside, settingsByFolder } from '../settings/folders.ts';
 import type { Settings } from '../settings/table.ts';
 import { offlineFacts } from './facts.ts';
 import { holds, isFolder, isInside, pathIn, treeAt } from './folders.ts';
@@ -111,8 +110,7 @@ export class Workspace {
     // An overlay's folder is its cluster's, and so the nearest settings are there.
     const context = this.#contextOf(found.files.findLast((path) => nameOf(path) === found.via) ?? found.path);
     if (context instanceof CnistrapError) return setOf(found, file, context);
-    const checkProfile: Context['checkProfile'] = (profile) =>
-      isProfileFile(profile) && assertInside(this.#root, profile, file);
+    const checkProfile: Context['checkProfile'] = (profile) => assertProfileInside(this.#root, profile, file);
     if (found.form !== 'values' || !isListed(context.settings, file))
       return setOf(found, file, { ...context, checkProfile });
     const set = this.#listed.get(context.settings) ?? setOf({ form: 'values', layers: [] }, file, context);

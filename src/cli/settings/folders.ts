@@ -2,9 +2,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { memoized } from '../../common/collections.ts';
+import { textAt } from '../../common/data.ts';
 import { badInput, CnistrapError, orError } from '../../common/errors.ts';
 import { isProfileFile } from '../../profiles/names.ts';
 import { isInside } from '../inputs/folders.ts';
+import { readValuesFile } from '../inputs/values.ts';
 import { readSettingsFile } from './file.ts';
 import { checkingSettings, namesIn, repositorySettings, type SettingName, type Settings } from './table.ts';
 
@@ -26,11 +28,20 @@ export function assertInside(root: string, path: string, file: string): void {
   throw badInput({ rule: 'settings-file', message, hint: 'Move that file in, or name it with a flag.', file });
 }
 
+/** As `assertInside`, for a profile and every file that it extends. A circle or a missing file is the loader's to report. */
+export function assertProfileInside(root: string, profile: string, file: string, seen: string[] = []): void {
+  if (!isProfileFile(profile) || seen.includes(profile)) return;
+  assertInside(root, profile, file);
+  const parent = existsSync(profile) ? textAt(readValuesFile(profile).values, 'extends')?.trim() : undefined;
+  if (parent && isProfileFile(parent))
+    assertProfileInside(root, resolve(dirname(profile), parent), relative('.', profile), [...seen, profile]);
+}
+
 function withFile(outer: Settings, root: string, file: string): Settings {
   assertInside(root, file, file);
   const own = readSettingsFile(file);
-  const profileFile = own.profile && isProfileFile(own.profile) ? own.profile : [];
-  for (const path of [own.values ?? [], own.cluster ?? [], profileFile].flat()) assertInside(root, path, file);
+  for (const path of [own.values ?? [], own.cluster ?? []].flat()) assertInside(root, path, file);
+  if (own.profile) assertProfileInside(root, own.profile, file);
   const isOpen = (name: SettingName): boolean => outer[name] === undefined || isFromSettingsFile(outer, name);
   const names = NAMES.filter((name) => own[name] !== undefined && isOpen(name));
   return {

@@ -42,7 +42,8 @@ export const TOO_DEEP = `it is nested over ${LIMITS.nesting} levels deep`;
 /** Counts with the lexer alone, which holds nothing, before the parser builds its tree. */
 function checkSize(text: string, maxTokens: number): void {
   // The parser builds a quoted scalar a character at a time, at over 30 bytes for each.
-  if (text.length > LIMITS.parsedBytes) throw new YamlFault(`it is larger than ${inMebibytes(LIMITS.parsedBytes)}`, 0);
+  if (text.length > LIMITS.parsedBytes)
+    throw new YamlFault(`it is too large, at over ${inMebibytes(LIMITS.parsedBytes)}`, 0);
   let [tokens, flowDepth, compactDepth] = [0, 0, 0];
   for (const token of text.length < maxTokens / 4 ? [] : new Lexer().lex(text)) {
     if (token === '[' || token === '{') flowDepth++;

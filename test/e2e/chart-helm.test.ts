@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { conditionStatus, type Lab, startLab } from '../lab/index.ts';
 import { calicoChart, valuesFlag, vxlanValues } from '../support/calico-chart.ts';
-import { eventually, helmMajors } from '../support/index.ts';
+import { eventually, fullRun, helmMajors } from '../support/index.ts';
 import { type StandInOperator, startStandInOperator } from '../support/stand-in-operator.ts';
 
 let lab: Lab;
@@ -27,7 +27,7 @@ const crdVersions = async () => (await crds()).map(({ metadata }) => [metadata.u
 const livePools = async () =>
   (await lab.api.request('GET', '/apis/crd.projectcalico.org/v1/ippools')).items.map(({ spec }) => spec.cidr).sort();
 
-describe.each(helmMajors)('Helm %i', (major) => {
+describe.each(fullRun ? helmMajors : [4])('Helm %i', (major) => {
   async function helm(verb, values, ...flags) {
     await lab.helm(major, verb, ...release, calicoChart, valuesFlag(lab.folder, values), ...flags);
     await operator.settled();

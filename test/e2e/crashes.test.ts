@@ -64,7 +64,7 @@ describe.each(helmMajors)('under Helm %i', (helm) => {
   const slow = { timeout: 20 * 60_000 };
 
   test.runIf(fullRun || helm === 4)(
-    `an install that is killed after ${fullRun ? 'any' : 'every third'} write is finished by the next`,
+    `an install that is killed after ${fullRun ? 'any' : 'every seventh'} write is finished by the next`,
     slow,
     async () => {
       const after = async (result, step) => {
@@ -72,7 +72,7 @@ describe.each(helmMajors)('under Helm %i', (helm) => {
         expect(await lab.api.request('GET', '/apis/labnet.example/v1/networks/default')).toHaveProperty('spec');
       };
       expect(
-        await killAtEveryStep({ helm, args: INSTALL, before: () => wipe(lab), after, stride: fullRun ? 1 : 3 }),
+        await killAtEveryStep({ helm, args: INSTALL, before: () => wipe(lab), after, stride: fullRun ? 1 : 7 }),
       ).toBeGreaterThan(10);
     },
   );

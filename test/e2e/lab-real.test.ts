@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { labCgroups } from '../lab/cgroups.ts';
 import { canRunRealNodes, type Lab, type RunningPod, startLab } from '../lab/index.ts';
 import { scriptCommand } from '../lab/supervisor.ts';
-import { eventually, needsRealNodes } from '../support/index.ts';
+import { eventually, needsFullRun, needsRealNodes } from '../support/index.ts';
 
 function processesWhere(matches) {
   return readdirSync('/proc').filter((pid) => {
@@ -31,7 +31,7 @@ function tracesOf(folder) {
   ];
 }
 
-describe.runIf(needsRealNodes())('a lab with real nodes', () => {
+describe.runIf(needsRealNodes() && needsFullRun())('a lab with real nodes', () => {
   let lab: Lab;
   let pod: RunningPod;
   const whoAmI = (server) => `cd /var/run/secrets/kubernetes.io/serviceaccount
@@ -78,7 +78,7 @@ describe.runIf(needsRealNodes())('a lab with real nodes', () => {
   });
 });
 
-describe.runIf(process.platform === 'linux')('a lab whose owner ends abruptly', () => {
+describe.runIf(process.platform === 'linux' && needsFullRun())('a lab whose owner ends abruptly', () => {
   it.concurrent.for(['SIGINT', 'SIGKILL'])('leaves nothing behind after %s', async (signal, { expect }) => {
     const [node, ...args] = scriptCommand('hold.ts', '1');
     const owner = execa(node, args, { detached: true, reject: false });

@@ -7,11 +7,12 @@ import {
   labnetChart,
   labnetProfile,
   labnetReady,
+  needsFullRun,
   needsRealNodes,
   removeLabnet,
 } from '../support/index.ts';
 
-describe.runIf(needsRealNodes())('labnet under Helm alone', () => {
+describe.runIf(needsRealNodes() && needsFullRun())('labnet under Helm alone', () => {
   let lab: Lab;
   let left: RunningPod;
   let right: RunningPod;

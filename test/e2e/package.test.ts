@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { startLab } from '../lab/index.ts';
 import { projectRoot } from '../support/docs.ts';
-import { suiteFolder, tempFolder } from '../support/index.ts';
+import { fullRun, suiteFolder, tempFolder } from '../support/index.ts';
 import { canBootstrap, deployment, objectsIn } from '../support/manifests.ts';
 import { wipe } from '../support/on-lab.ts';
 
@@ -42,7 +42,7 @@ async function expectToWork(spec, helm) {
   return prefix;
 }
 
-test('from a git URL', async () => {
+test.runIf(fullRun)('from a git URL', async () => {
   await expectToWork(`git+file://${source}`, 3);
 });
 

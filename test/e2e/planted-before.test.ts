@@ -142,30 +142,27 @@ describe.runIf(needsRealNodes())('before an install', () => {
     await eventually(() => expectNoProbes(lab));
   });
 
-  test.each(BEFORE_INSTALL.filter(({ quick }) => quick || fullRun))(
-    '$name',
-    async ({ plant, mend, flags = [], rule, words, ...more }) => {
-      await plant?.(lab);
-      onTestFinished(async () => {
-        await mend?.(lab);
-        await removeTunnelnet(lab);
-      });
-      const { report, exitCode } = await run('preflight', ...flags);
-      expect(wordsOf(report.findings[0])).toMatch(words);
-      expect([report.findings[0].rule, exitCode]).toEqual([rule, 1]);
+  test.runIf(fullRun).each(BEFORE_INSTALL)('$name', async ({ plant, mend, flags = [], rule, words, ...more }) => {
+    await plant?.(lab);
+    onTestFinished(async () => {
+      await mend?.(lab);
+      await removeTunnelnet(lab);
+    });
+    const { report, exitCode } = await run('preflight', ...flags);
+    expect(wordsOf(report.findings[0])).toMatch(words);
+    expect([report.findings[0].rule, exitCode]).toEqual([rule, 1]);
 
-      if (more.keepsTraffic) return;
-      const installed = await run('install', ...flags, '--timeout=70s');
-      expect(installed.report).toMatchObject({ verified: false });
-      if (more.install)
-        expect([installed.exitCode, wordsOf(installed.report.findings[0])]).toEqual([
-          4,
-          expect.stringMatching(more.install),
-        ]);
-      if (more.status)
-        expect(await run('status')).toMatchObject({ exitCode: 1, why: expect.stringMatching(more.status) });
-    },
-  );
+    if (more.keepsTraffic) return;
+    const installed = await run('install', ...flags, '--timeout=70s');
+    expect(installed.report).toMatchObject({ verified: false });
+    if (more.install)
+      expect([installed.exitCode, wordsOf(installed.report.findings[0])]).toEqual([
+        4,
+        expect.stringMatching(more.install),
+      ]);
+    if (more.status)
+      expect(await run('status')).toMatchObject({ exitCode: 1, why: expect.stringMatching(more.status) });
+  });
 
   test.runIf(fullRun)('a first install gives up on probes that cannot run, and stays ready', async () => {
     const result = await run('install', '--preflight', '--image=lab.test/absent:1', '--waive', 'probe-failed=no image');

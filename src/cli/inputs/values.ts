@@ -7,7 +7,7 @@ import { parseSetJson } from '../../values/set-json.ts';
 import { readText, STDIN } from '../files.ts';
 import type { Settings } from '../settings/table.ts';
 
-function readValuesFile(path: string): ValuesLayer {
+export function readValuesFile(path: string): ValuesLayer {
   return readValues(path === STDIN ? 'stdin' : path, readText(path, LIMITS.valuesFileBytes));
 }
 

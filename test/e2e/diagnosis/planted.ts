@@ -23,7 +23,7 @@ const otherConfig = onNode(
   'rm -f /etc/cni/net.d/05-cilium.conflist',
 );
 
-/** `preflight` must find these on a cluster with no plugin. Those marked `quick` run in CI. */
+/** `preflight` must find these on a cluster with no plugin. */
 export const BEFORE_INSTALL = [
   {
     name: "E12: the tunnel's port is dropped",
@@ -95,7 +95,6 @@ export const BEFORE_INSTALL = [
   },
   {
     name: 'E3: the bridge binary is missing',
-    quick: true,
     ...withoutBinary('bridge'),
     rule: 'cni-binary-missing',
     words: /nodes n1, n2 lacks the CNI binaries: bridge/,

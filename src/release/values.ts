@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ClusterState, Request } from '../checks/context.ts';
 import type { Criteria } from '../checks/engine.ts';
 import { dig } from '../common/data.ts';
-import { formatPath, stepsOf, valuesWith } from '../common/paths.ts';
+import { formatPath, stepsOf, valueAt, valuesWith } from '../common/paths.ts';
 import { redact, secretTexts } from '../common/secrets.ts';
 import { leavesOf } from '../manifests/merge-patch.ts';
 import { noteOn } from '../manifests/revisions.ts';
 import type {
   ChosenChart,
+  DetectedValue,
   HelmValues,
   PathStep,
   Plugin,
@@ -101,7 +102,6 @@ export function chooseValues(
   const reuses =
     request.mode === 'adopt' || request.mode === 'rollback' || request.reuseValues || request.layers.length === 0;
   const reused = reuses ? existing : undefined;
-  const earlier = existing && (record?.taken ?? []);
   // A release that is kept as it is must not pick up a newer cnistrap's defaults.
   const isNewProfile = request.profile !== undefined && request.profile.name !== record?.profile;
   const registry = (request.registry ?? (request.mode === 'rollback' ? undefined : record?.registry)) || undefined;
@@ -116,10 +116,16 @@ export function chooseValues(
     mergeInto(registryValues(chartDefaults, before, registry, record?.registry), ofOperator ? inPlace(ofOperator) : {});
   const userLayers = [...asGiven, ...(moved ? [layerOf('--registry', moved)] : [])];
   const noProfileDefaults = request.noProfileDefaults || (reused !== undefined && !isNewProfile);
-  const wanted = { userLayers, noProfileDefaults, earlier };
-  const { layers, taken } = subchart
-    ? layersInUmbrella(criteria, wanted, subchart, ofChart)
-    : defaultLayers(criteria, wanted);
+  const defaultsWith = (earlier?: DetectedValue[]): Defaults => {
+    const wanted = { userLayers, noProfileDefaults, earlier };
+    return subchart ? layersInUmbrella(criteria, wanted, subchart, ofChart) : defaultLayers(criteria, wanted);
+  };
+  // Without the record, a value counts as detected if the release has just what would be detected now.
+  const isRunning = ({ path, value }: DetectedValue): boolean =>
+    isDeepStrictEqual(valueAt(existing?.values ?? {}, path), value);
+  const earlier =
+    existing && (state.running?.isRecordLost ? defaultsWith().taken.filter(isRunning) : (record?.taken ?? []));
+  const { layers, taken } = defaultsWith(earlier);
   const merged = mergeLayers(layers);
   const flags = reused ? largeIntegers(merged) : integerFlags(layers);
   const defaultedBefore = state.running ? defaultedIn(state.running, criteria.profile) : [];

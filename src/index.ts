@@ -1,16 +1,17 @@
 import { checkedFacts } from './cli/inputs/facts.ts';
+import { policyOf } from './cli/inputs/options.ts';
 import { profileSource } from './cli/inputs/profiles.ts';
 import { findSets } from './cli/inputs/search.ts';
 import { setOf } from './cli/inputs/sets.ts';
+import type { Settings } from './cli/settings/table.ts';
 import { CnistrapError } from './common/errors.ts';
-import type { ClusterFacts, Validation, Verdict } from './model/index.ts';
-import { NO_OVERRIDES } from './plugins/catalogue.ts';
+import type { ClusterFacts, Validation, Verdict, Waiver } from './model/index.ts';
 import { postRender as patchAndCheck } from './release/post-render.ts';
 import { findInText } from './repository/find.ts';
 import { validate } from './workflows/validate.ts';
 
 export { CnistrapError, ExitCode } from './common/errors.ts';
-export type { Finding, NotChecked, Severity, Verdict } from './model/findings.ts';
+export type { Finding, NotChecked, Severity, Verdict, Waiver } from './model/findings.ts';
 export type { ClusterFacts } from './model/snapshot.ts';
 
 export type { Checked, PassedOver, Validation } from './model/validation.ts';
@@ -23,6 +24,15 @@ export interface CheckOptions {
   facts?: ClusterFacts;
   /** Fail on warnings too. */
   strict?: boolean;
+  /** As `--waive`. With `path`, a waiver covers only that key. */
+  waivers?: Waiver[];
+  /** As `--allow-preview`. */
+  allowPreview?: boolean;
+}
+
+function settingsOf({ profile, version, strict, waivers = [], allowPreview }: CheckOptions): Settings {
+  const waive = waivers.map(({ rule, path, reason = '' }) => `${rule}${path ? `@${path}` : ''}=${reason}`);
+  return { profile, version, strict, waive, allowPreview };
 }
 
 export interface CheckResult extends Verdict {
@@ -34,12 +44,12 @@ export async function postRender(
   stream: string,
   options: CheckOptions & { targets?: string[] } = {},
 ): Promise<CheckResult & { manifests?: string }> {
-  const { version, facts = {}, strict, targets = [] } = options;
+  const { version, facts = {}, targets = [] } = options;
   const { texts, ...verdict } = patchAndCheck(stream, {
     profile: options.profile === undefined ? undefined : await profileSource.load(options.profile),
     builtIn: profileSource.builtIn,
     version: version ? { text: version } : undefined,
-    policy: { ...NO_OVERRIDES, strict },
+    policy: policyOf(settingsOf(options)),
     facts: checkedFacts(facts),
     targets,
   });
@@ -56,9 +66,9 @@ export async function validateValues(
   text: string,
   options: ValidateOptions & { file?: string } = {},
 ): Promise<CheckResult> {
-  const { file = 'values.yaml', facts = {}, variables = {}, profile, version, strict } = options;
+  const { file = 'values.yaml', facts = {}, variables = {} } = options;
   try {
-    const context = { settings: { profile, version, strict }, facts: checkedFacts(facts) };
+    const context = { settings: settingsOf(options), facts: checkedFacts(facts) };
     const sets = findInText(file, text, new Map(Object.entries(variables))).map((each) => setOf(each, file, context));
     const { ok, findings, notChecked } = await validate(sets, { profiles: profileSource, facts });
     return { ok, findings, notChecked };
@@ -73,9 +83,9 @@ export async function validateFolder(
   folder: string,
   options: ValidateOptions & { exclude?: string[] } = {},
 ): Promise<Validation> {
-  const { facts = {}, variables, profile, version, strict, exclude } = options;
+  const { facts = {}, variables, exclude } = options;
   const defined = variables && Object.entries(variables).map(([name, value]) => `${name}=${value}`);
-  const settings = { profile, version, strict, exclude, var: defined };
+  const settings = { ...settingsOf(options), exclude, var: defined };
   const {
     sets,
     passedOver,

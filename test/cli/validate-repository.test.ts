@@ -42,7 +42,7 @@ test('lists what it found, counts what it passed over, and says each thing that 
   expect(stdout.split('\n').slice(0, 3)).toEqual([
     'flux  cilium  1.19.6  passed in part  a/r.yaml:1',
     'flux  cilium  1.20.0  passed          b/r.yaml:1',
-    'Passed over 4 files: 1 about something else, 1 encrypted, 1 snapshot, 1 excluded.',
+    'Skipped 4 files: 1 about something else, 1 encrypted, 1 snapshot, 1 excluded.',
   ]);
   expect(stdout.match(/not checked \[overlaps-services\]/g)).toHaveLength(1);
   expect(stdout).toContain('(give --var HOST=VALUE); in a/r.yaml');
@@ -190,6 +190,38 @@ test('the library checks a folder, and refuses facts that it cannot read', async
 
   const options = { facts: { serviceCidrs: ['10.96.0.0/12,fd00::/108'] } };
   expect(await validateValues(POOL, options)).toMatchObject({ ok: false, findings: [{ rule: 'usage' }] });
-  await expect(validateFolder(folder, options)).rejects.toThrow(/not an address range/);
-  await expect(postRender('', options)).rejects.toThrow(/not an address range/);
+  await expect(validateFolder(folder, options)).rejects.toThrow(/not a CIDR/);
+  await expect(postRender('', options)).rejects.toThrow(/not a CIDR/);
+});
+
+test('the library takes waivers and previews', async () => {
+  const { postRender, validateFolder, validateValues } = await import('../../dist/index.js');
+  const values = `# cnistrap: profile=calico\ninstallation: {calicoNetwork: {ipPools: [{cidr: 10.96.0.0/16}]}}\n`;
+  const manifest = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: tigera-operator}
+spec: {template: {spec: {containers: [{name: tigera-operator, image: quay.io/tigera/operator}]}}}
+---
+apiVersion: operator.tigera.io/v1
+kind: Installation
+metadata: {name: default}
+spec: {calicoNetwork: {ipPools: [{cidr: 10.96.0.0/16}]}}
+`;
+  const facts = { serviceCidrs: ['10.96.0.0/12'] };
+  const waiver = { rule: 'overlaps-services', reason: 'routed apart' };
+  for (const check of [
+    (options) => validateValues(values, options),
+    (options) => validateFolder(folderWith({ 'values.yaml': values }), options),
+    (options) => postRender(manifest, options),
+  ]) {
+    expect(await check({ facts })).toMatchObject({ ok: false });
+    expect(await check({ facts, waivers: [{ ...waiver, path: 'another.key' }] })).toMatchObject({ ok: false });
+    expect(await check({ facts, waivers: [waiver] })).toMatchObject({
+      ok: true,
+      findings: expect.arrayContaining([expect.objectContaining({ rule: waiver.rule, waived: waiver.reason })]),
+    });
+    expect(await check({ version: 'v3.99.0' })).toMatchObject({ ok: false });
+    expect(await check({ version: 'v3.99.0', allowPreview: true })).toMatchObject({ ok: true });
+  }
+  await expect(postRender(manifest, { waivers: [{ rule: waiver.rule }] })).rejects.toThrow(/a rule and a reason/);
 });

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setup as fetchTools } from '../test/support/setup-e2e.ts';
+import { firstTrafficRows } from './first-traffic.ts';
 import { installRows } from './install.ts';
 import { largeClusterRows } from './large-cluster.ts';
 import { postRenderRows } from './post-render.ts';
@@ -13,6 +14,7 @@ const PARTS = {
   validate: validateRows,
   repository: repositoryRows,
   install: installRows,
+  'first-traffic': firstTrafficRows,
   'large-cluster': largeClusterRows,
 };
 const chosen = process.argv.slice(2);

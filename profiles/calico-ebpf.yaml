@@ -14,7 +14,7 @@ defaults:
       linuxDataplane: BPF
       bgp: Disabled
 
-# For the pools that are made from the cluster's pod range.
+# For the pools that are made from the cluster's pod CIDR.
 poolDefaults:
   encapsulation: VXLAN
   natOutgoing: Enabled
@@ -28,7 +28,7 @@ constraints:
     reason: Only eBPF takes kube-proxy's place.
   - path: kubernetesServiceEndpoint.host
     required: true
-    reason: Without kube-proxy the API server's service address is dead until Calico runs.
+    reason: Without kube-proxy the API server's service address does not work until Calico runs.
   - path: installation.calicoNetwork.bpfNetworkBootstrap
     oneOf: [Disabled]
     reason: That way of starting needs kube-proxy.

@@ -14,7 +14,7 @@ defaults:
       linuxDataplane: Nftables
       bgp: Disabled
 
-# For the pools that are made from the cluster's pod range.
+# For the pools that are made from the cluster's pod CIDR.
 poolDefaults:
   encapsulation: VXLAN
   natOutgoing: Enabled

@@ -14,4 +14,4 @@ constraints:
     reason: Nothing else implements service addresses.
   - path: k8sServiceHost
     required: true
-    reason: Without kube-proxy the API server's service address is dead until Cilium runs.
+    reason: Without kube-proxy the API server's service address does not work until Cilium runs.

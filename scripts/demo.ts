@@ -39,11 +39,11 @@ async function withSimulatedNodes(lab: Lab): Promise<void> {
 }
 
 async function demo(): Promise<void> {
-  say('Starting a throwaway cluster with two nodes and no network plugin.');
+  say('Starting a throwaway cluster with two nodes and no CNI plugin.');
   const lab = await startLab({ kubeadmConfig: true });
   try {
     await show(lab, 'kubectl', 'get', 'nodes');
-    say('Installing labnet, a network plugin whose operator cannot start on these nodes as its chart is written.');
+    say('Installing labnet, a CNI plugin whose operator cannot start on these nodes as its chart is written.');
     await (lab.simulated ? withSimulatedNodes(lab) : withRealNodes(lab));
   } finally {
     await lab.stop();

@@ -45,7 +45,7 @@ function unmet(
   if (maximum !== undefined && !(Number(value) <= maximum)) return `at most ${maximum}`;
   const range = within && parseRange(String(value));
   const isInside = range && parseRanges(within).some((outer) => contains(outer, range));
-  return within && !isInside ? `a range inside ${within.join(' or ')}` : undefined;
+  return within && !isInside ? `a CIDR inside ${within.join(' or ')}` : undefined;
 }
 
 function* checkConstraint(profile: string, constraint: Constraint, effective: Values): Generator<Issue> {
@@ -76,8 +76,8 @@ function* checkFamilies({ name, families }: Profile, ranges: PodRange[]): Genera
   const culprit = live.find(({ cidr }) => !families?.includes(familyOf(cidr))) ?? live[0];
   const [wanted, found] = [families?.toSorted().join(' and '), present.join(' and ')];
   if (!wanted || !culprit || wanted === found) return;
-  const message = `Profile ${name} gives pods ${wanted} addresses, but the ranges are ${found}.`;
-  const hint = 'Give a range of each of those families and of no other, or choose another profile.';
+  const message = `Profile ${name} gives pods ${wanted} addresses, but the CIDRs are ${found}.`;
+  const hint = 'Give a CIDR of each of those families and of no other, or choose another profile.';
   yield { rule: 'address-families', path: culprit.path, message, hint, wanted, found };
 }
 

@@ -128,7 +128,7 @@ export function* runRules(criteria: Criteria, values: Values, isExcused?: (path:
     // A value of the wrong type has had its say.
     else if (!issues.some(({ path }) => startsWith(stepsOf(outcome.path), stepsOf(path)))) outcomes.push(outcome);
   }
-  const doubt = `That is a doubt, as cnistrap goes by what it knows of ${known}.`;
+  const doubt = `This is only a warning, because cnistrap checks against what it knows of ${known}.`;
   const isBorrowed = ({ path }: Issue): boolean => chart?.borrowed?.includes(String(stepsOf(path)[0])) ?? true;
   // A patch does not add to choices that no known minor has added to.
   const isSettled = ({ rule, path }: Issue): boolean => {

@@ -35,7 +35,7 @@ export function checkRendered(criteria: Criteria, objects: readonly KubeObject[]
   });
   // An image's tag only suggests the chart's version, which is too little to refuse on unless a profile limits it.
   const ofVersion = criteria.version || !version ? [] : resolveVersion(plugin, profile, { text: version }).findings;
-  const doubt = profile.versions ? undefined : "That is a doubt, as only an image's tag says so.";
+  const doubt = profile.versions ? undefined : "This is only a warning, because only an image's tag says so.";
   return { findings: [...ofVersion.map((each) => ({ ...each, doubt })), ...numbers, ...findings], notChecked };
 }
 

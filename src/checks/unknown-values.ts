@@ -22,7 +22,7 @@ const STAND_INS: Record<JsonType, unknown[]> = {
   array: [[], ...TEXTS.map((text) => [text])],
   object: [{}],
 };
-/** No other value can mend what these find. */
+/** No other value can fix what these find. */
 export const ONE_VALUE_RULES: readonly string[] = [
   'wrong-type',
   'wrong-value',
@@ -110,7 +110,7 @@ function softened(issue: Issue, layers: readonly ValuesLayer[]): Issue {
   const able = giver && ONE_VALUE_RULES.includes(issue.rule) ? layers.slice(layers.indexOf(giver) + 1) : layers;
   const gap = able.findLast(({ unread }) => unread)?.unread;
   if (!gap || KEY_RULES.includes(issue.rule) || issue.severity === 'warning' || issue.severity === 'info') return issue;
-  return { ...issue, severity: 'warning', message: `${issue.message} That is a doubt, as ${gap.reason}.` };
+  return { ...issue, severity: 'warning', message: `${issue.message} This is only a warning, because ${gap.reason}.` };
 }
 
 /** What the rules find in `values`, the merged `layers`, whatever the parts that are not known turn out to be. */

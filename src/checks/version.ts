@@ -36,7 +36,7 @@ function* problemsOf(
   if (!version || !status) {
     const isPreview = version !== undefined && isLaterMinor(configuration, profile, version);
     const newer = isPreview ? `, which is newer than this cnistrap knows` : '';
-    const message = `Profile ${profile.name} does not serve ${version ? `version ${version}` : 'any version by default'}${newer}.`;
+    const message = `Profile ${profile.name} does not support ${version ? `version ${version}` : 'any version by default'}${newer}.`;
     yield { rule: 'version-not-served', message, hint: choose, wanted, found: version, isPreview };
     return;
   }
@@ -57,7 +57,7 @@ function* problemsOf(
     };
   const known = nearestKnown(configuration, version);
   if (compareVersions(known, version) === 0) return;
-  const message = `cnistrap does not know ${title} ${version}, so it goes by ${known} wherever the chart is not at hand.`;
+  const message = `cnistrap does not know ${title} ${version}, so it checks against ${known} unless it has the chart.`;
   yield { rule: 'version-unknown', message, hint: 'A newer cnistrap may know it.' };
 }
 

@@ -54,7 +54,7 @@ function withExamples(command: Command, examples: string[]): Command {
 export async function runProgram(args: string[]): Promise<ExitCode> {
   let exitCode: ExitCode = ExitCode.done;
   const program = new Command('cnistrap')
-    .description("Install a network plugin's Helm chart on a cluster whose nodes are still NotReady.")
+    .description("Install a CNI plugin's Helm chart on a cluster whose nodes are still NotReady.")
     .version(toolVersion, '-V, --version', "print cnistrap's own version")
     .enablePositionalOptions()
     .showHelpAfterError('Add --help to see the usage.')

@@ -14,13 +14,17 @@ export function rejection(answer: Answer, call: Call): ApiError {
     return new ApiError(401, { rule: 'credentials', message, hint: 'Log in again, or use another kubeconfig.' });
   }
   if (answer.status === 403 && / cannot \w+ (resource|path)/.test(reason)) {
-    return new ApiError(403, { rule: 'missing-rights', message: `Missing rights: ${reason}`, hint: RIGHTS_HINT });
+    return new ApiError(403, {
+      rule: 'missing-rights',
+      message: `Missing RBAC permissions: ${reason}`,
+      hint: RIGHTS_HINT,
+    });
   }
   const message = `The API server refused ${call.method ?? 'GET'} ${call.path}: ${reason}`;
   return new ApiError(answer.status, {
     rule: 'api-refused',
     message,
-    hint: 'Mend the cause, then run the command again.',
+    hint: 'Fix the cause, then run the command again.',
   });
 }
 

@@ -45,7 +45,7 @@ export async function obtainCredentials(target: Target): Promise<RequestOptions>
     return options;
   } catch (error) {
     const reason = messageOf(error).trim();
-    const message = `No credentials could be had for context ${JSON.stringify(target.context)}: ${reason}`;
+    const message = `No credentials could be obtained for context ${JSON.stringify(target.context)}: ${reason}`;
     const hint = 'Check that `kubectl get nodes` works with the same kubeconfig.';
     throw failure({ rule: 'credentials', message, hint });
   }

@@ -24,7 +24,7 @@ export interface Target {
 function readKubeconfig(file: string): Values {
   const fail = (reason: string, line?: number): never => {
     const message = `The kubeconfig ${file} cannot be used: ${reason}.`;
-    throw badInput({ rule: 'kubeconfig', message, hint: 'Mend it, or name another with --kubeconfig.', file, line });
+    throw badInput({ rule: 'kubeconfig', message, hint: 'Fix it, or name another with --kubeconfig.', file, line });
   };
   let text = '';
   try {
@@ -100,7 +100,7 @@ export function findTarget(kubeconfig: string | undefined, wantedContext: string
   const server = textAt(cluster, 'server');
   if (!server || !/^https?:\/\//.test(server) || !URL.canParse(server)) {
     const message = `Context ${JSON.stringify(name)} names no cluster with an https:// server address.`;
-    throw badInput({ rule: 'kubeconfig', message, hint: `Mend the cluster's entry in ${files.join(' or ')}.` });
+    throw badInput({ rule: 'kubeconfig', message, hint: `Fix the cluster's entry in ${files.join(' or ')}.` });
   }
   return {
     context: name,

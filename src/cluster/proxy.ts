@@ -11,7 +11,7 @@ function isExempt(host: string, port: string, entry: string): boolean {
   return name.startsWith('.') ? host.endsWith(name) : host === name || host.endsWith(`.${name}`);
 }
 
-/** The proxy that Go programs, and so Helm, would take from the environment: NO_PROXY may hold address ranges. */
+/** The proxy that Go programs, and so Helm, would take from the environment: NO_PROXY may hold CIDRs. */
 export function proxyFor(server: URL, environment: NodeJS.ProcessEnv): string | undefined {
   const read = (name: string): string => environment[name] || environment[name.toLowerCase()] || '';
   const secure = server.protocol === 'https:';

@@ -13,7 +13,7 @@ const MOST_TRIES = new Map([
   // A second try brings fresh credentials.
   [401, 3],
   [429, Infinity],
-  // A webhook that cannot be called also answers 500, and no wait mends that.
+  // A webhook that cannot be called also answers 500, and no wait fixes that.
   [500, 6],
   [502, Infinity],
   [503, Infinity],

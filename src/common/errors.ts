@@ -87,10 +87,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export const RIGHTS_HINT = 'Installing a network plugin takes cluster-admin rights: use such a kubeconfig.';
+export const RIGHTS_HINT = 'Installing a CNI plugin takes cluster-admin permissions: use such a kubeconfig.';
 
 export function asCnistrapError(error: unknown): CnistrapError {
   if (error instanceof CnistrapError) return error;
-  const hint = 'This is a fault in cnistrap. Run again with --verbose, and report what it prints.';
+  const hint = 'This is a bug in cnistrap. Run again with --verbose, and report what it prints.';
   return failure({ rule: 'internal-error', message: messageOf(error), hint }, error);
 }

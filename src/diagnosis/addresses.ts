@@ -17,7 +17,7 @@ export function sharedAddresses(
     .slice(0, 3)
     .map(([address, alike]) => ({
       rule: 'duplicate-address',
-      message: `The address ${address} stands for several nodes, so traffic for one cannot reach it: ${onNodes(alike.map(({ node }) => node))}.`,
+      message: `The address ${address} is used by several nodes, so traffic for one cannot reach it: ${onNodes(alike.map(({ node }) => node))}.`,
       hint,
     }));
 }

@@ -83,7 +83,7 @@ export class HelmClient implements Helm {
     if (error && crashed) throw helmFailure('render the chart', values.hideSecrets(error));
     if (error) {
       const message = `The chart ${chart.name} does not render with these values: ${shortened(values.hideSecrets(error))}`;
-      throw badInput({ rule: 'render-failed', message, hint: 'Mend the value or template that Helm names.' });
+      throw badInput({ rule: 'render-failed', message, hint: 'Fix the value or template that Helm names.' });
     }
     const split = hasSubcharts(chart.files) ? stdout.search(FIRST_TEMPLATE) : 0;
     return split < 0

@@ -107,7 +107,7 @@ export async function runHelm(helm: HelmProcess, args: string[], options: RunOpt
 export function helmFailure(
   what: string,
   reason: string,
-  hint = 'Nothing was undone. Mend the cause, then run the same command again.',
+  hint = 'Nothing was undone. Fix the cause, then run the same command again.',
 ): Error {
   return failure({ rule: 'helm-failed', message: `Helm could not ${what}: ${shortened(reason)}`, hint });
 }

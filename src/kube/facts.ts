@@ -8,7 +8,7 @@ import { flagsOf, flagValues, serverFlags } from './snapshot/flags.ts';
 import { API_SERVICE, endpointsOf, findNamed, hasRead, isKubeProxy, slicesOf } from './snapshot/parts.ts';
 import { embeddedFile } from './snapshot/reduce.ts';
 
-/** What k3s and RKE2 use when their command line names no range. */
+/** What k3s and RKE2 use when their command line names no CIDR. */
 const RANCHER_DEFAULTS = { pods: ['10.42.0.0/16'], services: ['10.43.0.0/16'] };
 
 /** The places where a cluster describes itself. */
@@ -39,7 +39,7 @@ function podRanges({ snapshot, kubeadm, proxy, flags, server }: Sources): string
     server && RANCHER_DEFAULTS.pods,
   );
   if (declared) return declared;
-  // Nodes' own ranges are slices: they prove that there is a range, but not how large it is.
+  // Nodes' own CIDRs are slices: they prove that there is a CIDR, but not how large it is.
   const sliced = snapshot.nodes.some((node) => podRangesOfNode(node).length > 0);
   return sliced || !hasRead(snapshot, 'configMaps') ? undefined : [];
 }
@@ -56,7 +56,7 @@ function serviceRanges({ snapshot, kubeadm, flags, server }: Sources): string[] 
   );
 }
 
-/** The API server counts too: a pod range that covers it cuts every node off. */
+/** The API server counts too: a pod CIDR that covers it cuts every node off. */
 function nodeAddresses({ nodes, endpointSlices }: Snapshot): string[] | undefined {
   const own = nodes.flatMap((node) => node.status?.addresses ?? []).filter(({ type }) => /IP$/.test(type));
   const addresses = [...own, ...endpointsOf(endpointSlices, API_SERVICE)].map(({ address }) => address);

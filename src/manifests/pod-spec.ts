@@ -45,7 +45,7 @@ export function hostFoldersOf(spec: PodSpec | undefined): HostFolder[] {
 const CNI_FOLDER = /\/cni(\/(net\.d|bin|conf)(\/.*)?)?\/?$|\/cni-network\/?$/;
 const NOT_FOR_PLUGINS = /^\/(var\/)?(log|run|lib)\/([^/]+\/)?cni\/?$/;
 
-/** Whether a workload can write to a host folder from which the container runtime loads network plugins. */
+/** Whether a workload can write to a host folder from which the container runtime loads CNI plugins. */
 export function mountsCniFolder(object: KubeObject): boolean {
   return hostFoldersOf(podSpecOf(object)).some(
     ({ path, readOnly }) => !readOnly && CNI_FOLDER.test(path) && !NOT_FOR_PLUGINS.test(path),

@@ -25,7 +25,7 @@ export interface MovedKey {
   advice?: string;
 }
 
-/** A range from which pods, or load balancers, get addresses. */
+/** A CIDR from which pods, or load balancers, get addresses. */
 export interface PodRange {
   cidr: string;
   /** The key that sets it. */
@@ -89,7 +89,7 @@ export interface Configuration {
   /** The values with what the plugin itself fills in at run time. */
   effective(subject: RuleInput): Values;
   podRanges(subject: RuleInput): PodRange[];
-  /** The values that give pods the cluster's ranges, where `given` (no chart defaults) leaves that open. */
+  /** The values that give pods the cluster's CIDRs, where `given` (no chart defaults) leaves that open. */
   takePodRanges(subject: RuleInput, given: Values, profile: PoolSettings): DetectedValue[];
   /** The keys that take the API server's address, unless these values must go without one. */
   apiEndpointKeys(values: Values): { host: string; port: string } | undefined;

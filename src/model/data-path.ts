@@ -110,7 +110,7 @@ export interface Sign {
   endedBy?: RegExp;
   /** It only says that something between the nodes is at fault, which another finding may name. */
   isEffect?: boolean;
-  /** No retry can mend it. */
+  /** No retry can fix it. */
   lasting?: boolean;
 }
 

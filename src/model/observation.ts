@@ -45,7 +45,7 @@ export interface WarningEvent {
 
 /**
  * `agent` and `bootstrap` must run before the network exists, and `support` comes with them. A `suspect` may or
- * may not belong to a network plugin, on a cluster where none was recognised.
+ * may not belong to a CNI plugin, on a cluster where none was recognised.
  */
 export type Role = 'agent' | 'bootstrap' | 'support' | 'suspect';
 
@@ -55,7 +55,7 @@ export interface ObservedWorkload {
   pods: Pod[];
 }
 
-/** A cluster's network plugin as it stands. */
+/** A cluster's CNI plugin as it stands. */
 export interface Observation {
   now: number;
   snapshot: Snapshot;

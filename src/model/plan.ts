@@ -38,7 +38,7 @@ export interface Grant {
   wildcards: string[];
   /** The verbs that it allows on Secrets. */
   secrets: string[];
-  /** Verbs by which its holder can gain further rights. */
+  /** Verbs by which its holder can gain further permissions. */
   escalation: string[];
 }
 

@@ -49,7 +49,7 @@ export interface Plugin {
   readiness?: Readiness;
 }
 
-/** A network plugin that cnistrap neither installs nor replaces. */
+/** A CNI plugin that cnistrap neither installs nor replaces. */
 export interface UnsupportedPlugin {
   title: string;
   isAgent(daemonSet: KubeObject): boolean;

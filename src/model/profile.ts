@@ -18,7 +18,7 @@ export interface Constraint {
   oneOf?: (string | number | boolean)[];
   minimum?: number;
   maximum?: number;
-  /** The value is a range inside one of these. */
+  /** The value is a CIDR inside one of these. */
   within?: string[];
   /** Exempts a value that has these keys and values beside it. */
   unless?: Values;
@@ -49,9 +49,9 @@ export interface Profile {
   plugin: string;
   /** Values that `install` puts under the user's. */
   defaults: Values;
-  /** Keys for each pool that is made from the cluster's pod ranges. */
+  /** Keys for each pool that is made from the cluster's pod CIDRs. */
   poolDefaults?: Values;
-  /** The pod ranges to use on a cluster that declares none. */
+  /** The pod CIDRs to use on a cluster that declares none. */
   defaultPodCidrs?: string[];
   /** The address families that pods must have, and no others. */
   families?: ('IPv4' | 'IPv6')[];
@@ -77,7 +77,7 @@ export interface Profile {
   ready: ReadyCondition[];
   /** The values paths that take the API server's address when there is no kube-proxy. */
   apiEndpoint?: { host: string; port: string } | { url: string };
-  /** Where the chart of a plugin that cnistrap has no code for keeps the cluster's ranges. */
+  /** Where the chart of a plugin that cnistrap has no code for keeps the cluster's CIDRs. */
   podCidr?: RangeKeys;
   serviceCidr?: RangeKeys;
   /** Pods get addresses from each node's `spec.podCIDR`. */

@@ -38,12 +38,12 @@ export type Platform = 'kubeadm' | 'kind' | 'k3s' | 'rke2' | 'microk8s' | 'talos
 
 /** What checks know about a cluster. An absent field is unknown, and the rules that need it are not checked. */
 export interface ClusterFacts {
-  /** The pod range that the cluster declares; empty when it declares none. */
+  /** The pod CIDR that the cluster declares; empty when it declares none. */
   podCidrs?: string[];
   serviceCidrs?: string[];
   /** The nodes' networks, or their single addresses as /32 and /128. */
   nodeCidrs?: string[];
-  /** Each node's own pod ranges, by node name; empty for a node that has been given none. */
+  /** Each node's own pod CIDRs, by node name; empty for a node that has been given none. */
   nodePodCidrs?: Record<string, string[]>;
   underlayMtu?: number;
   /** Present when kubeadm's ConfigMap is; `podSubnet` is empty when it has none. */

@@ -25,7 +25,7 @@ const PLUGIN_RULES = [
     'platform-limit': 'The platform cannot carry this setting, as Azure cannot IPIP. A warning if unsure.',
     'address-detection': 'A family has several detection methods, or eBPF with IPv6 has none.',
     dataplane: 'The dataplane does not go with another setting.',
-    'ebpf-bootstrap': '`bpfNetworkBootstrap` lacks eBPF or kube-proxy, or stands beside an endpoint.',
+    'ebpf-bootstrap': '`bpfNetworkBootstrap` lacks eBPF or kube-proxy, or is set together with an endpoint.',
     windows:
       'Windows nodes lack a setting that they need, or have one that they cannot use. A warning for the endpoint.',
     'operator-refuses': 'Any other setting that the API server stores and the operator then refuses.',

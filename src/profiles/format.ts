@@ -10,7 +10,7 @@ const PROFILE_FORMAT_VERSION = 1;
 const text = z.string().trim().min(1, 'must not be empty');
 const word = text.regex(/^\w[\w.-]*$/, 'must be letters, digits, dots and dashes');
 const values = z.custom<Values>(isMapping, 'must be a mapping');
-const ranges = z.array(text.refine((each) => parseRange(each), 'must be a range such as 10.244.0.0/16'));
+const ranges = z.array(text.refine((each) => parseRange(each), 'must be a CIDR such as 10.244.0.0/16'));
 const workload = text.regex(WORKLOAD_NAME, 'must be Kind/name, as in DaemonSet/agent');
 const version = z
   .string('must be a version with a v or in quotes, as in v1.20')

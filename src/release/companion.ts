@@ -21,7 +21,7 @@ export function companionTargets(objects: readonly KubeObject[]): string[] {
 }
 
 export function notACompanion(chart: string, { title }: Plugin): Problem {
-  const message = `The chart ${chart} holds ${title}, which is a pod network and no companion.`;
+  const message = `The chart ${chart} holds ${title}, which is a CNI plugin, not a companion.`;
   return { rule: 'usage', message, hint: 'Leave out --companion.' };
 }
 

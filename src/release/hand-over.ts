@@ -64,7 +64,7 @@ export interface Adoption {
   action: 'take over' | 'keep' | 'create' | 'leave behind';
 }
 
-/** What `adopt` does with each object. None is deleted or made again. */
+/** What `adopt` does with each object. None is deleted or recreated. */
 export function adoptionOf(name: ReleaseName, entries: readonly ReleaseObject[]): Adoption[] {
   return entries.flatMap(({ id, live, wanted }): Adoption[] => {
     if (!live) return wanted ? [{ object: id, action: 'create' }] : [];
@@ -90,7 +90,7 @@ export function announcement(context: Context): string[] {
     ...(facts.kubeProxy === false && !facts.installed ? ['The cluster has no kube-proxy'] : []),
     ...values.taken.map(
       ({ what, path, value }) =>
-        `Taken from the cluster${facts.installed ? ' earlier' : ''}: ${what}, as ${path}=${JSON.stringify(value)}`,
+        `Detected in the cluster${facts.installed ? ' earlier' : ''}: ${what}, as ${path}=${JSON.stringify(value)}`,
     ),
     ...(changesRelease(context) ? patches : ['The release is up to date']),
   ];

@@ -97,7 +97,7 @@ export function checkRelease(
   const message = `The chart ${chosen.chart.name} has no workload that cnistrap knows or that mounts a CNI folder.`;
   const hint = request.companion
     ? 'Name the workloads that must start before the pod network with --target Kind/name.'
-    : 'If it is a network plugin, name its operator or agent with --target Kind/name. If it is only needed early, add --companion.';
+    : 'If it is a CNI plugin, name its operator or agent with --target Kind/name. If it is only needed early, add --companion.';
   const { apiEndpoint } = profile;
   const url = String((apiEndpoint && 'url' in apiEndpoint && valueAt(rendered.values.merged, apiEndpoint.url)) ?? '');
   const { graph, ...ofBootstrap } = analyse(

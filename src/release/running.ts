@@ -30,7 +30,7 @@ export interface Wanted extends Partial<ReleaseName> {
 export function notInstalled(inventory?: Inventory): Error {
   const companions = (inventory?.releases ?? []).filter(({ latest }) => isCompanion(latest));
   const listed = companions.map(({ release, latest }) => `${release} (${latest.status})`).join(', ');
-  const message = `No Helm release of a network plugin was found in this cluster.${listed && ` Its companions are ${listed}.`}`;
+  const message = `No Helm release of a CNI plugin was found in this cluster.${listed && ` Its companions are ${listed}.`}`;
   const hint = 'Run `cnistrap install`; or `cnistrap adopt` if it was applied with kubectl; or name it with --release.';
   return refusal({ rule: 'not-installed', message, hint });
 }

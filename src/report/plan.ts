@@ -16,7 +16,7 @@ function describeGrant({ role, subjects, scope, rules, wildcards, secrets, escal
     `${role} (${size}) to ${subjects.join(', ')}, ${scope === 'cluster' ? 'cluster-wide' : `in ${scope}`}`,
     ...wildcards.map((rule) => `  ! wildcard: ${rule}`),
     ...(secrets.length > 0 ? [`  ! secrets: ${secrets.join(', ')}`] : []),
-    ...(escalation.length > 0 ? [`  ! can gain more rights: ${escalation.join(', ')}`] : []),
+    ...(escalation.length > 0 ? [`  ! can gain more permissions: ${escalation.join(', ')}`] : []),
   ];
 }
 
@@ -30,7 +30,7 @@ function grantsInShort(rbac: readonly Grant[]): string[] {
     `${count(rbac.length, 'role')}, ${wide} of them cluster-wide`,
     ...marked('wildcards', ({ wildcards }) => wildcards),
     ...marked('secrets', ({ secrets }) => secrets),
-    ...marked('can gain more rights', ({ escalation }) => escalation),
+    ...marked('can gain more permissions', ({ escalation }) => escalation),
   ];
 }
 

@@ -54,7 +54,7 @@ function passedOverLines({ passedOver }: Validation): string[] {
   const amounts = Object.entries(passedOver ?? {}).filter(([, amount]) => amount > 0);
   const total = amounts.reduce((sum, [, amount]) => sum + amount, 0);
   const parts = amounts.map(([reason, amount]) => PASSED_OVER[reason as keyof typeof PASSED_OVER](amount));
-  return total > 0 ? [`Passed over ${count(total, 'file')}: ${parts.join(', ')}.`] : [];
+  return total > 0 ? [`Skipped ${count(total, 'file')}: ${parts.join(', ')}.`] : [];
 }
 
 function summaryOf({ ok, checked, findings }: Validation): string {
@@ -68,7 +68,7 @@ function summaryOf({ ok, checked, findings }: Validation): string {
   const against = [
     only.profile && `Profile ${only.profile}`,
     only.version,
-    only.podRanges?.length && `pod range ${only.podRanges.join(' and ')}`,
+    only.podRanges?.length && `pod CIDR ${only.podRanges.join(' and ')}`,
   ];
   const extent = only.isPartial ? '; checked only in part' : '';
   return `${outcome}${extent}.${only.profile ? ` ${against.filter(Boolean).join(', ')}.` : ''}`;

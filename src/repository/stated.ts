@@ -42,9 +42,13 @@ export function asStated(
   if (!gap) return { findings: kept, notChecked };
   const doubted = (problem: Problem): Problem =>
     VERSION_RULES.includes(problem.rule)
-      ? { ...problem, severity: 'warning', message: `${problem.message} That is a doubt, as the version is not known.` }
+      ? {
+          ...problem,
+          severity: 'warning',
+          message: `${problem.message} This is only a warning, because the version is not known.`,
+        }
       : problem;
-  const reason = `the version is taken to be ${version}, as ${gap.reason}`;
+  const reason = `the version is assumed to be ${version}, as ${gap.reason}`;
   return {
     findings: kept.map(doubted),
     notChecked: [...notChecked, { rule: 'version-not-served', reason, flag: gap.flag ?? '--version' }],

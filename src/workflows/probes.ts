@@ -84,9 +84,9 @@ function obstacleTo(
   if (fault?.rule === 'container-setup' || fault?.rule === 'sandbox-failed') return fault;
   const isHollow = phase === 'Running' && pod.spec?.initContainers?.length;
   if (isHollow || phase === 'Succeeded' || phase === 'Failed')
-    return late('ran nothing', 'The node is simulated or virtual, or its kubelet turned the pod away.');
+    return late('ran nothing', 'The node is simulated or virtual, or its kubelet rejected the pod.');
   if (containerStatuses.length === 0 && waitedMs > PICKUP_MS)
-    return late('was not taken up by the kubelet', 'Run `cnistrap doctor`.');
+    return late('was not started by the kubelet', 'Run `cnistrap doctor`.');
   if (waitedMs <= limits.startMs + (phase === 'Running' ? limits.workMs : 0)) return undefined;
   if (fault?.rule === 'needs-pod-network') return { ...fault, hint: 'Run `cnistrap doctor`.', ofNetwork: true };
   return phase === 'Running'

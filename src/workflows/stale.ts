@@ -108,7 +108,7 @@ export async function podsWithOldMtu(cluster: Cluster, path: string, before: num
       rule: 'pods-keep-setting',
       path,
       message,
-      hint: 'Make them again, as with `kubectl rollout restart` or by draining each node.',
+      hint: 'Recreate them, for example with `kubectl rollout restart` or by draining each node.',
     },
   ];
 }

@@ -83,7 +83,7 @@ async function leftovers(cluster: Cluster, { plugin, crds }: Removal, deleteCrds
     !deleteCrds &&
       crds.length > 0 && {
         message: `${count(crds.length, 'CRD')} kept, with the pools and policies in them.`,
-        hint: 'A new install meets them again. Delete them with kubectl if they are not wanted.',
+        hint: 'A new install will reuse them. Delete them with kubectl if they are not wanted.',
       },
   ];
   return notes.flatMap((note) => (note ? { rule: 'left-behind', ...note } : []));

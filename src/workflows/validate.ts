@@ -93,7 +93,7 @@ async function validateSet(set: ValuesSet, options: ValidateOptions, isAlone: bo
     ? { ...prepared.target, findings: [] }
     : resolveVersion(plugin, profile, requested);
   const criteria: Criteria = { plugin, profile, version, facts, readsKey: stated.readsKey };
-  // Only `install` adds a profile's defaults and the cluster's ranges.
+  // Only `install` adds a profile's defaults and the cluster's CIDRs.
   const layers = stated.isInstalledByOthers
     ? userLayers
     : defaultLayers(criteria, { userLayers, noProfileDefaults }).layers;

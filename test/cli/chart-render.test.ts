@@ -98,7 +98,7 @@ describe.each(helmMajors)('Helm %i', (major) => {
     ]);
   });
 
-  test('several pools of one family are named after their ranges', async () => {
+  test('several pools of one family are named after their CIDRs', async () => {
     const named = await pools([{ cidr: '10.0.0.0/16' }, { cidr: '10.1.0.0/16', name: 'b' }, { cidr: 'fd00:a::/48' }]);
     expect(named.map(({ name }) => name)).toEqual(['10.0.0.0-16', 'b', 'fd00.000a.0000.0000.0000.0000.0000.0000-48']);
   });

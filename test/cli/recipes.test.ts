@@ -66,7 +66,7 @@ describe('the GitHub Action', () => {
 });
 
 test.runIf(needsFullRun() && needsProgram('pre-commit'))(
-  'pre-commit installs the hook from the last commit, and it finds the values of network plugins',
+  'pre-commit installs the hook from the last commit, and it finds the values of CNI plugins',
   { timeout: 600_000 },
   async () => {
     const cwd = tempFolder();

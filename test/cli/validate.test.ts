@@ -35,7 +35,7 @@ describe('validate', () => {
     });
     expect(exitCode).toBe(0);
     expect(stdout).toContain('(give --service-cidr)');
-    expect(stdout).toMatch(/Passed: 0 errors, 0 warnings\. Profile calico, v3[\d.]+, pod range 10.60.0.0\/16\.\n$/);
+    expect(stdout).toMatch(/Passed: 0 errors, 0 warnings\. Profile calico, v3[\d.]+, pod CIDR 10.60.0.0\/16\.\n$/);
   });
 
   test('gives one result however the file was saved', async () => {
@@ -99,7 +99,7 @@ describe('validate', () => {
     [[], /nothing to check/],
     [['.'], /no values file/],
     [['--profile', 'calico-vxlna', '-'], /Did you mean calico-vxlan\?/],
-    [['--pod-cidr', '10.0.0/8', '-'], /not an address range/],
+    [['--pod-cidr', '10.0.0/8', '-'], /not a CIDR/],
     [['--waive', 'host-bits', '-'], /a rule and a reason/],
   ])('exits 2 on %j', async (args, words) => {
     const { exitCode, stderr } = await cnistrap(['validate', ...args], { ...inFolderWith({}), input: GOOD });

@@ -150,7 +150,7 @@ describe.each(fullRun ? helmMajors : [3])('under Helm %i', (helm) => {
     expect(await stored()).not.toContain('allowPoolRemoval');
   });
 
-  test('L15: the bundled chart adopts pools that the operator chose, and knows a range however it is spelled', async () => {
+  test('L15: the bundled chart adopts pools that the operator chose, and knows a CIDR however it is spelled', async () => {
     const chart = chartsLikeUpstream();
     await withPool('crd.projectcalico.org', 'v1', 'fd00:10:244::/56');
     expect(

@@ -18,7 +18,7 @@ describe.runIf(needsImages(...images) && needsFullRun())('real Calico with no ku
 
   beforeAll(async () => {
     lab = await startLab({ nodes: 2, images });
-    // The lab's control plane has a route to each node's own range, so each node gets that range as its pool.
+    // The lab's control plane has a route to each node's own CIDR, so each node gets that range as its pool.
     const ipPools = (await lab.get('nodes')).items.map(({ metadata, spec }) => ({
       cidr: spec.podCIDR,
       encapsulation: 'VXLAN',

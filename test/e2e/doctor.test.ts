@@ -66,7 +66,7 @@ describe.runIf(needsRealNodes())('doctor', () => {
   });
   afterAll(() => lab?.stop());
 
-  it('says that a fresh cluster has no network plugin', () => firstCause('no-network-plugin', /cnistrap install/));
+  it('says that a fresh cluster has no CNI plugin', () => firstCause('no-network-plugin', /cnistrap install/));
 
   const faults = [
     [

@@ -43,7 +43,7 @@ describe.runIf(needsRealNodes() && needsFullRun())('a lab with real nodes', () =
   });
   afterAll(() => lab?.stop());
 
-  it('has kubelets that are NotReady for want of a network plugin', async () => {
+  it('has kubelets that are NotReady for want of a CNI plugin', async () => {
     const { conditions } = (await lab.get('node', 'n1')).status;
     expect(conditions.find(({ type }) => type === 'Ready').message).toContain('NetworkPluginNotReady');
   });

@@ -24,7 +24,7 @@ describe('a lab with simulated nodes', () => {
   });
   afterAll(() => lab?.stop());
 
-  it('registers NotReady nodes with their labels, taints and pod range', async () => {
+  it('registers NotReady nodes with their labels, taints and pod CIDR', async () => {
     const { metadata, spec } = await lab.get('node', 'n1');
     expect(metadata.labels).toHaveProperty([role], '');
     expect(spec.taints.map(({ key }) => key)).toEqual(expect.arrayContaining([role, 'node.kubernetes.io/not-ready']));

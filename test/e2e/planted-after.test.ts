@@ -113,7 +113,7 @@ describe.runIf(needsRealNodes() && needsFullRun())('on a running network', () =>
       'E8',
       { n1: 'flannel.alpha.coreos.com/public-ip=10.0.2.15', n2: 'flannel.alpha.coreos.com/public-ip=10.0.2.15' },
       'duplicate-address',
-      /10.0.2.15 stands for several nodes.*n1, n2/,
+      /10.0.2.15 is used by several nodes.*n1, n2/,
     ],
   ])('%s: the address that an agent announces', async (_, annotations, rule, words) => {
     for (const [node, annotation] of Object.entries(annotations)) {

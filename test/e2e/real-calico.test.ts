@@ -43,7 +43,7 @@ async function realLab(images, options) {
     expect(await lab.onNode('n1', 'ip', ['route', 'get', pods[1].ip])).toContain('vxlan.calico');
     return pods;
   };
-  // The lab's control plane has a route to each node's own range, and so reaches Calico's API server only there.
+  // The lab's control plane has a route to each node's own CIDR, and so reaches Calico's API server only there.
   const ipPools = (await lab.get('nodes')).items.map(({ metadata, spec }) => ({
     cidr: spec.podCIDR,
     encapsulation: 'VXLAN',

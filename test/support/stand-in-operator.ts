@@ -12,7 +12,7 @@
 //   a new operator image replays `upgrade`, which begins with the old, stale Available
 //   a changed spec       fills in defaults, creates and DELETES pools, and refreshes observedGeneration
 //   an invalid spec      replays `invalid-installation` (BGP off without VXLAN) or `invalid-pool` (IPv4 blockSize
-//                        outside 20 to 32). It checks nothing else, and goes on when the spec is mended
+//                        outside 20 to 32). It checks nothing else, and goes on when the spec is fixed
 //   a deleted one        removes the workloads, then the finalizers. Pools and CRDs stay, and nodes stay Ready
 //
 // It also plays the uninstall hook: that Job succeeds only after the Installation is gone.

@@ -32,7 +32,7 @@ describe.each(plugins)('$name', (plugin) => {
     expect(lifecycle.boundaries.filter(({ steps }) => steps.length === 0)).toEqual([]);
   });
 
-  test('claims nothing of a chart that is no network plugin', () => {
+  test('claims nothing of a chart that is no CNI plugin', () => {
     const spec = { template: { spec: { containers: [{ name: 'web' }] } } };
     const web = { apiVersion: 'apps/v1', kind: 'DaemonSet', metadata: { name: 'web' }, spec };
     expect([recognition.isAgent(web), recognition.isBootstrapWorkload(web)]).toEqual([false, false]);

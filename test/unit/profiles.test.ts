@@ -59,7 +59,7 @@ describe.each(builtIn)('$name', ({ name, plugin }) => {
     expect(brief(await check(bad, { profile: name })).join()).toMatch(/error/);
   });
 
-  test('needs no values, on a cluster with or without a pod range', async () => {
+  test('needs no values, on a cluster with or without a pod CIDR', async () => {
     const endpoint = { kubeProxy: !/ebpf|proxy-free/.test(name), apiEndpoint: { host: 'api.test', port: '6443' } };
     const declared = [
       ['10.244.0.0/16', 'fd00:10:244::/56'],
@@ -83,7 +83,7 @@ describe('defaults', () => {
   const POOLS = 'installation.calicoNetwork.ipPools';
   const vxlan = profileNamed('calico-vxlan');
 
-  test("take the pod range with the profile's settings, and the endpoint", () => {
+  test("take the pod CIDR with the profile's settings, and the endpoint", () => {
     expect(taken(vxlan, '')).toEqual({
       [POOLS]: [{ cidr: '10.244.0.0/16', encapsulation: 'VXLAN', natOutgoing: 'Enabled' }],
       'kubernetesServiceEndpoint.host': 'api.test',

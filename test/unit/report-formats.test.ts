@@ -6,7 +6,7 @@ const error = {
   rule: 'host-bits',
   severity: 'error',
   message: 'Bad <b> & "c"\n::error::\u001b[2J 100%',
-  hint: 'Mend it.',
+  hint: 'Fix it.',
   path: 'a.b',
   file: 'my dir/a,b.yaml',
   line: 12,
@@ -50,7 +50,7 @@ test('text shows the place, the line and every detail', () => {
     '  wanted: y',
     '  found:  x',
     '  seen:   a log line',
-    '  fix:    Mend it.',
+    '  fix:    Fix it.',
   ]);
   expect(format('text', { colour: true })).toContain('\u001b[31m');
 });

@@ -40,7 +40,7 @@ export function backendState(service: Named, snapshot: Snapshot): 'up' | 'down' 
 }
 
 export function webhookHint({ object }: Webhook): string {
-  return `Bring its backend up, or have the owner of ${object} exempt the network plugin or set failurePolicy: Ignore until the network works.`;
+  return `Bring its backend up, or have the owner of ${object} exempt the CNI plugin or set failurePolicy: Ignore until the network works.`;
 }
 
 function liveWebhookNeeds(hook: Webhook, write: Write, { networks }: NetworkSteps, { snapshot }: Simulation): Need[] {

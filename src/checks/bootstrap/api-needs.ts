@@ -46,7 +46,7 @@ function viaServiceAddress({ id }: SimulatedWorkload, { addresses }: ClusterServ
     const fix = { ...setHost(simulation, ''), object: id, cost: FixCost.oneValue };
     return [{ anyOf: [addresses], reason: 'it calls the API server at its service address', fix }];
   }
-  const message = `${id} calls the API server at its service address, which is dead: the cluster has no kube-proxy.`;
+  const message = `${id} calls the API server at its service address, which does not work: the cluster has no kube-proxy.`;
   return [
     { problem: { rule: 'api-service-address', object: id, message, ...setHost(simulation, ', or run kube-proxy') } },
   ];

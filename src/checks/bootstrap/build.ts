@@ -126,7 +126,7 @@ function scaledDown({ id, object, essential, values }: SimulatedWorkload): Need[
 function linkGroup(group: NodeGroup, parts: Part[], context: GraphContext): void {
   const { simulation } = context;
   const agents = parts.filter((part) => part.group === group).map(({ step }) => step);
-  const message = `Only ${group.name} would do for a pod that needs the network, and the agent does not run there.`;
+  const message = `A pod that needs the network fits only on ${group.name}, and the agent does not run there.`;
   const problem = {
     rule: 'node-without-agent' as const,
     message,

@@ -24,7 +24,7 @@ function noPodRange({ plugin, profile, facts, snapshot, chained, agentRuns, comp
   const none =
     snapshot.nodes.length > 0 && Object.values(facts.nodePodCidrs ?? {}).every((ranges) => ranges.length === 0);
   if (!none || facts.podCidrs?.length !== 0 || chained || agentRuns || isKnown(plugin)) return [];
-  const message = 'The cluster declares no pod range and gives its nodes none, which many network plugins need.';
+  const message = 'The cluster declares no pod CIDR and gives its nodes none, which many CNI plugins need.';
   const hint =
     'Unless this one hands out its own addresses, run the controller manager with --allocate-node-cidrs and --cluster-cidr.';
   return [{ rule: 'no-pod-range', severity: 'warning', message, hint }];
@@ -83,7 +83,7 @@ export function blindSpots(simulation: Simulation): NotChecked[] {
     .filter(({ origin }) => origin === 'assumed' && !simulation.companion)
     .map(({ id }) => ({
       rule: 'pod-unschedulable',
-      reason: `The chart does not hold ${id}, which is taken to run on every node.`,
+      reason: `The chart does not hold ${id}, which is assumed to run on every node.`,
     }));
   const nodes =
     snapshot.nodes.length === 0 ? [{ rule: 'pod-unschedulable', reason: 'The cluster has no nodes yet.' }] : [];

@@ -13,7 +13,7 @@ import type { Simulation } from './simulation.ts';
 function refusals(simulation: Simulation, unsupported: readonly UnsupportedPlugin[]): Problem[] {
   const { facts, snapshot } = simulation;
   if (facts.platform === 'openshift') {
-    const message = 'This is an OpenShift cluster, whose own operator manages the network plugin.';
+    const message = 'This is an OpenShift cluster, whose own operator manages the CNI plugin.';
     const hint = "Choose the plugin in OpenShift's install-config when the cluster is created.";
     return [{ rule: 'unsupported-platform', message, hint }];
   }
@@ -23,14 +23,14 @@ function refusals(simulation: Simulation, unsupported: readonly UnsupportedPlugi
     );
     if (!agent) return [];
     const message = `The cluster runs ${title} (${idOf(agent)}), which cnistrap neither installs nor replaces.`;
-    const hint = `Follow the new plugin's guide to migrating from ${title}, or create the cluster with no network plugin.`;
+    const hint = `Follow the new plugin's guide to migrating from ${title}, or create the cluster with no CNI plugin.`;
     return [{ rule: 'unsupported-platform', object: idOf(agent), message, hint }];
   });
 }
 
 function otherAgent({ daemonSet, plugin }: Agent, { snapshot: { nodes }, agentRuns }: Simulation): Problem {
   const object = idOf(daemonSet);
-  const whose = isKnown(plugin) ? `the agent of ${plugin.title}` : 'the agent of another network plugin';
+  const whose = isKnown(plugin) ? `the agent of ${plugin.title}` : 'the agent of another CNI plugin';
   if (nodes.length > 0 && !nodes.some((node) => selectsNode(podSpecOf(daemonSet) ?? {}, node))) {
     const message = `${object}, ${whose}, is still there, although it selects no node.`;
     return {
@@ -102,7 +102,7 @@ function leftovers(
     const message = `AKS has given ${nameNodes(ready)} a pod network that needs no DaemonSet, such as kubenet.`;
     findings.push({ rule: 'other-plugin', message, hint });
   } else if (isUnexplained) {
-    const message = `No network plugin is installed, yet the kubelet reports Ready on ${nameNodes(ready)}: an old CNI config is there.`;
+    const message = `No CNI plugin is installed, yet the kubelet reports Ready on ${nameNodes(ready)}: an old CNI config is there.`;
     findings.push(
       leftover(message, 'Remove the files in /etc/cni/net.d on those nodes, or the old config may win over the new.'),
     );
@@ -131,13 +131,13 @@ function underneath(simulation: Simulation, others: readonly Agent[]): Problem[]
     {
       rule: 'node-without-agent',
       severity: isCertain ? 'error' : 'warning',
-      message: `This configuration runs on top of another network plugin, and none runs on ${nameNodes(bare)}, which will stay NotReady.`,
+      message: `This configuration runs on top of another CNI plugin, and none runs on ${nameNodes(bare)}, which will stay NotReady.`,
       hint: 'Choose a profile that brings a pod network, or install that plugin first.',
     },
   ];
 }
 
-/** Other network plugins, running or left behind. */
+/** Other CNI plugins, running or left behind. */
 export function neighbourFindings(
   simulation: Simulation,
   plugins: readonly Plugin[],

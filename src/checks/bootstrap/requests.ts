@@ -28,7 +28,7 @@ export function namespaceLabels(name: string, { snapshot, objects, namespace }: 
 
 function writeOf(object: KubeObject, operation: Write['operation'], simulation: Simulation): Write {
   const { kind, apiVersion, metadata } = object;
-  // A custom resource that names no namespace is, in network plugins' charts, cluster-wide.
+  // A custom resource that names no namespace is, in CNI plugins' charts, cluster-wide.
   const implied = NAMESPACED_GROUPS.test(apiVersion) ? simulation.namespace : undefined;
   const home =
     kind === 'Namespace' ? metadata.name : CLUSTER_WIDE_KIND.test(kind) ? undefined : (metadata.namespace ?? implied);

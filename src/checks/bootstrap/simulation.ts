@@ -31,7 +31,7 @@ export interface SimulationInput {
   snapshot: Snapshot;
   facts: ClusterFacts;
   helmMajor: number;
-  /** The chart's default values, in which to look for the key that would mend a pod. */
+  /** The chart's default values, in which to look for the key that would fix a pod. */
   chartValues?: Values;
   subchart?: Subchart;
   maxUnreadyNodes?: number;

@@ -84,7 +84,7 @@ export const CLUSTER_RULES = [
     'export-chart-unpublished': 'No repository is known for the chart. A warning for Flux.',
     'export-repo-credentials': ['warning', "The repository's address held credentials, which were left out."],
     'export-post-renderer': 'Flux and Cluster API cannot run your `--post-renderer`.',
-    'export-digest': ['warning', "The host cannot pin the chart's digest."],
+    'export-digest': ['warning', "Cluster API cannot pin the chart's digest."],
     'export-default-plugin': [
       'info',
       'Nothing named a plugin and no cluster was read, so the default plugin was exported.',

@@ -2,7 +2,7 @@ import { type NamesIn, PER_VERSION, ruleGroup, WAIVABLE } from './group.ts';
 
 export const VALUES_RULES = [
   ruleGroup('Values files', WAIVABLE, {
-    'duplicate-key': 'A key stands twice in one mapping. Helm keeps only the last.',
+    'duplicate-key': 'A key appears twice in one mapping. Helm keeps only the last.',
     'several-documents': 'A second YAML document, which Helm 3 ignores and Helm 4 merges.',
     'no-break-space': 'A no-break space stands for an ordinary one. Helm reads it as a letter.',
     'manifest-as-values': 'A Kubernetes manifest was given as values.',
@@ -13,7 +13,7 @@ export const VALUES_RULES = [
     'version-not-served': [PER_VERSION, 'The profile does not support this version.'],
     'version-preview': 'The version is a preview or a pre-release. A note with `--allow-preview`.',
     'version-deprecated': ['warning', 'The version is kept only as a step to upgrade from.'],
-    'version-unknown': ['info', "cnistrap has no data on this version, and goes by the nearest one's."],
+    'version-unknown': ['info', "cnistrap has no data on this version, and uses the nearest one's."],
     'image-skew': "An image is of another minor than the chart. A warning for a patch or a vendor's image.",
   }),
   ruleGroup('Keys and types', PER_VERSION, {

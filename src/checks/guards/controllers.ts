@@ -61,7 +61,7 @@ export function otherControllers(
   return [...new Set([...marked, ...controllers.flatMap((each) => claimBy(each, name, live) ?? [])])].map(
     (controller) => ({
       rule: 'managed-elsewhere',
-      message: `${controller} manages this network plugin.`,
+      message: `${controller} manages this CNI plugin.`,
       hint: 'Make the change there, or first release it from that controller without deleting anything.',
     }),
   );

@@ -12,7 +12,7 @@ export function crdsChartName(
   return identity.origin === 'upstream' && version ? lifecycle.charts.crdsChart?.(version, clusterCrds) : undefined;
 }
 
-/** Custom resources that nothing defines, and a new version whose CRDs are not at hand. */
+/** Custom resources that nothing defines, and a new version whose CRDs are not available. */
 export function missingCrds(context: Context): Problem[] {
   const { state } = context;
   const { plugin, chosen } = context.rendered;

@@ -96,7 +96,7 @@ function departures(context: Context): Problem[] {
   });
 }
 
-/** A new version or feature may need other rights. The same program with the same settings needs all that it had. */
+/** A new version or feature may need other permissions. The same program with the same settings needs all that it had. */
 function lostRights(context: Context): Problem[] {
   const { namespace } = context.rendered;
   const [before = [], after = []] = (['applied', 'wanted'] as const).map((side) => objectsOf(context, side));
@@ -120,7 +120,11 @@ function lostRights(context: Context): Problem[] {
       ),
     ];
     return lost.length > 0
-      ? loss(id, `${id} would lose its right to ${someOf(names, 4)}.`, 'Keep the roles and bindings in the release.')
+      ? loss(
+          id,
+          `${id} would lose its RBAC permission to ${someOf(names, 4)}.`,
+          'Keep the roles and bindings in the release.',
+        )
       : [];
   });
 }

@@ -8,7 +8,7 @@ import type { Context } from '../context.ts';
 import { withoutDrift } from '../drift.ts';
 import { crdsToWrite, driftToRepair } from './writes.ts';
 
-/** A first install that the operator rejected has nothing to lose, and mending its values must stay easy. */
+/** A first install that the operator rejected has nothing to lose, and fixing its values must stay easy. */
 export function isEstablished({ state: { running, snapshot }, rendered }: Context): boolean {
   if (running?.record?.state !== 'rejected' || running.record.provenAt) return true;
   return snapshot.daemonSets.some((each) => isAgent(rendered, each) && dig(each, 'status', 'numberReady'));

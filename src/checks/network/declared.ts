@@ -1,4 +1,4 @@
-// The shared rules, for a chart of which only its profile says where it keeps the cluster's ranges.
+// The shared rules, for a chart of which only its profile says where it keeps the cluster's CIDRs.
 import { contains, familyOf, parseRange, parseRanges } from '../../common/cidr.ts';
 import { valueAt } from '../../common/paths.ts';
 import type { DetectedValue, Outcomes, PodRange, Profile, RangeKeys, RuleInput, Values } from '../../model/index.ts';
@@ -40,12 +40,12 @@ function take(what: string, cidrs: string[], keys: RangeKeys | undefined, subjec
 
 export function takeDeclaredRanges(profile: Profile, subject: RuleInput): DetectedValue[] {
   const { what, cidrs } = rangesToTake(subject.facts, profile);
-  // A cluster that does not say its service range is known only by the API server's own address.
+  // A cluster that does not say its service CIDR is known only by the API server's own address.
   const services = parseRanges(subject.facts.serviceCidrs).filter(({ first, last }) => first !== last);
   return [
     ...take(what, cidrs, profile.podCidr, subject),
     ...take(
-      "the cluster's service range",
+      "the cluster's service CIDR",
       services.map(({ text }) => text),
       profile.serviceCidr,
       subject,
@@ -55,7 +55,7 @@ export function takeDeclaredRanges(profile: Profile, subject: RuleInput): Detect
 
 function* checkServiceRanges(ranges: readonly PodRange[], { facts }: RuleInput): Outcomes {
   if (ranges.length > 0 && !facts.serviceCidrs)
-    yield lacking('service-range-differs', 'the service range', '--service-cidr');
+    yield lacking('service-range-differs', 'the service CIDR', '--service-cidr');
   for (const { cidr, path } of ranges) if (!parseRange(cidr)) yield invalidRange(path, cidr);
   for (const { range, cidr, path } of parsed(ranges)) {
     const own = parseRanges(facts.serviceCidrs).filter(({ family }) => family === range.family);
@@ -66,7 +66,7 @@ function* checkServiceRanges(ranges: readonly PodRange[], { facts }: RuleInput):
       rule: 'service-range-differs',
       path,
       message,
-      hint: "Set it to the cluster's service range.",
+      hint: "Set it to the cluster's service CIDR.",
       wanted,
       found: cidr,
     };

@@ -44,7 +44,7 @@ export function* checkEndpoint(values: Values, keys: EndpointKeys, facts: Cluste
   const hint = `Set ${keys.host} and ${keys.port} to the API server's own address and port${example}.`;
   if (host === '') {
     const message =
-      "Without kube-proxy the API server's service address is dead until the plugin runs, and no other is given.";
+      "Without kube-proxy the API server's service address does not work until the plugin runs, and no other is given.";
     if (facts.kubeProxy === false) yield { rule: 'api-endpoint-missing', path: keys.host, message, hint };
     return;
   }

@@ -38,7 +38,7 @@ export function parsed(ranges: readonly PodRange[]): ParsedRange[] {
 }
 
 export function nameOf({ cidr, defaulted }: PodRange): string {
-  return `The range ${cidr}${defaulted ? ' (the default)' : ''}`;
+  return `The CIDR ${cidr}${defaulted ? ' (the default)' : ''}`;
 }
 
 export function lacking(rule: RuleName, fact: string, flag: string): NotChecked {
@@ -48,7 +48,7 @@ export function lacking(rule: RuleName, fact: string, flag: string): NotChecked 
 export function invalidRange(path: string, text: string): Issue {
   const found = describeValue(text);
   const hint = 'Write an address and a prefix length, as in 10.244.0.0/16 or fd00:10:244::/56.';
-  const message = `${found} is not an address range.`;
+  const message = `${found} is not a CIDR.`;
   return { rule: 'invalid-range', path, message, hint, wanted: 'CIDR notation', found };
 }
 
@@ -58,8 +58,8 @@ function* checkSpelling(ranges: readonly PodRange[]): Generator<Issue> {
     if (!range) yield invalidRange(path, cidr);
     if (!range?.hasHostBits) continue;
     const wanted = canonical(range);
-    const hint = `Write ${wanted}, or a longer prefix if a smaller range was meant.`;
-    const message = `${cidr} does not start at the first address of its range.`;
+    const hint = `Write ${wanted}, or a longer prefix if a smaller CIDR was meant.`;
+    const message = `${cidr} does not start at the first address of its CIDR.`;
     yield { rule: 'host-bits', path, message, hint, wanted, found: cidr };
   }
 }
@@ -80,14 +80,14 @@ function* checkApart(
       severity: each.idle && facts.installed ? 'warning' : 'error',
       path: each.path,
       message: `${nameOf(each)} overlaps ${what}: ${someOf(hit)}.`,
-      hint: `${each.defaulted ? 'Set' : 'Choose'} a range that nothing else uses.`,
+      hint: `${each.defaulted ? 'Set' : 'Choose'} a CIDR that nothing else uses.`,
       wanted: `no overlap with ${someOf(hit)}`,
       found: each.cidr,
     };
   }
 }
 
-/** What holds for any plugin's pod ranges. */
+/** What holds for any plugin's pod CIDRs. */
 export function* checkPodRanges(ranges: readonly PodRange[], facts: ClusterFacts, apiHost?: string): Outcomes {
   if (ranges.length === 0) return;
   yield* checkSpelling(ranges);
@@ -96,11 +96,11 @@ export function* checkPodRanges(ranges: readonly PodRange[], facts: ClusterFacts
   yield* checkApart(valid, reserved, 'reserved-range', 'addresses that cannot be routed to pods', facts);
   for (const [index, each] of valid.entries()) {
     const earlier = valid.slice(0, index).map(({ range }) => range);
-    yield* checkApart([each], earlier, 'ranges-overlap', 'another of the ranges', {});
+    yield* checkApart([each], earlier, 'ranges-overlap', 'another of the CIDRs', {});
   }
 
-  if (!facts.serviceCidrs) yield lacking('overlaps-services', 'the service range', '--service-cidr');
-  yield* checkApart(valid, parseRanges(facts.serviceCidrs), 'overlaps-services', 'the service range', facts);
+  if (!facts.serviceCidrs) yield lacking('overlaps-services', 'the service CIDR', '--service-cidr');
+  yield* checkApart(valid, parseRanges(facts.serviceCidrs), 'overlaps-services', 'the service CIDR', facts);
 
   // A load balancer's addresses are often taken from the nodes' own network.
   const forPods = valid.filter(({ idle }) => !idle);
@@ -113,9 +113,9 @@ export function* checkPodRanges(ranges: readonly PodRange[], facts: ClusterFacts
   yield* checkApart(forPods, elsewhere, 'overlaps-api-server', "the API server's address", facts);
 }
 
-/** Kubernetes takes traffic from outside the cluster's pod range to be external, and masquerades it. */
+/** Kubernetes takes traffic from outside the cluster's pod CIDR to be external, and masquerades it. */
 export function* checkInsideCluster(ranges: readonly PodRange[], facts: ClusterFacts, severity: Severity): Outcomes {
-  if (ranges.length > 0 && !facts.podCidrs) yield lacking('outside-pod-range', "the cluster's pod range", '--pod-cidr');
+  if (ranges.length > 0 && !facts.podCidrs) yield lacking('outside-pod-range', "the cluster's pod CIDR", '--pod-cidr');
   const declared = parseRanges(facts.podCidrs);
   const wanted = declared.map(({ text }) => text).join(' or ');
   for (const each of parsed(ranges)) {
@@ -124,9 +124,9 @@ export function* checkInsideCluster(ranges: readonly PodRange[], facts: ClusterF
       rule: 'outside-pod-range',
       severity,
       path: each.path,
-      message: `${nameOf(each)} lies outside the cluster's pod range, ${wanted}.`,
+      message: `${nameOf(each)} lies outside the cluster's pod CIDR, ${wanted}.`,
       hint: `Use ${wanted}, or a part of it.`,
-      wanted: `a range inside ${wanted}`,
+      wanted: `a CIDR inside ${wanted}`,
       found: each.cidr,
     };
   }
@@ -141,16 +141,16 @@ export function* checkNodesHaveRanges(path: string, facts: ClusterFacts): Outcom
   if (without.length === 0 && !(undeclared && nodes.length === 0)) return;
   yield {
     rule: 'no-pod-range',
-    // With a range declared, the controller manager may only be late.
+    // With a CIDR declared, the controller manager may only be late.
     severity: noneHas && undeclared ? 'error' : 'warning',
     path,
-    message: `Pods get addresses from each node's spec.podCIDR, but ${without.length > 0 ? `there is none on ${someOf(without)}` : 'the cluster declares no pod range'}.`,
-    hint: 'Mend the cluster, not the values: run kube-controller-manager with --allocate-node-cidrs and --cluster-cidr (kubeadm: --pod-network-cidr).',
+    message: `Pods get addresses from each node's spec.podCIDR, but ${without.length > 0 ? `there is none on ${someOf(without)}` : 'the cluster declares no pod CIDR'}.`,
+    hint: 'Fix the cluster, not the values: run kube-controller-manager with --allocate-node-cidrs and --cluster-cidr (kubeadm: --pod-network-cidr).',
   };
 }
 
 export function wrongFamily({ cidr, path }: PodRange, wanted: Family): Issue {
-  const message = `${cidr} is not an ${wanted} range, and this key takes only those.`;
+  const message = `${cidr} is not an ${wanted} CIDR, and this key takes only those.`;
   return { rule: 'invalid-range', path, message, hint: "Move it to its own family's key.", wanted, found: cidr };
 }
 

@@ -79,7 +79,7 @@ function* dnsFaults(config: Values): Generator<Fault> {
   for (const [index, server] of servers.entries())
     if (!parseAddress(String(server))) yield [['nameservers', index], 'takes an IP address'];
   for (const [index, domain] of searches.entries())
-    if (!/^[a-z\d_.-]+$/.test(String(domain))) yield [['searches', index], 'takes a domain in small letters'];
+    if (!/^[a-z\d_.-]+$/.test(String(domain))) yield [['searches', index], 'takes a domain in lower-case letters'];
   for (const [index, { name }] of mappingsAt(config, 'options').entries())
     if (!name) yield [['options', index, 'name'], 'cannot be empty'];
 }
@@ -93,13 +93,13 @@ function* portFaults({ containerPort }: Values): Generator<Fault> {
 }
 
 function* variableFaults({ value, valueFrom }: Values): Generator<Fault> {
-  if (value && valueFrom) yield [['valueFrom'], 'cannot stand beside value'];
+  if (value && valueFrom) yield [['valueFrom'], 'cannot be set together with value'];
 }
 
 /** Single fields of a pod or a container, in whatever mapping they stand. */
 function* fieldFaults(part: Values): Generator<Fault> {
   if (part.priorityClassName && !OBJECT_NAME.test(String(part.priorityClassName)))
-    yield [['priorityClassName'], 'takes small letters, digits, dashes and dots'];
+    yield [['priorityClassName'], 'takes lower-case letters, digits, dashes and dots'];
   for (const key of ['pullPolicy', 'imagePullPolicy']) yield* choiceFaults(part, key, PULL_POLICIES);
   yield* choiceFaults(part, 'dnsPolicy', DNS_POLICIES);
   yield* repeatedSpreads(part);

@@ -60,7 +60,7 @@ async function run(mode: Request['mode'], { settings, args: [revision] }: Invoca
       },
       confirmAdoption: (objects) =>
         confirm(
-          ['No object is deleted or made again:', ...table(objects.map(({ action, object }) => [action, object]))],
+          ['No object is deleted or recreated:', ...table(objects.map(({ action, object }) => [action, object]))],
           yes,
           runtime,
         ),

@@ -10,7 +10,8 @@ import { print } from '../terminal.ts';
 export async function runSnapshot({ settings, format }: Invocation): Promise<ExitCode> {
   const list = await withCluster(settings, async ({ cluster, runtime }) => {
     const snapshot = await readSnapshot(cluster, await cluster.awaitServer());
-    if (snapshot.unread.length > 0) runtime.progress.say(`Left out for lack of rights: ${snapshot.unread.join(', ')}.`);
+    if (snapshot.unread.length > 0)
+      runtime.progress.say(`Left out for lack of permissions: ${snapshot.unread.join(', ')}.`);
     return snapshotAsList(snapshot);
   });
   // Kubernetes reads YAML 1.1, in which a bare `yes` or `on` is no string.

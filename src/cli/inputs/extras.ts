@@ -20,7 +20,7 @@ function extrasIn(path: string): Extra[] {
     const line = text.slice(0, document.offset + start).split('\n').length;
     const isWhole = document.objects.every(({ object }) => object.apiVersion && object.metadata.name);
     if (!isWhole || (start >= 0 && document.objects.length === 0))
-      throw refuse('holds a document that is no whole object', line);
+      throw refuse('holds a document that is not a complete Kubernetes object', line);
     return document.objects.map(({ object }): Extra => {
       // What `kubectl get` adds belongs to another cluster, or to another time.
       const { resourceVersion: _version, uid: _uid, creationTimestamp: _time, ...metadata } = object.metadata;

@@ -10,13 +10,7 @@ function rangesIn(settings: Settings, name: 'podCidr' | 'serviceCidr' | 'nodeCid
   return texts.filter(Boolean).map((text) => {
     const range = parseRange(text) ?? (name === 'nodeCidr' ? parseAddress(text) : undefined);
     if (range) return canonical(range);
-    throw badSetting(
-      settings,
-      name,
-      text,
-      'is not an address range',
-      'Write it as in 10.244.0.0/16, with commas between ranges.',
-    );
+    throw badSetting(settings, name, text, 'is not a CIDR', 'Write it as in 10.244.0.0/16, with commas between CIDRs.');
   });
 }
 
@@ -24,7 +18,7 @@ function rangesIn(settings: Settings, name: 'podCidr' | 'serviceCidr' | 'nodeCid
 export function factsFromFlags(settings: Settings, known?: ClusterFacts): ClusterFacts {
   const { podCidr, serviceCidr, nodeCidr, underlayMtu } = settings;
   return {
-    // Whoever names the other ranges and not this one describes a cluster that declares none.
+    // Whoever names the other CIDRs and not this one describes a cluster that declares none.
     ...(!known && (serviceCidr ?? nodeCidr) && { podCidrs: [] }),
     ...known,
     ...(podCidr && { podCidrs: rangesIn(settings, 'podCidr') }),
@@ -40,7 +34,7 @@ export async function offlineFacts(settings: Settings): Promise<ClusterFacts> {
   return factsFromFlags(settings, (await import('./snapshot.ts')).offlineCluster(settings).facts);
 }
 
-/** Facts from a program. Rules pass over a range that they cannot read, which would look like a pass. */
+/** Facts from a program. Rules pass over a CIDR that they cannot read, which would look like a pass. */
 export function checkedFacts(facts: ClusterFacts): ClusterFacts {
   const refuse = (name: string, value: unknown, what: string, hint: string): never => {
     throw badInput({
@@ -50,11 +44,11 @@ export function checkedFacts(facts: ClusterFacts): ClusterFacts {
     });
   };
   for (const name of ['podCidrs', 'serviceCidrs', 'nodeCidrs'] as const) {
-    const [ranges, hint] = [facts[name] ?? [], "Give one range in each entry, as in ['10.96.0.0/12', 'fd00::/108']."];
+    const [ranges, hint] = [facts[name] ?? [], "Give one CIDR in each entry, as in ['10.96.0.0/12', 'fd00::/108']."];
     if (!Array.isArray(ranges)) refuse(name, ranges, 'a list', hint);
     for (const text of ranges) {
       const isRange = typeof text === 'string' && (parseRange(text) ?? (name === 'nodeCidrs' && parseAddress(text)));
-      if (!isRange) refuse(name, text, 'an address range', hint);
+      if (!isRange) refuse(name, text, 'a CIDR', hint);
     }
   }
   const { underlayMtu = 1 } = facts;

@@ -118,7 +118,7 @@ export function policyOf(settings: Settings, layers: readonly ValuesLayer[] = []
   if (unknown !== undefined) {
     const hint =
       catalogue.get(unknown)?.override === 'waive'
-        ? `It is no guard: use --waive ${unknown}=REASON.`
+        ? `It is not a guard: use --waive ${unknown}=REASON.`
         : `Use one of: ${rulesWith({ catalogue }, 'allow').join(', ')}.`;
     throw badSetting(settings, 'allow', unknown, 'names no guard that can be overridden', hint);
   }

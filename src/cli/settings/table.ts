@@ -32,7 +32,7 @@ const diagnosisSettings = {
 };
 
 const exportingSettings = {
-  outputFile: text('file', 'write the objects to this file, whole or not at all', { path: 'always' }),
+  outputFile: text('file', 'write the objects to this file atomically', { path: 'always' }),
   includeSecrets: toggle('write secrets into the export, instead of refusing'),
   valuesSecret: text('name', 'the Secret from which Flux takes secret values'),
   kubeconfigSecret: text('name', 'the Secret through which Flux reaches the cluster'),
@@ -50,9 +50,9 @@ export const valuesSettings = {
 };
 
 export const factSettings = {
-  podCidr: list('ranges', "the cluster's pod ranges"),
-  serviceCidr: list('ranges', "the cluster's service ranges"),
-  nodeCidr: list('ranges', "the nodes' networks"),
+  podCidr: list('cidrs', "the cluster's pod CIDRs"),
+  serviceCidr: list('cidrs', "the cluster's service CIDRs"),
+  nodeCidr: list('cidrs', "the nodes' networks"),
   underlayMtu: text('bytes', 'the MTU of the network between nodes'),
   cluster: text('file', 'cluster facts from `cnistrap snapshot`', { path: 'always' }),
 };
@@ -61,7 +61,7 @@ export const ruleSettings = {
   profile: text('name|file', 'the profile to check against', { path: 'maybe' }),
   version: text('version', "the plugin's version, which is its upstream chart's"),
   strict: toggle('fail on warnings too'),
-  waive: list('rule=reason', 'let a rule fail, and say why', { ownCommas: true }),
+  waive: list('rule=reason', 'waive a rule, with the reason to show in reports', { ownCommas: true }),
   allowPreview: toggle('accept a version that is a preview'),
   noProfileDefaults: toggle("leave out the profile's default values"),
 };
@@ -70,7 +70,7 @@ export const checkingSettings = { ...valuesSettings, ...factSettings, ...ruleSet
 
 export const repositorySettings = {
   var: list('name=value', 'the value of a variable that the files use', { ownCommas: true }),
-  exclude: list('path', 'a file or folder to pass over', { path: 'always' }),
+  exclude: list('path', 'a file or folder to skip', { path: 'always' }),
 };
 
 export const commonSettings = {
@@ -101,7 +101,7 @@ export const loginSettings = {
 };
 
 export const additionSettings = {
-  companion: toggle('the chart is needed early, and is not the pod network'),
+  companion: toggle('install a chart that must start before the pod network, such as a cloud controller'),
   apply: list('file', 'objects to apply with the install; - is stdin', { path: 'always' }),
 };
 
@@ -112,14 +112,14 @@ export const chartSettings = {
   ...loginSettings,
   helm: text('path', 'the Helm executable (default: helm)', { path: 'maybe' }),
   target: list('Kind/name', 'another workload to patch'),
-  postRenderer: text('command', 'your own, run before ours', { path: 'maybe' }),
-  postRendererArgs: list('argument', 'an argument for it', { ownCommas: true }),
+  postRenderer: text('command', "your own post-renderer, which runs before cnistrap's", { path: 'maybe' }),
+  postRendererArgs: list('argument', 'an argument for that post-renderer', { ownCommas: true }),
 };
 
 export const guardSettings = {
   allow: list('rule', 'go ahead although this guard refuses'),
   acceptVersion: text('version', 'accept a breaking move to this version'),
-  reuseValues: toggle("lay the given values over the release's own"),
+  reuseValues: toggle("merge the given values into the release's own"),
 };
 
 const installingSettings = {
@@ -130,7 +130,7 @@ const installingSettings = {
   ...guardSettings,
   ...additionSettings,
   output: text('format', 'the output format', { short: 'o' }),
-  yes: toggle('do not ask', { short: 'y' }),
+  yes: toggle('do not ask for a confirmation', { short: 'y' }),
   wait: toggle('wait until the network is ready'),
   noWait: toggle('return once Helm has finished'),
   verify: toggle('prove with probe pods that traffic flows, and fail if they cannot run'),
@@ -138,7 +138,7 @@ const installingSettings = {
   preflight: toggle('measure the nodes with probe pods before the first write'),
   restartPods: toggle('restart pods that have not picked up a changed ConfigMap'),
   maxUnreadyNodes: text('count', 'nodes that may stay unready (default: 0)'),
-  writeValues: text('file', 'save the whole set of values', { path: 'always' }),
+  writeValues: text('file', 'write the merged values to this file', { path: 'always' }),
   deleteCrds: toggle("also delete the plugin's CRDs, and with them its pools and policies"),
   detailedExitcode: toggle('exit 5 if a run would change something, or the cluster has drifted'),
   tolerate: list('Kind/name=taint', 'a taint for that workload to tolerate, as key=value:effect'),

@@ -28,7 +28,7 @@ export const checkingCommands: CommandSpec[] = [
   },
   {
     name: 'profiles list',
-    summary: 'List the built-in profiles and the versions that they serve',
+    summary: 'List the built-in profiles and the versions that they support',
     settings: [],
     formats: ['text', 'json'],
     examples: ['cnistrap profiles list'],

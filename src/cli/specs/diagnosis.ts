@@ -46,7 +46,7 @@ export const diagnosisCommands: CommandSpec[] = [
   },
   {
     name: 'images',
-    summary: 'List every image that an install needs, one a line. Needs no cluster',
+    summary: 'List every image that an install needs, one per line. Needs no cluster',
     settings: [
       ...namesIn({ ...valuesSettings, ...ruleSettings, ...chartSettings, ...factSettings, ...additionSettings }),
       'registry',

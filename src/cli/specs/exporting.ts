@@ -42,7 +42,7 @@ export const exportingCommands: CommandSpec[] = [
   },
   {
     name: 'export manifests',
-    summary: 'Print the patched objects in the order to apply them, for hosts with no Helm',
+    summary: 'Print the patched objects in the order to apply them, to apply without Helm',
     settings: ON_EXPORT,
     formats,
     examples: [
@@ -75,7 +75,7 @@ export const exportingCommands: CommandSpec[] = [
   {
     name: 'run-job',
     writes: true,
-    summary: 'What that Job runs: install, keep the result, and give up its rights',
+    summary: 'What that Job runs: install, keep the result, and give up its permissions',
     arguments: ['<name>', '<digest>'],
     settings: INSTALL_SETTINGS,
     examples: ['cnistrap run-job cnistrap-network 0123456789abcdef --config /job/cnistrap.yaml'],

@@ -148,7 +148,7 @@ export const lifecycleCommands: CommandSpec[] = [
   {
     name: 'uninstall',
     writes: true,
-    summary: 'Remove the pod network in good order, after asking',
+    summary: 'Remove the pod network in the right order, after a confirmation',
     settings: [...ON_RELEASE, 'helm', 'yes', 'deleteCrds', 'allow'],
     formats,
     examples: ['cnistrap uninstall', 'cnistrap uninstall --yes --delete-crds'],

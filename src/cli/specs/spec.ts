@@ -29,7 +29,7 @@ export interface CommandSpec {
 export const GROUP_SUMMARIES: Record<string, string> = {
   'helm-plugin': 'Register the post-renderer with Helm 4',
   profiles: 'The supported profiles and versions',
-  export: 'Write the install out for hosts that cannot run a post-renderer',
+  export: 'Write the install out for tools that cannot run a post-renderer',
 };
 
 /** Every setting that a command takes. */

@@ -34,7 +34,7 @@ const READINGS = {
     'node-unreachable',
     'node',
     'The kubelet has stopped reporting on NODES.',
-    'Start the kubelet, or delete the node. If this began with the install, check that the pod range covers no node or API address.',
+    'Start the kubelet, or delete the node. If this began with the install, check that the pod CIDR covers no node or API address.',
   ],
   sick: [
     'node-unhealthy',
@@ -58,7 +58,7 @@ const READINGS = {
     'ready-over-dead-agent',
     'effect',
     'The agent is down on NODES, where the kubelet still reports Ready because a CNI config file exists.',
-    'Mend the agent: new pods there may get no working network.',
+    'Fix the agent: new pods there may get no working network.',
   ],
   tainted: [
     'plugin-leftovers',

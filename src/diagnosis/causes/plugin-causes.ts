@@ -16,7 +16,7 @@ function idleOperator({ workload, pods }: ObservedWorkload, message: string): Ca
     depth: pod ? 'release' : 'symptom',
     object: idOf(workload),
     message,
-    hint: "Check that the operator's custom resource exists, and mend what its last lines complain of. With no plugin installed, run `cnistrap install`.",
+    hint: "Check that the operator's custom resource exists, and fix the error in its log. With no plugin installed, run `cnistrap install`.",
     logs: pod && container ? { pod, container, previous: false } : undefined,
   };
 }
@@ -39,7 +39,7 @@ function missingAgent({ watched, snapshot }: Observation, plugins: readonly Plug
     ['aks', 'gke'].includes(platformOf(snapshot) ?? '') ||
     plugins.some(({ bootstrap }) => bootstrap.builtInto?.(snapshot));
   if (ready && builtIn) return [];
-  const message = `No network plugin's agent was found${ready ? ', although the nodes are Ready: they have a CNI config that nothing looks after' : ''}.`;
+  const message = `No CNI plugin's agent was found${ready ? ', although the nodes are Ready: they have a CNI config that nothing looks after' : ''}.`;
   const hint =
     'Run `cnistrap install`. For a chart of your own that is installed already, pass its --profile or --namespace.';
   return [{ rule: 'no-network-plugin', depth: 'release', part: 'source', message, hint }];
@@ -59,7 +59,7 @@ function degraded({ statuses }: Observation, plugins: readonly Plugin[]): Cause[
         severity: permanent ? 'info' : 'error',
         object: idOf(status),
         message: `The operator reports ${idOf(status)} as Degraded.`,
-        hint: waits ? 'Wait for what it names.' : 'Mend what it names in the values, and install again.',
+        hint: waits ? 'Wait for what it names.' : 'Fix what it names in the values, and install again.',
         evidence: [`condition Degraded: ${reason}: ${message}`],
       };
     });
@@ -91,7 +91,7 @@ function unfinishedReleases({ releases, now }: Observation): Cause[] {
         'If no Helm is at work on it, run `cnistrap install` again: it tells how to repair the record. Do not uninstall.';
       return [{ rule: 'release-pending', ...about, message, hint }];
     }
-    const hint = `\`helm history ${release} -n ${namespace}\` says why. Mend that and install again; do not uninstall.`;
+    const hint = `\`helm history ${release} -n ${namespace}\` says why. Fix that and install again; do not uninstall.`;
     return latest.status === 'failed' ? [{ rule: 'release-failed', severity: 'warning', ...about, message, hint }] : [];
   });
 }

@@ -83,7 +83,7 @@ function containerFault(
     };
   }
   if (CONFIG_REASONS.test(reason)) {
-    const hint = 'Create what it refers to, or mend its command or settings in the values.';
+    const hint = 'Create what it refers to, or fix its command or settings in the values.';
     return {
       rule: 'container-setup',
       depth: 'start',
@@ -104,7 +104,7 @@ function containerFault(
     hint:
       end?.reason === 'OOMKilled'
         ? 'Raise its memory limit.'
-        : 'Mend what its last lines complain of, in the values or on the node.',
+        : 'Fix the error in its log, in the values or on the node.',
     evidence: [
       `exit code ${end?.exitCode} (${end?.reason}) after ${count(restartCount, 'restart')}${end?.message ? `: ${end.message}` : ''}`,
       ...churn,
@@ -152,7 +152,7 @@ function notReady(pod: Pod, containers: ContainerStatus[], events: readonly Warn
       rule: 'pod-not-ready',
       depth: 'crash',
       trouble: `runs its container ${running.name}, which is not ready`,
-      hint: 'If it has only just started, wait; else mend what its probe or its last lines complain of.',
+      hint: 'If it has only just started, wait; else fix the error in its probe or its log.',
       evidence: said(events, /^Unhealthy$/),
       logs: { pod, container: running.name, previous: false },
     };

@@ -49,7 +49,7 @@ function isSuspect(workload: KubeObject): boolean {
   return releaseOf(workload) !== undefined || isHook(workload);
 }
 
-/** Picks the network plugin's workloads out of all that a cluster has, whoever installed them. */
+/** Picks the CNI plugin's workloads out of all that a cluster has, whoever installed them. */
 export function rolesAmong(
   all: readonly KubeObject[],
   plugins: readonly Plugin[],

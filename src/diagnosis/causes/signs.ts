@@ -91,7 +91,7 @@ export const COMMON_SIGNS: Sign[] = [
   },
   {
     pattern: /pod cidr not assigned|no podCIDR|PodCIDR not available/i,
-    cause: 'its node has no pod range',
+    cause: 'its node has no pod CIDR',
     hint: 'Run the controller manager with --allocate-node-cidrs and --cluster-cidr; with kubeadm, set podSubnet.',
   },
   {
@@ -116,12 +116,12 @@ export const COMMON_SIGNS: Sign[] = [
   },
   {
     pattern: /is forbidden: User/,
-    cause: 'its service account lacks a right',
+    cause: 'its service account lacks an RBAC permission',
     hint: "Install the release again, with a chart that matches the image's version.",
   },
   {
     pattern: /^event SandboxChanged/,
-    cause: "the kubelet keeps making its sandbox anew, as it does when its cgroup driver and the runtime's differ",
+    cause: "the kubelet keeps recreating its sandbox, as it does when its cgroup driver and the runtime's differ",
     hint: "Set SystemdCgroup = true in containerd's runc options to match the kubelet's cgroupDriver: systemd, and restart containerd.",
   },
 ];
@@ -146,7 +146,7 @@ export function foreignSigns(others: readonly Traces[]): Sign[] {
     pattern: new RegExp(`plugin type=\\\\?"${type}\\\\?"|failed to find plugin \\\\?"${type}\\\\?"`),
     cause: `the runtime uses a CNI config that ${title} has left, since it sorts first`,
     hint: ({ path }) =>
-      `Delete it on the node: it is usually ${path?.cni.confDir ?? '/etc/cni/net.d'}/${file}. Then make the node's pods again.`,
+      `Delete it on the node: it is usually ${path?.cni.confDir ?? '/etc/cni/net.d'}/${file}. Then recreate the node's pods.`,
     lasting: true,
   }));
 }

@@ -90,12 +90,12 @@ function creationHint(refusal: string, namespace: string | undefined): string {
     ],
     [
       /failed calling webhook/,
-      "Bring the webhook's backend up, or have its owner exempt the network plugin until the network works.",
+      "Bring the webhook's backend up, or have its owner exempt the CNI plugin until the network works.",
     ],
     [/quota/, "Raise the namespace's ResourceQuota."],
     [/serviceaccount/i, 'Create the service account, or install the release again.'],
   ];
-  return hints.find(([sign]) => sign.test(refusal))?.[1] ?? 'Have the owner of that policy exempt the network plugin.';
+  return hints.find(([sign]) => sign.test(refusal))?.[1] ?? 'Have the owner of that policy exempt the CNI plugin.';
 }
 
 function wantedPods({ workload }: ObservedWorkload, nodes: number): number {

@@ -63,6 +63,6 @@ export function* displacedAddOns({ cni }: DataPath, others: readonly KubeObject[
     rule: 'cni-exclusive',
     path: cni.exclusiveValue,
     message: `With ${cni.exclusiveValue}, the agent keeps the node's CNI config to itself, which disables ${someOf(addOns.map(idOf))}.`,
-    hint: `Set ${cni.exclusiveValue} to false in the network plugin's values.`,
+    hint: `Set ${cni.exclusiveValue} to false in the CNI plugin's values.`,
   };
 }

@@ -149,7 +149,7 @@ function* leftovers(
       message: wins
         ? `The CNI config ${config} on NODES sorts before ${file}, so the container runtime uses it instead.`
         : `The CNI config ${config} is on NODES already, so pods may start on its network.`,
-      hint: `Run \`${shellCommand(['rm', `${runtime?.confDir ?? confDir ?? '/etc/cni/net.d'}/${config}`])}\` there, and make the pods that used it again.`,
+      hint: `Run \`${shellCommand(['rm', `${runtime?.confDir ?? confDir ?? '/etc/cni/net.d'}/${config}`])}\` there, and recreate the pods that used it.`,
     };
   }
   // tunl0 comes with its kernel module.

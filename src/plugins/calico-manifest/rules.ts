@@ -30,7 +30,7 @@ function rangeOf({ values, facts }: RuleInput, family: Family): PodRange[] {
   const given = variable(values, poolVariable(family));
   if (!makesPools(values) || given === 'none') return [];
   if (given || family === 'IPv6') return given ? [{ cidr: given, path: ENV }] : [];
-  // calico-node reads kubeadm's range, and no other.
+  // calico-node reads kubeadm's CIDR, and no other.
   const cidr = facts.kubeadm?.podSubnet.find((each) => !each.includes(':')) ?? '192.168.0.0/16';
   return [{ cidr, path: ENV, defaulted: true }];
 }
@@ -43,7 +43,7 @@ export function* rules(subject: RuleInput): Outcomes {
   const { values, facts } = subject;
   const ranges = podRanges(subject);
   yield* checkPodRanges(ranges, facts);
-  // Without the operator, nothing refuses a pool outside the cluster's range.
+  // Without the operator, nothing refuses a pool outside the cluster's CIDR.
   yield* checkInsideCluster(ranges, facts, 'warning');
   for (const family of ['IPv4', 'IPv6'] as const) {
     for (const each of parsed(rangeOf(subject, family)))

@@ -31,8 +31,8 @@ export function chooseProfile(
   if (platform === 'microk8s' && isRecent) return choice('calico-microk8s', 'this is a MicroK8s cluster');
   const ipv6 = podCidrs.filter((range) => range.includes(':')).length;
   if (ipv6 > 0 && ipv6 < podCidrs.length)
-    return choice('calico-dual-stack', 'the cluster has pod ranges of both families');
-  if (ipv6 > 0) return choice('calico-ipv6', 'the cluster has only an IPv6 pod range');
+    return choice('calico-dual-stack', 'the cluster has pod CIDRs of both families');
+  if (ipv6 > 0) return choice('calico-ipv6', 'the cluster has only an IPv6 pod CIDR');
   if (platform && ['kind', 'k3s', 'rke2', 'talos'].includes(platform))
     return choice(`calico-${platform}`, `this is a ${platform} cluster`);
   if (facts.kubeProxy && facts.kubeProxyMode === 'nftables' && isRecent)

@@ -50,7 +50,7 @@ function mappingAt(value: unknown, key: string): Values {
   return isMapping(found) ? found : {};
 }
 
-/** The operator's range on a cluster that declares none. */
+/** The operator's CIDR on a cluster that declares none. */
 export function fallbackPool(provider: string): { cidr: string; encapsulation?: string } {
   return provider === 'EKS' ? { cidr: '172.16.0.0/16', encapsulation: 'VXLAN' } : { cidr: '192.168.0.0/16' };
 }

@@ -149,7 +149,7 @@ function* checkWindows({ spec, network, values, pools, version }: Setup): Genera
   }
   if (spec.cni.type !== 'Calico') return;
   if (!dig(spec, 'serviceCIDRs', 0))
-    yield windows('installation.serviceCIDRs', 'Windows nodes need the service range.', 'List it.');
+    yield windows('installation.serviceCIDRs', 'Windows nodes need the service CIDR.', 'List it.');
   const [path, pool] = pools.find(([, { cidr }]) => familyOf(cidr) === 'IPv4') ?? [];
   if (pool && pool.encapsulation !== 'VXLAN' && pool.encapsulation !== 'None') {
     yield windows(`${path}.encapsulation`, `Windows nodes cannot use ${pool.encapsulation}.`, 'Use VXLAN or None.');

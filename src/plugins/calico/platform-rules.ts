@@ -89,7 +89,7 @@ function* checkAzure({ spec, facts, pools }: Setup): Generator<Issue> {
       path: `${path}.encapsulation`,
       message: isIpip
         ? 'Azure drops IPIP packets.'
-        : "Azure drops pods' unwrapped packets unless a route table knows their ranges.",
+        : "Azure drops pods' unencapsulated packets unless a route table knows their CIDRs.",
       hint: 'Use VXLAN.',
       wanted: 'VXLAN',
       found,

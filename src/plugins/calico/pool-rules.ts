@@ -23,7 +23,7 @@ function* checkBlockSize(path: string, { cidr, blockSize }: Pool): Generator<Iss
     const message = `An ${range.family} block cannot be a /${blockSize}.`;
     yield { ...common, message, hint: `Use ${wanted}, or remove it.` };
   } else if (range.prefix > blockSize) {
-    const hint = `Use a larger range, or a blockSize of ${wanted}.`;
+    const hint = `Use a larger CIDR, or a blockSize of ${wanted}.`;
     yield { ...common, message: `${cidr} is smaller than one block of /${blockSize}.`, hint };
   }
 }
@@ -42,7 +42,7 @@ function* checkEncapsulation(setup: Setup, at: string, pool: Pool): Generator<Is
   const common = { path: `${at}.encapsulation`, found: encapsulation };
   const isVxlan = encapsulation.startsWith('VXLAN');
   if (familyOf(cidr) === 'IPv6' && encapsulation.startsWith('IPIP')) {
-    const message = `${cidr} is an IPv6 range, and IPIP carries only IPv4.`;
+    const message = `${cidr} is an IPv6 CIDR, and IPIP carries only IPv4.`;
     yield { ...common, rule: 'ipip-on-ipv6', message, hint: 'Use VXLAN or None.', wanted: 'VXLAN or None' };
   } else if (spec.cni.type !== 'Calico') {
     const message = `With the ${spec.cni.type} plugin, Calico builds no tunnels.`;
@@ -122,7 +122,7 @@ function* checkNames({ pools, version }: Setup): Generator<Issue> {
       yield { ...common, message: `Two pools are named ${common.found}.`, hint: 'Rename one.' };
     if (name && !OBJECT_NAME.test(name)) {
       const message = `No object can be named ${common.found}.`;
-      yield { ...common, message, hint: 'Use small letters, digits, - and .' };
+      yield { ...common, message, hint: 'Use lower-case letters, digits, - and .' };
     }
     seen.add(name);
   }
@@ -147,7 +147,7 @@ function* checkHostLocal({ spec, network, facts, version, hasDefaultPools }: Set
 function* checkAgainstCluster(setup: Setup): Outcomes {
   const { spec, facts, pools, hasDefaultPools } = setup;
   if (spec.cni.type !== 'Calico') return;
-  // The operator holds pools against kubeadm's range only while the cluster has none.
+  // The operator holds pools against kubeadm's CIDR only while the cluster has none.
   const severity = facts.installed ? 'warning' : 'error';
   if (facts.kubeadm?.podSubnet.length === 0 && !facts.installed) {
     yield {
@@ -155,7 +155,7 @@ function* checkAgainstCluster(setup: Setup): Outcomes {
       path: POOLS,
       message:
         'kube-system/kubeadm-config has no podSubnet, and the operator creates no pool without one, whatever the values list.',
-      hint: "Mend the cluster, not the values: add networking.podSubnet to that ConfigMap's ClusterConfiguration.",
+      hint: "Fix the cluster, not the values: add networking.podSubnet to that ConfigMap's ClusterConfiguration.",
     };
   }
   const held = rangesOf(setup).filter((_, index) => facts.kubeadm || !isForLoadBalancers(pools[index]?.[1] as Pool));

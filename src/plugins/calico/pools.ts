@@ -78,7 +78,7 @@ function wantedPools(objects: readonly KubeObject[]): Pool[] | undefined {
 
 const livePools = (objects: readonly KubeObject[]): KubeObject[] => objects.filter(({ kind }) => kind === IP_POOL.kind);
 
-/** Whether every node has a pool, once the Installation's have replaced the live ones of the same range. */
+/** Whether every node has a pool, once the Installation's have replaced the live ones of the same CIDR. */
 export function poolsForNodes(objects: readonly KubeObject[], nodes: readonly Node[]): Problem[] {
   const wanted = wantedPools(objects);
   if (!wanted) return [];

@@ -68,7 +68,7 @@ const SLIPS: [RegExp, string][] = [
   [/[=!]=\s*[^\s"]/, 'Put quotes around the value, as in zone == "east".'],
 ];
 
-/** How to mend text that is no selector. */
+/** How to fix text that is no selector. */
 export function selectorHint(source: string): string {
   const outsideQuotes = source.replace(new RegExp(TEXT, 'g'), '""');
   return SLIPS.find(([slip]) => slip.test(outsideQuotes))?.[1] ?? 'Write it as in zone == "east", has(zone) or all().';

@@ -10,7 +10,7 @@ export const ENDPOINT = { host: 'kubernetesServiceEndpoint.host', port: 'kuberne
 export interface Setup extends RuleInput {
   spec: Installation;
   network: Network;
-  /** Each with its values path; those without a range are left out. */
+  /** Each with its values path; those without a CIDR are left out. */
   pools: [path: string, pool: Pool][];
   /** The values list no pool, so `pools` are the operator's choice. */
   hasDefaultPools: boolean;

@@ -38,7 +38,7 @@ export function settings(objects: readonly KubeObject[], transition: Transition)
     change: 'disruptive',
   });
   return [
-    { what: 'network plugin', path: 'installation.cni.type', value: cni.type, change: 'fixed' },
+    { what: 'CNI plugin', path: 'installation.cni.type', value: cni.type, change: 'fixed' },
     { what: 'IPAM plugin', path: 'installation.cni.ipam.type', value: cni.ipam.type, change: 'fixed' },
     {
       what: 'provider',

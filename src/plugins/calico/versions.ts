@@ -47,7 +47,7 @@ const CHANGES = {
   singleImage: ['3.33'],
 };
 
-/** An unknown version is taken to be the bundled one. */
+/** An unknown version is assumed to be the bundled one. */
 export function has(change: keyof typeof CHANGES, version = BUNDLED_VERSION): boolean {
   const firsts = CHANGES[change];
   return atLeast(version, firsts.find((each) => minorOf(each) === minorOf(version)) ?? firsts.at(-1) ?? '');

@@ -34,5 +34,5 @@ export function* checkWorkloads({ values }: RuleInput): Generator<Issue> {
   }
   const budget = valueAt(values, BUDGET);
   if (isMapping(budget) && budget.minAvailable !== undefined && budget.maxUnavailable !== undefined)
-    yield refused(`${BUDGET}.minAvailable`, 'cannot stand beside maxUnavailable', 'Keep one of them.');
+    yield refused(`${BUDGET}.minAvailable`, 'cannot be set together with maxUnavailable', 'Keep one of them.');
 }

@@ -29,7 +29,7 @@ function* checkCluster({ values }: RuleInput): Generator<Issue> {
   if (!/^([a-z\d][a-z\d-]{0,30})?[a-z\d]$/.test(name)) {
     const found = describeValue(name);
     const message = `A cluster cannot be named ${found}.`;
-    const hint = 'Use up to 32 small letters, digits and inner dashes.';
+    const hint = 'Use up to 32 lower-case letters, digits and inner dashes.';
     yield { rule: 'wrong-value', path: 'cluster.name', message, hint, found };
   } else if (name === 'default' && id) {
     yield conflict('cluster.name', 'A cluster with an id needs a name of its own.', 'Set it.');

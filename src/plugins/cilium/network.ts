@@ -131,7 +131,7 @@ const signs: Sign[] = [
   {
     pattern: /postIpamFailure|range is full|No more IPs available|no IPs currently available on the node/,
     cause: 'the node has no free pod address',
-    hint: 'Run fewer pods there, or give nodes larger ranges.',
+    hint: 'Run fewer pods there, or give nodes larger CIDRs.',
   },
   {
     pattern: /unable to connect to Cilium (daemon|agent)|cilium\.sock: connect/,

@@ -5,7 +5,7 @@ import { valueAt } from '../../common/paths.ts';
 import { atLeast } from '../../common/versions.ts';
 import type { DetectedValue, Issue, PodRange, PoolSettings, RuleInput, Values } from '../../model/index.ts';
 
-// The operator keeps a bitmap of each IPv6 pool's node ranges, and limits its size.
+// The operator keeps a bitmap of each IPv6 pool's node CIDRs, and limits its size.
 const MOST_IPV6_NODE_BITS = 16;
 
 export const listKey = (family: Family): string => `ipam.operator.clusterPool${family}PodCIDRList`;
@@ -75,7 +75,7 @@ export function* checkPools(input: RuleInput): Generator<Issue> {
       yield {
         rule: 'missing-key',
         path: listKey(family),
-        message: `${family} is on, and has no range for pods.`,
+        message: `${family} is on, and has no CIDR for pods.`,
         hint: 'List one.',
       };
     }

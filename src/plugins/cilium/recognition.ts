@@ -33,7 +33,7 @@ export const recognition: Recognition = {
       ownKeys: ['portmapPlugin'],
     },
   ],
-  // The agents wait for the CRDs and pod ranges that the operator hands out.
+  // The agents wait for the CRDs and pod CIDRs that the operator hands out.
   isBootstrapWorkload: (workload) => isAgent(workload) || isOperator(workload),
   isAgent,
   taints: ['node.cilium.io/agent-not-ready'],

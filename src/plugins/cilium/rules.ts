@@ -68,7 +68,7 @@ function* checkNativeRanges(subject: RuleInput, agent: Values): Generator<Issue>
       ipam === 'cluster-pool' ? isOn(agent, 'nativeRoutingCIDRFromClusterPool') : /^(eni|alibabacloud)$/.test(ipam);
     if (!text && agent.routingMode === 'native' && masquerades && !isDerived) {
       const message = `Native routing with masquerading needs ${path}, to know which traffic to leave alone.`;
-      yield { rule: 'missing-key', path, message, hint: 'Set it to a range that holds all pod ranges.' };
+      yield { rule: 'missing-key', path, message, hint: 'Set it to a CIDR that holds all pod CIDRs.' };
     }
     for (const pool of parsed(podRanges(subject))) {
       if (!native || pool.range.family !== family || native.family !== family || contains(native, pool.range)) continue;
@@ -108,7 +108,7 @@ export function* rules(subject: RuleInput): Outcomes {
   const { values, facts } = subject;
   const ranges = podRanges(subject);
   yield* checkPodRanges(ranges, facts, textAt(values, ENDPOINT.host));
-  // Cilium hands out its own pool, whatever range the cluster declares.
+  // Cilium hands out its own pool, whatever CIDR the cluster declares.
   yield* checkInsideCluster(ranges, facts, 'warning');
   yield* checkPools(subject);
   if (addressSource(subject) === 'kubernetes') yield* checkNodesHaveRanges('ipam.mode', facts);

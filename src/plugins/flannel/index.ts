@@ -31,8 +31,8 @@ function settings(objects: readonly KubeObject[]): NetworkSetting[] {
   const at = (...path: string[]): string | undefined => dig(network, ...path)?.toString();
   const ranges = (key: string): string[] => [at(key) ?? []].flat();
   return [
-    { what: 'pod range', path: 'podCidr', value: ranges('Network'), change: 'fixed' },
-    { what: 'IPv6 pod range', path: 'podCidrv6', value: ranges('IPv6Network'), change: 'fixed' },
+    { what: 'pod CIDR', path: 'podCidr', value: ranges('Network'), change: 'fixed' },
+    { what: 'IPv6 pod CIDR', path: 'podCidrv6', value: ranges('IPv6Network'), change: 'fixed' },
     { what: 'backend', path: 'flannel.backend', value: at('Backend', 'Type'), change: 'fixed' },
     { what: 'MTU', path: 'flannel.mtu', value: at('Backend', 'MTU'), change: 'disruptive' },
     { what: 'tunnel port', path: 'flannel.backendPort', value: at('Backend', 'Port'), change: 'disruptive' },

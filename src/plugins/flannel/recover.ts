@@ -30,7 +30,7 @@ export function recover(objects: readonly KubeObject[], chartVersion?: string): 
   if (!config || !agent) return undefined;
   const container = containerNamed(agent, 'kube-flannel');
   const text = textAt(config, 'data', NET_CONF) ?? '';
-  // Read by pattern, so that the ranges are checked even when the JSON is broken.
+  // Read by pattern, so that the CIDRs are checked even when the JSON is broken.
   const entry = (name: string): string | undefined =>
     new RegExp(`"${name}"\\s*:\\s*"?([^\\s",}]*)`, 'i').exec(text)?.[1];
   const fromEnvironment = mappingsAt(container, 'env').some(({ name }) => name === 'FLANNELD_KUBE_SUBNET_MGR');

@@ -33,7 +33,7 @@ export function podRanges({ values, defaults }: RuleInput): PodRange[] {
   });
 }
 
-/** Flannel hands out nothing itself: each node's range from Kubernetes must lie inside its network. */
+/** Flannel hands out nothing itself: each node's CIDR from Kubernetes must lie inside its network. */
 function* checkHoldsNodes(network: ParsedRange, { podCidrs = [], nodePodCidrs = {} }: ClusterFacts): Generator<Issue> {
   const { range, path, cidr } = network;
   const fits = (texts: string[]): boolean => parseRanges(texts).some((each) => contains(range, each));
@@ -43,17 +43,17 @@ function* checkHoldsNodes(network: ParsedRange, { podCidrs = [], nodePodCidrs = 
   const wanted = declared.map(({ text }) => text).join(' and ');
   const outside =
     strays.length > 0
-      ? `the ranges of ${someOf(strays.map(([name, cidrs]) => `${name} (${cidrs.join(', ')})`))}`
-      : `the cluster's pod range, ${podCidrs.join(' and ')}`;
+      ? `the CIDRs of ${someOf(strays.map(([name, cidrs]) => `${name} (${cidrs.join(', ')})`))}`
+      : `the cluster's pod CIDR, ${podCidrs.join(' and ')}`;
   yield {
     rule: 'outside-pod-range',
-    // A part of the cluster's range works until a node is given another part.
+    // A part of the cluster's CIDR works until a node is given another part.
     severity: strays.length === 0 && declared.some((each) => overlaps(each, range)) ? 'warning' : 'error',
     path,
-    message: `${nameOf(network)} does not hold ${outside}, and Flannel stops on a node whose range it does not hold.`,
+    message: `${nameOf(network)} does not hold ${outside}, and Flannel stops on a node whose CIDR it does not hold.`,
     hint: wanted
       ? `Set it to ${wanted}.`
-      : `Set it to the cluster's ${range.family} pod range, or to "" if there is none.`,
+      : `Set it to the cluster's ${range.family} pod CIDR, or to "" if there is none.`,
     wanted: wanted || undefined,
     found: cidr,
   };
@@ -63,10 +63,10 @@ function* checkNetworks(subject: RuleInput): Outcomes {
   const { facts } = subject;
   const ranges = podRanges(subject);
   if (ranges.length === 0)
-    yield { rule: 'missing-key', path: 'podCidr', message: 'Flannel has no range of either family.', hint: 'Set it.' };
+    yield { rule: 'missing-key', path: 'podCidr', message: 'Flannel has no CIDR of either family.', hint: 'Set it.' };
   yield* checkPodRanges(ranges, facts);
   yield* checkNodesHaveRanges('podCidr', facts);
-  if (!facts.podCidrs) yield lacking('outside-pod-range', "the cluster's pod range", '--pod-cidr');
+  if (!facts.podCidrs) yield lacking('outside-pod-range', "the cluster's pod CIDR", '--pod-cidr');
   for (const network of parsed(ranges)) {
     const family = network.path === RANGE_KEYS.IPv4 ? 'IPv4' : 'IPv6';
     if (network.range.family !== family) yield wrongFamily(network, family);
@@ -76,7 +76,7 @@ function* checkNetworks(subject: RuleInput): Outcomes {
         rule: 'block-size',
         path: network.path,
         message: `${network.cidr} is too small for Flannel.`,
-        hint: `Use a /${LONGEST_PREFIX[family]} or a larger range.`,
+        hint: `Use a /${LONGEST_PREFIX[family]} or a larger CIDR.`,
       };
   }
 }

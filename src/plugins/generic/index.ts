@@ -35,7 +35,7 @@ const recognition: Recognition = {
 
 export const generic: Plugin = {
   name: 'generic',
-  title: 'the network plugin',
+  title: 'the CNI plugin',
   recognition,
   configuration,
   bootstrap,

@@ -118,9 +118,9 @@ export function jobObjects(setup: JobSetup): KubeObject[] {
       ...Kinds.job,
       metadata,
       spec: {
-        // The Job goes with its rights. If it stayed, a second apply would bring back the binding and run nothing.
+        // The Job goes with its permissions. If it stayed, a second apply would bring back the binding and run nothing.
         ttlSecondsAfterFinished: 0,
-        // A run that was killed is resumed. One that has ended by itself has given up its rights.
+        // A run that was killed is resumed. One that has ended by itself has given up its permissions.
         podFailurePolicy: { rules: [{ action: 'FailJob', onExitCodes: { operator: 'In', values: [1, 2, 3, 4] } }] },
         backoffLimit: 20,
         template: { metadata: { labels }, spec: podSpecOf(setup, digest) },

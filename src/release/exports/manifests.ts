@@ -61,7 +61,7 @@ function* caveats(rendered: RenderedRelease): Generator<Problem> {
     yield {
       rule: 'export-placeholder-crds',
       message: 'The CRDs are placeholders, which the operator replaces. Applying the export again puts them back.',
-      hint: 'For a host that applies its manifests again and again, as k3s does, export with --chart upstream.',
+      hint: 'For a tool that applies its manifests again and again, as k3s does, export with --chart upstream.',
     };
   }
   const hooks = rendered.objects.filter(isHook);
@@ -83,7 +83,7 @@ function* caveats(rendered: RenderedRelease): Generator<Problem> {
   }
 }
 
-/** The objects of a first install, for a host that applies plain manifests. */
+/** The objects of a first install, for a tool that applies plain manifests. */
 export function exportManifests(rendered: RenderedRelease, options: ExportOptions): Exported {
   const all = [...rendered.crds, ...rendered.objects.filter(isInstalled)];
   const crds = all.filter(isCrd);

@@ -10,7 +10,7 @@ export interface ExportOptions {
   hasUserRenderer?: boolean;
   /** With every part unread when nothing is known of the cluster. */
   snapshot: Snapshot;
-  /** The repository in which the host finds a chart that was read from this machine. */
+  /** The repository in which the target tool finds a chart that was read from this machine. */
   publishedAt?: string;
   includeSecrets: boolean;
   valuesSecret?: string;
@@ -42,7 +42,7 @@ export function namespaceFor({ namespace }: ReleaseName): KubeObject | undefined
   return { ...Kinds.namespace, metadata: { name: namespace, labels: PRIVILEGED } };
 }
 
-/** For a host that can only have Helm create the namespace, with no labels. */
+/** For a tool that can only have Helm create the namespace, with no labels. */
 export function unlabelledNamespace(rendered: RenderedRelease, { snapshot }: ExportOptions, host: string): Problem[] {
   const { namespace, objects, profile } = rendered;
   const isOpen = [...snapshot.namespaces, ...objects].some(

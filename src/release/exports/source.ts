@@ -3,7 +3,7 @@ import { shownUrls } from '../../common/secrets.ts';
 import type { Problem } from '../../model/index.ts';
 import type { ExportOptions } from './shared.ts';
 
-/** The repository from which a host fetches the chart by its name. */
+/** The repository from which Flux or Cluster API fetches the chart by its name. */
 export interface Repository {
   /** Absent for a chart that exists only on this machine, as far as is known. */
   url?: string;
@@ -32,7 +32,7 @@ export function repositoryOf(options: ExportOptions, rendered: RenderedRelease):
   }
   if (url === shown) return { url, findings: [] };
   const message = `The credentials in the address of ${url} were left out.`;
-  const hint = 'Give them to the host in a Secret of its own.';
+  const hint = 'Put them in a Secret, and refer to it in the exported object.';
   return { url, findings: [{ rule: 'export-repo-credentials', message, hint }] };
 }
 

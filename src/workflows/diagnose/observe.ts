@@ -103,7 +103,7 @@ export async function observe(
   if (!hasRead(snapshot, 'nodes'))
     throw refusal({
       rule: 'missing-rights',
-      message: 'Missing rights: this user may not list nodes.',
+      message: 'Missing RBAC permissions: this user may not list nodes.',
       hint: 'Grant the read-only role of docs/drift.md.',
     });
   const roles = rolesAmong(workloads.flat(), plugins, known);

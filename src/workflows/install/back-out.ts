@@ -24,7 +24,7 @@ export async function backOutOfDeletion(
     await cluster.delete(ref, { propagationPolicy: 'Orphan' });
     await pollUntil(runtime, async () =>
       (await cluster.get(ref))?.metadata.finalizers?.includes('orphan')
-        ? `for Kubernetes to set free what ${id} owns`
+        ? `for Kubernetes to orphan what ${id} owns`
         : undefined,
     );
     await cluster.patch(ref, { metadata: { finalizers: null } }).catch(absentIfNotFound);

@@ -16,7 +16,7 @@ export const UNPROVEN: Proof = { findings: [], notChecked: [NO_TRAFFIC], verifie
 
 function untested({ message, evidence }: Pick<Problem, 'message' | 'evidence'>): Problem {
   const hint =
-    'Run `cnistrap verify` once that is mended; --image names another busybox image. --no-verify skips the test.';
+    'Run `cnistrap verify` once that is fixed; --image names another busybox image. --no-verify skips the test.';
   return { rule: 'traffic-not-tested', message: `Traffic was not tested. ${message}`, hint, evidence };
 }
 

@@ -120,7 +120,7 @@ export async function checkExtraObjects(
     })),
   );
   const unchecked = open.filter((extra) => !formOf(extra)).map(({ object }) => idOf(object));
-  const reason = `no schema is at hand for ${someOf(unchecked, 5)}, which the API server checks when they are applied`;
+  const reason = `no schema is available for ${someOf(unchecked, 5)}, which the API server checks when they are applied`;
   return {
     ...joinVerdicts<Problem>({
       findings: [...offline, ...trials.flatMap(({ problem }) => problem ?? []), ...ofCrds],

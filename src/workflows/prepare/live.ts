@@ -189,7 +189,7 @@ export async function missingRights(cluster: Cluster, context: Context): Promise
   const missing = (
     await inBatches([...accesses], async ([name, access]) => ((await cluster.can(access)) ? [] : name))
   ).flat();
-  const message = `Missing rights: this user may not ${someOf(missing, 12)}.`;
+  const message = `Missing RBAC permissions: this user may not ${someOf(missing, 12)}.`;
   return missing.length > 0 ? [{ rule: 'missing-rights', message, hint: RIGHTS_HINT }] : [];
 }
 

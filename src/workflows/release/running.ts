@@ -13,7 +13,7 @@ import { notInstalled, versionOfChart, type Wanted } from '../../release/running
 import { readRecord } from './record.ts';
 import { findReleases, readRevision } from './revisions.ts';
 
-/** With rights in some namespaces only, Helm's records are looked for where the network plugin is. */
+/** With permissions in some namespaces only, Helm's records are looked for where the CNI plugin is. */
 async function releasesIn(
   cluster: Cluster,
   namespaces: () => Promise<(string | undefined)[]>,
@@ -78,7 +78,7 @@ export async function requireRunning(cluster: Cluster, wanted: Wanted): Promise<
   const inventory = await takeInventory(cluster);
   const running = await namedRunning(cluster, inventory, wanted);
   if (running) return running;
-  const message = "Missing rights: this user may not list Helm's Secrets.";
+  const message = "Missing RBAC permissions: this user may not list Helm's Secrets.";
   throw inventory.unread.includes(Kinds.secret.kind)
     ? refusal({ rule: 'missing-rights', message, hint: RIGHTS_HINT })
     : notInstalled();
@@ -148,6 +148,6 @@ export async function namedRunning(
   if (!running) return undefined;
   const { release = running.release, namespace = running.namespace } = wanted;
   if (isSameRelease(running, { release, namespace })) return running;
-  const message = `The network plugin is ${describeRelease(running)}, not ${release} in ${namespace}.`;
+  const message = `The CNI plugin is ${describeRelease(running)}, not ${release} in ${namespace}.`;
   throw refusal({ rule: 'release-conflict', message, hint: 'Leave out --release and --namespace.' });
 }

@@ -91,7 +91,7 @@ async function checkOperatorAccepts(
   const mend = running.revisions.some(({ status }) => status === 'superseded')
     ? `run \`cnistrap rollback${flag}\``
     : `run \`cnistrap install${flag}\` with other values`;
-  throw refusal({ ...fatal, hint: `It cannot take the network down until that is mended. First ${mend}.` });
+  throw refusal({ ...fatal, hint: `It cannot take the network down until that is fixed. First ${mend}.` });
 }
 
 function recordOf(running: RunningRelease, crds: string[], runtime: Runtime): HandOver {

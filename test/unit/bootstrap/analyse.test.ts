@@ -37,7 +37,7 @@ describe('a deadlock', () => {
     expect(finding).toMatchObject({ severity: 'error', hint: expect.stringContaining('--target Job/make-certs') });
   });
 
-  it('names the values that mend a hook under Helm 3', () => {
+  it('names the values that fix a hook under Helm 3', () => {
     const chartValues = { tolerations: [], tls: { certs: { tolerations: [], hostNetwork: false } } };
     const [finding] = analysed(chart, fresh, { helmMajor: 3, named: ['Job/make-certs'], chartValues }).findings;
     expect(finding.path).toBe('tls.certs.hostNetwork');
@@ -207,7 +207,7 @@ const cases = {
     [node('n1', { taints: [{ key: 'node.cilium.io/agent-not-ready', effect: 'NoSchedule' }] }), kubeProxy],
     ['warning plugin-leftovers'],
   ],
-  'no pod range': [[agent], [node('n1', { spec: { podCIDR: undefined } }), kubeProxy], ['warning no-pod-range']],
+  'no pod CIDR': [[agent], [node('n1', { spec: { podCIDR: undefined } }), kubeProxy], ['warning no-pod-range']],
   'a node whose kubelet is silent': [
     [agent],
     [...fresh, node('n3', { status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } })],

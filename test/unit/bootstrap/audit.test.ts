@@ -36,7 +36,7 @@ it('lists what is added and removed, but no hook', () => {
   ]);
 });
 
-it('marks wildcards, secret access and ways to gain rights', () => {
+it('marks wildcards, secret access and ways to gain permissions', () => {
   const rbac = (kind, name, more) => object('rbac.authorization.k8s.io/v1', kind, name, more);
   const bind = (kind, name) =>
     rbac(kind, name, {

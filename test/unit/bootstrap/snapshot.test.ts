@@ -35,7 +35,7 @@ describe('facts', () => {
     ["k3s's default", [k3s()], ['10.42.0.0/16']],
     ["nodes' slices alone", [node('n1')], undefined],
     ['nothing', [node('n1', { spec: { podCIDR: undefined } }), kubeadm({})], []],
-  ])('takes the pod range from %s', (_, objects, expected) => {
+  ])('takes the pod CIDR from %s', (_, objects, expected) => {
     expect(facts(...objects).podCidrs).toEqual(expected);
   });
 
@@ -69,7 +69,7 @@ describe('facts', () => {
     expect(clusters.map((objects) => facts(...objects).kubeProxy)).toEqual([true, false, false, true, false]);
   });
 
-  it('falls back on the address of the kubernetes Service for the service range', () => {
+  it('falls back on the address of the kubernetes Service for the service CIDR', () => {
     expect(facts(...service('default/kubernetes', [], { clusterIP: '10.96.0.1' })).serviceCidrs).toEqual([
       '10.96.0.1/32',
     ]);

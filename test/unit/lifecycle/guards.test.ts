@@ -189,7 +189,7 @@ test.each([
   ['Calico v3.32 to v3.33', move('calico', 'tigera-operator', 'v3.32.1', 'v3.33.0'), ['breaking-upgrade']],
   ['a minor whose notes are not known', move('calico', 'tigera-operator', 'v3.33.0', 'v3.34.0'), ['breaking-upgrade']],
   [
-    'new CRDs that are not at hand',
+    'new CRDs that are not available',
     { ...move('calico', 'tigera-operator', 'v3.32.0', 'v3.32.1'), rendered: {} },
     ['crds-outdated'],
   ],

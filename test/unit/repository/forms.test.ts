@@ -358,7 +358,7 @@ describe('values that are not known', () => {
   test.each([
     ['a switch that another needs', `${UI}    enabled: ${variable('RELAY')}`],
     [
-      'a pool that a range must hold',
+      'a pool that a CIDR must hold',
       `routingMode: native\nipv4NativeRoutingCIDR: 10.9.0.0/16\nipam: {operator: {clusterPoolIPv4PodCIDRList: [${variable('A')}]}}`,
     ],
     ['a whole block', 'hubble:\n  ui: {enabled: true}\n  relay: {{ toJson .relay }}'],

@@ -17,7 +17,7 @@ let proxy;
 let operator;
 
 beforeAll(async () => {
-  lab = await startLab({ simulated: true, kubeProxy: true, kubeadmConfig: true });
+  lab = await startLab({ simulated: true, kubeProxy: true, kubeadmConfig: true, watchCache: false });
   [proxy, operator] = [await startFaultProxy(lab), await startStandInOperator(lab, { speed: 200 })];
 });
 afterEach(async () => {

@@ -64,7 +64,7 @@ function startEtcd(parts: Parts): Promise<void> {
     'election-timeout': 500,
     'unsafe-no-fsync': true,
     // Before 3.4.31 the API server cannot ask etcd for progress, and needs these notices to start a watch.
-    'experimental-watch-progress-notify-interval': '500ms',
+    'experimental-watch-progress-notify-interval': parts.options.watchCache === false ? undefined : '500ms',
   });
 }
 
@@ -85,6 +85,7 @@ export async function startApiServer(parts: Parts): Promise<void> {
     'service-account-signing-key-file': 'service-accounts.key',
     'service-cluster-ip-range': layout.serviceSubnet,
     'allow-privileged': true,
+    'watch-cache': options.watchCache,
     'feature-gates': options.admissionPolicies && 'MutatingAdmissionPolicy=true',
     'runtime-config': options.admissionPolicies && 'admissionregistration.k8s.io/v1beta1=true',
     'kubelet-preferred-address-types': 'InternalIP',

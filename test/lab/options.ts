@@ -28,6 +28,8 @@ export interface LabOptions {
   podSecurity?: 'privileged' | 'baseline' | 'restricted';
   /** Serve MutatingAdmissionPolicy, which Calico's native CRDs need. Default: off. */
   admissionPolicies?: boolean;
+  /** `false` makes a lab cheaper where CRDs come and go all the time. */
+  watchCache?: boolean;
   /** Archives in the folder CNISTRAP_LAB_IMAGES, with or without `.tar`, to load on every node. */
   images?: string[];
 }

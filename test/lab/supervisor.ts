@@ -28,7 +28,9 @@ export class Supervisor {
   constructor(layout: Layout) {
     const command = scriptCommand('supervisor-main.ts', JSON.stringify(layout));
     const [file, ...args] = layout.simulated ? command : ['unshare', '--net', ...command];
-    const env = { PATH: `${join(layout.folder, 'bin')}:${process.env.PATH}:/usr/sbin:/sbin`, HOME: layout.folder };
+    const PATH = `${join(layout.folder, 'bin')}:${process.env.PATH}:/usr/sbin:/sbin`;
+    // Tests are short of processor time, not of memory.
+    const env = { PATH, HOME: layout.folder, GOGC: '300' };
     this.#folder = layout.folder;
     // In a session of its own, so that a signal to the terminal's process group cannot stop the clean-up.
     this.#child = spawn(file, args, { env, detached: true, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });

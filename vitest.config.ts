@@ -1,6 +1,16 @@
 import { defineConfig } from 'vitest/config';
 
 const minutes = 60_000;
+/** Left to `npm run test:full`, so that CI stays short. Other files trim their own matrices by `fullRun`. */
+const FULL_RUN_ONLY = [
+  'calico-lifecycle',
+  'chart-helm',
+  'credentials',
+  'faults',
+  'guards',
+  'plan-differential',
+  'scheduling',
+];
 
 export default defineConfig({
   test: {
@@ -19,6 +29,7 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
+          exclude: process.env.CNISTRAP_TEST_FULL === '1' ? [] : FULL_RUN_ONLY.map((name) => `**/${name}.test.ts`),
           globalSetup: 'test/support/setup-e2e.ts',
           testTimeout: 6 * minutes,
           hookTimeout: 6 * minutes,

@@ -1,4 +1,4 @@
-import type { KubeObject, Release, Revision, StoredRelease } from '../model/index.ts';
+import type { KubeObject, Release, ReleaseName, Revision, StoredRelease } from '../model/index.ts';
 import { refOf } from './objects.ts';
 
 export function isPending({ status }: Revision): boolean {
@@ -43,6 +43,29 @@ export function isCompanion({ labels }: Revision): boolean {
 
 /** On revisions that `adopt` copied to a new release name: the name that they had. */
 export const MOVED_FROM = 'cnistrap/moved-from';
+
+/** The label stays for good, so it alone would not tell a later release that was given the old name. */
+function isCopyOf(copy: Revision, original: Revision): boolean {
+  return (
+    copy.labels[MOVED_FROM] === original.release &&
+    copy.number === original.number &&
+    copy.createdAt >= original.createdAt &&
+    noteOn(copy)?.fingerprint === noteOn(original)?.fingerprint
+  );
+}
+
+/** A change of name that was cut off, and has left this release's revisions under both names. */
+export function unfinishedRename(
+  releases: readonly Release[],
+  name: ReleaseName,
+): { from: Release; to: Release } | undefined {
+  const neighbours = releases.filter(({ namespace }) => namespace === name.namespace);
+  const copies = (to: Release, from: Release): boolean =>
+    to.revisions.some((copy) => from.revisions.some((original) => isCopyOf(copy, original)));
+  return neighbours
+    .flatMap((from) => neighbours.map((to) => ({ from, to })))
+    .find(({ from, to }) => from !== to && [from.release, to.release].includes(name.release) && copies(to, from));
+}
 
 export function revisionIn(secret: KubeObject): Revision {
   const { labels = {}, namespace = '', creationTimestamp = '' } = secret.metadata;

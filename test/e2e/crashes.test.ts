@@ -4,8 +4,8 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { startLab } from '../lab/index.ts';
 import { cnistrapPath } from '../support/cnistrap.ts';
 import { killAfter, startFaultProxy } from '../support/fault-proxy.ts';
-import { eventually, fullRun, helmMajors, helmPath, labnetProfile, tempFolder } from '../support/index.ts';
-import { history, LEASE_PATH, onLab, remove, uidsOf, wipe } from '../support/on-lab.ts';
+import { eventually, fullRun, helmMajors, helmPath, labnetChart, labnetProfile, tempFolder } from '../support/index.ts';
+import { hintedCommands, history, LEASE_PATH, onLab, remove, uidsOf, wipe } from '../support/on-lab.ts';
 
 const INSTALL = ['install', '--profile', labnetProfile];
 let lab;
@@ -113,6 +113,30 @@ describe.each(helmMajors)('under Helm %i', (helm) => {
         expect(result.report.handOver).toMatchObject({ release: 'network', profile: 'labnet' });
       },
     });
+  });
+
+  test.runIf(fullRun || helm === 4)('a rename that was cut off stops other commands, and is finished', async () => {
+    await fresh();
+    const rename = ['adopt', '--release', 'network', '--yes'];
+    expect(await killed(({ url }) => url.includes('/secrets'), rename, helm)).toBe(true);
+    await remove(lab, LEASE_PATH);
+    await lab.helm(
+      helm,
+      'upgrade',
+      'network',
+      labnetChart,
+      '-n',
+      'labnet',
+      '--reuse-values',
+      '--set=podLabels.by=helm',
+    );
+    for (const args of [['install'], ['uninstall', '--yes']]) {
+      const refused = await run(args);
+      expect([refused.rules, hintedCommands(refused)]).toEqual([['release-conflict'], [rename]]);
+    }
+    await expectDeployed(await run(rename), 0);
+    expect(await history(lab)).toEqual(['network 1 superseded', 'network 2 superseded', 'network 3 deployed']);
+    expect(await podLabels()).toMatchObject({ by: 'helm' });
   });
 
   test.runIf(fullRun)('so is an uninstall', slow, async () => {

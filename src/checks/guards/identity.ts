@@ -3,8 +3,8 @@ import { dig } from '../../common/data.ts';
 import { someOf } from '../../common/text.ts';
 import { idOf } from '../../manifests/objects.ts';
 import { describeRelease, isSameRelease, releaseOwning } from '../../manifests/ownership.ts';
-import { isCompanion, isPending, MOVED_FROM, noteOn } from '../../manifests/revisions.ts';
-import type { ChosenChart, Plugin, Problem } from '../../model/index.ts';
+import { isCompanion, isPending, MOVED_FROM, noteOn, unfinishedRename } from '../../manifests/revisions.ts';
+import type { ChosenChart, Plugin, Problem, Release } from '../../model/index.ts';
 import { agentsAmong, isKnown, workloadsOf } from '../../patch/roles.ts';
 import type { ClusterState, Context } from '../context.ts';
 import { changesRelease } from './writes.ts';
@@ -90,14 +90,25 @@ export function collisions({ request, state, rendered }: Context): Problem[] {
   return [{ rule: 'release-conflict', object: ids[0], message, hint }];
 }
 
+export function renameToFinish({ from, to }: { from: Release; to: Release }): Problem {
+  return {
+    rule: 'release-conflict',
+    message: `The renaming of ${describeRelease(from)} to ${to.release} was begun, and Helm lists both.`,
+    hint: `Finish it with \`cnistrap adopt --release ${to.release} --yes\`.`,
+  };
+}
+
 export function unfinishedRelease(context: Context): Problem[] {
-  const { running, live } = context.state;
+  const { running, live, inventory } = context.state;
   if (!running) return [];
   const { latest, record } = running;
   if (latest.status === 'uninstalling' || record?.state === 'uninstalling') {
     const hint = UNINSTALL_HINT;
     return [{ rule: 'uninstall-unfinished', message: `An uninstall of ${describeRelease(running)} was begun.`, hint }];
   }
+  const rename = unfinishedRename(inventory.releases, running);
+  if (rename && !(context.request.mode === 'adopt' && isSameRelease(rename.to, context.rendered)))
+    return [renameToFinish(rename)];
   if (record?.paused && changesRelease(context)) {
     const message = `The operator has been paused since ${record.paused.since}, and this run would change the release.`;
     return [{ rule: 'paused', message, hint: 'Run `cnistrap resume` first.' }];

@@ -106,7 +106,7 @@ export async function applyAll(
 
   await repairPending(cluster, running, runtime);
   await prepareNamespace(cluster, rendered, live.entries, runtime.progress);
-  if (request.mode === 'adopt') await takeOver(cluster, rendered, live.entries, running);
+  if (request.mode === 'adopt') await takeOver(cluster, rendered, approved.state);
   await backOutOfDeletion(cluster, approved, runtime);
   const record = { ...recordFor(approved, runtime), state: 'installing' } as const;
   const unsynced = live.entries.some(({ assumed }) => assumed) || undefined;

@@ -1,7 +1,8 @@
+import type { ClusterState } from '../../checks/context.ts';
 import { unlessItExists } from '../../common/errors.ts';
 import { isSameRelease, KEEP_POLICY, ownershipMarks } from '../../manifests/ownership.ts';
-import { MOVED_FROM } from '../../manifests/revisions.ts';
-import type { Cluster, ReleaseName, ReleaseObject, RunningRelease } from '../../model/index.ts';
+import { MOVED_FROM, unfinishedRename } from '../../manifests/revisions.ts';
+import type { Cluster, ReleaseName } from '../../model/index.ts';
 import { inBatches } from '../api.ts';
 import { copyRevision } from '../release/revisions.ts';
 
@@ -9,10 +10,9 @@ import { copyRevision } from '../release/revisions.ts';
 export async function takeOver(
   cluster: Cluster,
   name: ReleaseName,
-  entries: readonly ReleaseObject[],
-  running: RunningRelease | undefined,
+  { running, inventory, live: { entries } }: ClusterState,
 ): Promise<void> {
-  const renamed = running && !isSameRelease(running, name) ? running : undefined;
+  const renamed = running && !isSameRelease(running, name) ? running : unfinishedRename(inventory.releases, name)?.from;
   for (const revision of renamed?.revisions ?? []) {
     await copyRevision(cluster, revision, name.release, { [MOVED_FROM]: revision.release }).catch(unlessItExists);
   }

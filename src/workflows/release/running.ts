@@ -2,7 +2,7 @@ import { absentIfForbidden, RIGHTS_HINT, refusal } from '../../common/errors.ts'
 import { Kinds } from '../../manifests/kinds.ts';
 import { crdNameOf, refIn } from '../../manifests/objects.ts';
 import { describeRelease, isSameRelease, releaseOwning } from '../../manifests/ownership.ts';
-import { currentRevision, descendsFromOurs, isCompanion, noteOn } from '../../manifests/revisions.ts';
+import { currentRevision, descendsFromOurs, isCompanion, noteOn, unfinishedRename } from '../../manifests/revisions.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { replicasOf } from '../../manifests/workloads.ts';
 import type { Cluster, HandOver, Inventory, Query, Release, RunningRelease } from '../../model/index.ts';
@@ -70,7 +70,10 @@ export async function findRunning(
   const release = [ownRelease(inventory), ...owners, ...named]
     .map((name) => installed.find((each) => isSameRelease(name, each)))
     .find(Boolean);
-  return release && readRunning(cluster, release, inventory.record);
+  const rename = release && unfinishedRename(installed, release);
+  // Until a rename is finished the old name counts, unless Helm has since deployed under the new one.
+  const current = rename ? (rename.to.latest.number > rename.from.latest.number ? rename.to : rename.from) : release;
+  return current && readRunning(cluster, current, inventory.record);
 }
 
 /** The running release for a command that acts on it, which must be the one that was named, if one was. */

@@ -1,4 +1,5 @@
 import { otherControllers } from '../../checks/guards/controllers.ts';
+import { renameToFinish } from '../../checks/guards/identity.ts';
 import { throwIfRefused } from '../../checks/policy.ts';
 import { dig } from '../../common/data.ts';
 import { refusal } from '../../common/errors.ts';
@@ -7,6 +8,7 @@ import { reduceDaemonSet } from '../../kube/snapshot/reduce.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { findObject, idOf, isCrd, isCustomResource, refIn, refOf } from '../../manifests/objects.ts';
 import { describeRelease, isKept, releaseOwning } from '../../manifests/ownership.ts';
+import { unfinishedRename } from '../../manifests/revisions.ts';
 import { readObjects } from '../../manifests/stream.ts';
 import { replicasOf } from '../../manifests/workloads.ts';
 import type {
@@ -27,6 +29,7 @@ import { bareRecord, describes, timestamp } from '../../release/record.ts';
 import { goalOfRelease, profileOf, type Wanted } from '../../release/running.ts';
 import { inBatches, type Session } from '../api.ts';
 import { readControllers } from '../prepare/live.ts';
+import { findReleases } from '../release/revisions.ts';
 import { findRunning, requireRunning, takeInventory } from '../release/running.ts';
 import { listView } from '../wait.ts';
 
@@ -149,6 +152,8 @@ export async function planRemoval(wanted: Wanted & { policy: Policy }, session: 
 
   const running = await requireRunning(cluster, wanted);
   const { release, namespace, plugin, objects, stored } = running;
+  const rename = unfinishedRename(await findReleases(cluster, namespace), running);
+  if (rename && running.record?.state !== 'uninstalling') throw refusal(renameToFinish(rename));
   const locate = (object: KubeObject): ObjectRef => refIn(namespace, object);
   const live = (await inBatches(objects, (object) => cluster.get(locate(object)))).flatMap((object) => object ?? []);
   throwIfRefused(otherControllers(running, live, await readControllers(cluster)), wanted.policy);

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const minutes = 60_000;
@@ -14,6 +15,8 @@ const FULL_RUN_ONLY = [
 
 export default defineConfig({
   test: {
+    // By default one core is left idle, which on two cores is half.
+    maxWorkers: availableParallelism(),
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 1 * minutes } },
       {

@@ -7,7 +7,7 @@ const INDENT = 'Check the indentation, and put quotes around any value that hold
 const CAUSES: Partial<Record<ErrorCode, [cause: string, hint: string]>> = {
   TAB_AS_INDENT: ['a tab is used to indent', 'Indent with spaces.'],
   BAD_INDENT: ['the indentation does not line up, or a bracket is not closed', INDENT],
-  BLOCK_AS_IMPLICIT_KEY: ['there is a key where a value should', INDENT],
+  BLOCK_AS_IMPLICIT_KEY: ['there is a key where a value should be', INDENT],
   MULTILINE_IMPLICIT_KEY: ['a key runs over several lines', 'Check that each key is followed by a colon and a space.'],
   MISSING_CHAR: ['a quote, colon, comma or bracket is missing', 'Check this line and the one before.'],
   BAD_DQ_ESCAPE: ['a backslash starts an escape that does not exist', 'Use single quotes, or double the backslash.'],

@@ -53,7 +53,7 @@ describe('odd input', () => {
   test.each([
     ['a:\n\tb: 1', 'yaml-syntax', 2, /tab/],
     ['a: [1,\nb: 2\nc: 3', 'yaml-syntax', 2, /bracket/],
-    ['a: 1\nb: c: d', 'yaml-syntax', 2, /key stands/],
+    ['a: 1\nb: c: d', 'yaml-syntax', 2, /a key where a value/],
     ['a: 1\nb: \u001b[31m', 'yaml-syntax', 2, /control character/],
     ['```yaml\na: 1\n```', 'yaml-syntax', 1, /Markdown/],
     ['// ours\n{"a": 1,\n"b": 2}', 'yaml-syntax', 1, /comment/],

@@ -10,6 +10,7 @@ const FULL_RUN_ONLY = [
   'faults',
   'guards',
   'plan-differential',
+  'planted-before',
   'scheduling',
 ];
 

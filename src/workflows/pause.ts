@@ -1,5 +1,5 @@
 import { dig } from '../common/data.ts';
-import { refusal } from '../common/errors.ts';
+import { CnistrapError, failure, refusal } from '../common/errors.ts';
 import { count } from '../common/text.ts';
 import { rolloutOf } from '../kube/rollout.ts';
 import { Kinds } from '../manifests/kinds.ts';
@@ -89,6 +89,23 @@ export async function pause(wanted: Wanted, session: Session): Promise<PauseResu
   return { operator: idOf(ref), handOver: record };
 }
 
+/** The pause is over by now, so another `resume` would only wait again. */
+async function awaitOperator(cluster: Cluster, ref: ObjectRef, runtime: Runtime): Promise<void> {
+  let rollout = { ready: false, state: 'it could not be read' };
+  await pollUntil(runtime, async () => {
+    rollout = rolloutOf(await cluster.get(ref));
+    return rollout.ready ? undefined : `${idOf(ref)}: ${rollout.state}`;
+  }).catch((error: unknown) => {
+    if (!(error instanceof CnistrapError) || error.finding.rule !== 'timed-out') throw error;
+    throw failure({
+      rule: 'timed-out',
+      object: idOf(ref),
+      message: `${error.message} The pause is over, but the operator is not running (${rollout.state}).`,
+      hint: 'Run `cnistrap doctor` to see why. If a failed upgrade has changed the operator, `cnistrap install` repairs it.',
+    });
+  });
+}
+
 export async function resume(wanted: Wanted, session: Session): Promise<PauseResult> {
   const { cluster, runtime } = session;
   const { ref, record } = await changeOperator(wanted, session, async (operator) => {
@@ -101,9 +118,6 @@ export async function resume(wanted: Wanted, session: Session): Promise<PauseRes
     return resumed;
   });
 
-  await pollUntil(runtime, async () => {
-    const { ready, state } = rolloutOf(await cluster.get(ref));
-    return ready ? undefined : `${idOf(ref)}: ${state}`;
-  });
+  await awaitOperator(cluster, ref, runtime);
   return { operator: idOf(ref), handOver: record };
 }

@@ -4,6 +4,7 @@ import { ruleInputOf } from '../checks/engine.ts';
 import { otherPlugin } from '../checks/guards/identity.ts';
 import { guardsOfPlan, runGuards } from '../checks/guards/run.ts';
 import { hasWrites, repairsDrift } from '../checks/guards/writes.ts';
+import { explainKeptValues } from '../checks/kept-values.ts';
 import { applyPolicy, isRefused } from '../checks/policy.ts';
 import { joinChecks } from '../checks/rendered.ts';
 import { distinctBy } from '../common/collections.ts';
@@ -35,11 +36,11 @@ import { halfMoved } from '../release/images.ts';
 import { checkRelease, renderedRelease } from '../release/render.ts';
 import { underSubchart } from '../release/umbrella.ts';
 import { chooseValues, forHelm } from '../release/values.ts';
+import type { ChosenValues } from '../values/layers.ts';
 import { readCrds } from './prepare/crds.ts';
 import { checkExtraObjects } from './prepare/extras.ts';
 import { missingRights, readLiveObjects } from './prepare/live.ts';
 import { findRelease, readCluster } from './prepare/survey.ts';
-
 import { fetchChoice, selectTarget } from './prepare/target.ts';
 import { checkChartValues, criteriaFor } from './prepare/values.ts';
 
@@ -85,12 +86,11 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
       : reading;
   const { target, plugin, policy, ...ofVersion } = await selectTarget(asked, state, fetched, tools);
   const request = { ...asked, policy };
-  const conclude = (draft: Draft): Prepared => ({
-    ...applyPolicy(asked.measured ? joinChecks(draft, asked.measured) : draft, policy),
-    request,
-    state,
-    target,
-  });
+  const conclude = (draft: Draft, values?: ChosenValues): Prepared => {
+    const verdict = applyPolicy(asked.measured ? joinChecks(draft, asked.measured) : draft, policy);
+    const findings = values ? explainKeptValues(verdict.findings, { request, state }, values) : verdict.findings;
+    return { ...verdict, findings, request, state, target };
+  };
   const { chosen, profile, subchart } = target;
   if (!chosen || isRefused(ofVersion, policy)) return conclude(ofVersion);
 
@@ -120,7 +120,7 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
     subchart ? underSubchart(draft, subchart.key, ruleInputOf(criteria, {}).schema) : draft;
   const reason = 'there is no Helm to render the chart with';
   if (!helmVersion) ofValues.notChecked.push({ rule: 'render-failed', reason, flag: '--helm' });
-  if (!rendering || isRefused(ofValues, policy)) return conclude(ofValues);
+  if (!rendering || isRefused(ofValues, policy)) return conclude(ofValues, values);
 
   const { manifests, crds: ofSubcharts } = await rendering;
   const allCrds = distinctBy(
@@ -174,11 +174,11 @@ export async function prepare(asked: Request, source: ClusterSource, tools: Tool
     const drift =
       repairsDrift(context) || state.running?.record?.state === 'uninstalling' ? [] : driftFindings(state.live.entries);
     return {
-      ...conclude(joinVerdicts(draft, inPlace(joinVerdicts(ofCluster(), guarded)), { findings: drift })),
+      ...conclude(joinVerdicts(draft, inPlace(joinVerdicts(ofCluster(), guarded)), { findings: drift }), values),
       rendered,
       graph,
       extras,
     };
   }
-  return { ...conclude(joinVerdicts(draft, inPlace(joinVerdicts(ofCluster())))), rendered, graph, extras };
+  return { ...conclude(joinVerdicts(draft, inPlace(joinVerdicts(ofCluster()))), values), rendered, graph, extras };
 }

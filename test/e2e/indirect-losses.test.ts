@@ -150,6 +150,21 @@ describe.each(fullRun ? helmMajors : [4])('under Helm %i', (helm) => {
     expect(await run(['plan', '--detailed-exitcode'])).toMatchObject(DONE);
   });
 
+  test('a refused value that plain Helm left in the release is traced to its revision, with a way back', async () => {
+    const values = { 'values.yaml': 'helper: {nodeSelector: {}}' };
+    const helper = HELPER.replace('.Values.selector', '.Values.helper.nodeSelector');
+    const chart = await installed({ ...values, 'templates/helper.yaml': helper }, '--target', 'Deployment/helper');
+    await lab.helm(helm, 'upgrade', 'own', chart, '-n', 'kube-system', '--set', 'helper.nodeSelector.pool=typo');
+    const refused = await run(['install']);
+    expect(refused).toMatchObject({ exitCode: 1, rules: ['pod-unschedulable'] });
+    expect(refused.stdout).toContain('kept from revision 2 of release own');
+    expect(hintedCommands(refused)).toEqual([['rollback', '1']]);
+    expect(await run(['rollback', '1', '--timeout', '1m'])).toMatchObject(DONE);
+    const given = await run(['install', '--reuse-values', '--set', 'helper.nodeSelector.pool=typo']);
+    expect(given).toMatchObject({ exitCode: 1, rules: ['pod-unschedulable'] });
+    expect(given.stdout).not.toContain('kept from');
+  });
+
   test('L12: Helm does not outlive a cnistrap that is killed', async () => {
     await installed({ 'templates/hook.yaml': SLOW_HOOK });
     const killed = lab.run(cnistrapPath, ['upgrade', '--set', 'slow=true,note=old'], {

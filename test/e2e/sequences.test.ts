@@ -1,5 +1,5 @@
 // Random sequences of commands, kills and other people's changes, on a real API server with the stand-in operator.
-// CNISTRAP_SEQUENCES=FIRST-LAST chooses the seeds.
+// CNISTRAP_SEQUENCES chooses the seeds, as in 1-300 or 7,20-25.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { startLab } from '../lab/index.ts';
@@ -10,7 +10,12 @@ import { hintedCommands, history, LEASE_PATH, onLab, remove, wipe } from '../sup
 import { sequenceOf } from '../support/sequence-steps.ts';
 import { startStandInOperator } from '../support/stand-in-operator.ts';
 
-const [first, last = first] = (process.env.CNISTRAP_SEQUENCES ?? (fullRun ? '1-12' : '1-2')).split('-').map(Number);
+/** Each of these passes through a state that has only one way on. */
+const NARROW = '31,115,118';
+const seeds = (process.env.CNISTRAP_SEQUENCES ?? (fullRun ? `1-12,${NARROW}` : '1-2')).split(',').flatMap((range) => {
+  const [first, last = first] = range.split('-').map(Number);
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+});
 const MOST_HINTS = 6;
 let lab;
 let proxy;
@@ -100,7 +105,7 @@ function nextCommand(result, previous) {
   ];
 }
 
-test.each(Array.from({ length: last - first + 1 }, (_, index) => first + index))('sequence %i', async (seed) => {
+test.each(seeds)('sequence %i', async (seed) => {
   const { helm, steps } = sequenceOf(seed);
   const story = [`Helm ${helm}`];
   // What a killed command asked for may still come about later.

@@ -141,6 +141,7 @@ test.each(seeds)('sequence %i', async (seed) => {
       '--reuse-values',
       '--set-json',
       `installation.calicoNetwork.ipPools=${JSON.stringify(ipPools)}`,
+      ...args.filter((word, index) => word === '--allow' || args[index - 1] === '--allow'),
     ];
     if (result.exitCode === 0) args = [result.report.handOver?.paused ? 'resume' : 'install'];
     else args = nextCommand(result, args) ?? (begun.push('natOutgoing') && listingPools);

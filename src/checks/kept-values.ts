@@ -1,6 +1,6 @@
 import { stepsOf } from '../common/paths.ts';
 import { blocks } from '../common/verdicts.ts';
-import { noteOn } from '../manifests/revisions.ts';
+import { noteOn, wasDeployed } from '../manifests/revisions.ts';
 import type { Finding } from '../model/index.ts';
 import { type ChosenValues, layerGiving } from '../values/layers.ts';
 import type { Context } from './context.ts';
@@ -13,7 +13,7 @@ export function explainKeptValues(
   { layers, reusedFrom }: ChosenValues,
 ): Finding[] {
   if (!running || !reusedFrom || request.mode === 'rollback') return findings;
-  const checked = running.revisions.findLast((each) => noteOn(each) && /^(deployed|superseded)$/.test(each.status));
+  const checked = running.revisions.findLast((each) => noteOn(each) && wasDeployed(each));
   const wayBack =
     checked && checked !== running.current && !request.companion
       ? ` Or go back to the last revision that cnistrap deployed, with \`cnistrap rollback ${checked.number}\`.`

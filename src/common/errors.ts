@@ -67,6 +67,10 @@ export function orError<T>(work: () => T): T | CnistrapError {
   }
 }
 
+export function isTimeout(error: unknown): error is CnistrapError {
+  return error instanceof CnistrapError && error.finding.rule === 'timed-out';
+}
+
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof ApiError && statuses.includes(error.status);
 }

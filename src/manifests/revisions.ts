@@ -5,6 +5,10 @@ export function isPending({ status }: Revision): boolean {
   return status.startsWith('pending-');
 }
 
+export function wasDeployed({ status }: Revision): boolean {
+  return status === 'deployed' || status === 'superseded';
+}
+
 /** What cnistrap notes on each revision that it makes. */
 export interface RevisionNote {
   /** Of everything that went into it; equal fingerprints mean that there is nothing to do. */

@@ -2,7 +2,7 @@ import { badInput, refusal } from '../common/errors.ts';
 import { shownUrls } from '../common/secrets.ts';
 import { parseVersion } from '../common/versions.ts';
 import type { ReadinessTarget } from '../diagnosis/readiness.ts';
-import { isCompanion, isWhole, noteOn } from '../manifests/revisions.ts';
+import { isCompanion, isWhole, noteOn, wasDeployed } from '../manifests/revisions.ts';
 import type {
   ChartFiles,
   ChartIdentity,
@@ -49,7 +49,7 @@ export function revisionToRestore(
   { revisions, latest, current, record }: RunningRelease,
   asked: number | undefined,
 ): Revision {
-  const worked = revisions.filter(({ status }) => status === 'superseded' || status === 'deployed');
+  const worked = revisions.filter(wasDeployed);
   // A rollback that was cut short goes on to the same revision, and not one further back.
   const unfinished = record?.state === 'installing' ? noteOn(latest)?.rollbackTo : undefined;
   const number =

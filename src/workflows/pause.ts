@@ -1,5 +1,5 @@
 import { dig } from '../common/data.ts';
-import { CnistrapError, failure, refusal } from '../common/errors.ts';
+import { failure, isTimeout, refusal } from '../common/errors.ts';
 import { count } from '../common/text.ts';
 import { rolloutOf } from '../kube/rollout.ts';
 import { Kinds } from '../manifests/kinds.ts';
@@ -96,7 +96,7 @@ async function awaitOperator(cluster: Cluster, ref: ObjectRef, runtime: Runtime)
     rollout = rolloutOf(await cluster.get(ref));
     return rollout.ready ? undefined : `${idOf(ref)}: ${rollout.state}`;
   }).catch((error: unknown) => {
-    if (!(error instanceof CnistrapError) || error.finding.rule !== 'timed-out') throw error;
+    if (!isTimeout(error)) throw error;
     throw failure({
       rule: 'timed-out',
       object: idOf(ref),

@@ -1,5 +1,5 @@
 import { applyPolicy } from '../checks/policy.ts';
-import { CnistrapError, failure } from '../common/errors.ts';
+import { failure, isTimeout } from '../common/errors.ts';
 import { count, someOf } from '../common/text.ts';
 import { slimNode } from '../kube/snapshot/reduce.ts';
 import { hardTaints, NETWORK_UNAVAILABLE } from '../kube/taints.ts';
@@ -42,7 +42,7 @@ async function deleteAndAwait(cluster: Cluster, refs: readonly ObjectRef[], runt
     left = (await Promise.all(refs.map((ref) => cluster.get(ref)))).flatMap((object) => object ?? []);
     return left[0] && `for the deletion of ${held(left[0])}`;
   }).catch((error: unknown) => {
-    if (!(error instanceof CnistrapError) || error.finding.rule !== 'timed-out' || left.length === 0) throw error;
+    if (!isTimeout(error) || left.length === 0) throw error;
     throw failure({
       rule: 'finalizers-remain',
       message: `${error.message} ${count(left.length, 'object')} could not be deleted yet.`,

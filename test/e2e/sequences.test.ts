@@ -10,7 +10,7 @@ import { hintedCommands, history, LEASE_PATH, onLab, remove, wipe } from '../sup
 import { sequenceOf } from '../support/sequence-steps.ts';
 import { startStandInOperator } from '../support/stand-in-operator.ts';
 
-/** Each of these passes through a state that has only one way on. */
+/** Seeds that reach a dead end unless a hint names the way on. */
 const NARROW = '31,115,118';
 const seeds = (process.env.CNISTRAP_SEQUENCES ?? (fullRun ? `1-12,${NARROW}` : '1-2')).split(',').flatMap((range) => {
   const [first, last = first] = range.split('-').map(Number);

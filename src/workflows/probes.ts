@@ -33,6 +33,9 @@ const RETRY_MS = 25_000;
 const WRITE_MS = 5000;
 const GRACE_MS = 3000;
 
+/** `kubeadm init` ends before the controller manager has given each namespace its default service account. */
+const ACCOUNT_MS = 30_000;
+
 export interface ProbeOptions {
   /** Needs nothing beyond busybox. */
   image?: string;
@@ -56,6 +59,10 @@ export interface Probes {
   create(object: KubeObject): Promise<KubeObject>;
   /** Starts pods and waits for their reports. `workMs` is the most that a script may take. */
   gather(specs: ProbeSpec[], workMs: number): Promise<{ done: Pod[]; obstacles: Obstacle[] }>;
+}
+
+function lacksAccount(error: unknown): boolean {
+  return hasStatus(error, 403) && /serviceaccount "default" not found/.test(messageOf(error));
 }
 
 function hasReported(pod: Pod): boolean {
@@ -206,11 +213,20 @@ export async function withProbes<T>(
     writes.push(writing.catch(() => {}));
     return writing;
   };
-  const gather: Probes['gather'] = async (specs, workMs) =>
-    awaitReports(session, run, await Promise.all(specs.map((spec) => create(probePod(run, spec)))), {
-      startMs,
-      workMs,
-    });
+  const start = async (spec: ProbeSpec, limit = runtime.clock.now() + ACCOUNT_MS): Promise<KubeObject> => {
+    try {
+      return await create(probePod(run, spec));
+    } catch (error) {
+      if (!lacksAccount(error) || runtime.clock.now() > limit) throw error;
+      await runtime.clock.sleep(POLL_MS, runtime.signal);
+      return start(spec, limit);
+    }
+  };
+  const gather: Probes['gather'] = async (specs, workMs) => {
+    const started = await Promise.all(specs.map((spec) => start(spec)));
+    refused = undefined;
+    return awaitReports(session, run, started, { startMs, workMs });
+  };
   const cleanUp = (): Promise<Problem[]> => Promise.all(writes).then(() => remove(session, run, [...made]));
   try {
     run.ownerUid = (await create(probeOwner(run)).catch(() => undefined))?.metadata.uid;
@@ -220,8 +236,9 @@ export async function withProbes<T>(
   } catch (error) {
     const leftovers = await cleanUp();
     if (refused === undefined || runtime.signal.aborted) throw error;
-    const hint =
-      'Use a kubeconfig that may create pods and services there, or give --probe-namespace a namespace whose policies allow privileged pods.';
+    const hint = lacksAccount(error)
+      ? 'kube-controller-manager creates that service account. Check that it is running.'
+      : 'Use a kubeconfig that may create pods and services there, or give --probe-namespace a namespace whose policies allow privileged pods.';
     return {
       refusal: {
         rule: 'probe-failed',

@@ -21,6 +21,25 @@ it.runIf(needsRealNodes() && needsFullRun())(
   },
 );
 
+it.runIf(needsRealNodes())('probes wait for the default service account, as just after `kubeadm init`', async () => {
+  const lab = await startLab({ nodes: 1 });
+  onTestFinished(() => lab.stop());
+  const preflight = () => onLab(lab)(['preflight', '--profile', labnetProfile, '--image', busyboxImage]);
+  await lab.stopControllers();
+  await lab.kubectl('delete', 'serviceaccount', 'default', '--namespace=kube-system');
+  if (fullRun) expect((await preflight()).report.findings[0].hint).toContain('kube-controller-manager');
+
+  const refusals = async () =>
+    /^apiserver_request_total\{code="403".*resource="pods".*verb="POST".* (\d+)$/m.exec(
+      await lab.kubectl('get', '--raw', '/metrics'),
+    )?.[1];
+  const before = await refusals();
+  const running = preflight();
+  await eventually(async () => (await refusals()) !== before);
+  await lab.kubectl('create', 'serviceaccount', 'default', '--namespace=kube-system');
+  expect(await running).toMatchObject({ why: '', exitCode: 0 });
+});
+
 describe.runIf(needsRealNodes())('verify', () => {
   let lab: Lab;
   const command = ['verify', '--image', busyboxImage];

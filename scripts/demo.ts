@@ -2,7 +2,7 @@
 import { execa } from 'execa';
 import colors from 'picocolors';
 import { inheritedEnvironment } from '../test/lab/environment.ts';
-import { type Lab, startLab } from '../test/lab/index.ts';
+import { busyboxImage, type Lab, startLab } from '../test/lab/index.ts';
 import { eventually } from '../test/support/eventually.ts';
 
 const install = ['install', '--profile', 'charts/labnet/profile.yaml'];
@@ -19,7 +19,8 @@ async function show(lab: Lab, program: 'kubectl' | 'cnistrap', ...args: string[]
 }
 
 async function withRealNodes(lab: Lab): Promise<void> {
-  await show(lab, 'cnistrap', ...install);
+  // The nodes reach no registry, so the probes take the image that they have.
+  await show(lab, 'cnistrap', ...install, '--verify', '--image', busyboxImage);
   say('Both nodes are Ready.');
   await show(lab, 'kubectl', 'get', 'nodes');
 

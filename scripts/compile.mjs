@@ -41,8 +41,8 @@ export function buildBundle() {
 export function compile(outfile, { target = process, runtime } = {}) {
   const flags = [
     ...['--compile', '--bytecode', '--format=esm', '--splitting', '--minify'],
-    // A post-renderer's run is over before compiling its code to machine code would pay.
-    '--compile-jit-policy=128',
+    // In a post-renderer's short run, compiling to machine code pays only for the parser's hottest functions.
+    '--compile-jit-policy=16',
     // A folder that the tool is run in must not be able to set its variables or preload code.
     ...['--no-compile-autoload-dotenv', '--no-compile-autoload-bunfig'],
     ...(runtime ? [`--target=${bunPackage(target).split('/')[1]}`, `--compile-executable-path=${runtime}`] : []),

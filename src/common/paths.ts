@@ -8,12 +8,14 @@ export type Path = string | readonly PathStep[];
 /** In a spelled path, `[*]` stands for every entry of a list. */
 export const EVERY = -1;
 
-const parsePath = memoized((path: string): PathStep[] =>
-  Array.from(path.matchAll(/\[(\d+|\*)\]|(?:\\\.|[^.[])+/g), ([name, index]) => {
+const parsePath = memoized((path: string): PathStep[] => {
+  // Most of the hundreds of paths that rules read in a run are only words.
+  if (/^\w+(\.\w+)*$/.test(path)) return path.split('.');
+  return Array.from(path.matchAll(/\[(\d+|\*)\]|(?:\\\.|[^.[])+/g), ([name, index]) => {
     if (index === undefined) return name.replaceAll('\\.', '.');
     return index === '*' ? EVERY : Number(index);
-  }),
-);
+  });
+});
 
 export function stepsOf(path: Path): PathStep[] {
   return [...(typeof path === 'string' ? parsePath(path) : path)];

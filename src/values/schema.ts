@@ -3,10 +3,12 @@ import { dig } from '../common/data.ts';
 import { type Path, stepsOf } from '../common/paths.ts';
 import type { PathStep, Schema, Values } from '../model/index.ts';
 
-function lazily(keys: string[], schemaOf: (key: string) => Schema): Record<string, Schema> {
-  const [properties, once] = [{}, memoized(schemaOf)];
-  for (const key of keys) Object.defineProperty(properties, key, { enumerable: true, get: () => once(key) });
-  return properties;
+/** The keys of `properties`, each with a schema that is worked out when it is first read. */
+function lazily(properties: Record<string, unknown>, schemaOf: (key: string) => Schema): Record<string, Schema> {
+  const once = memoized(schemaOf);
+  return new Proxy(properties as Record<string, Schema>, {
+    get: (target, key: string) => (Object.hasOwn(target, key) ? once(key) : undefined),
+  });
 }
 
 /** A schema whose references are followed when they are first needed: most values reach a hundredth of it. */
@@ -18,14 +20,14 @@ export function dereferenced(schema: Schema, definitions: Record<string, Schema>
     ...target,
     items: items && follow(items),
     additionalProperties: others && follow(others),
-    properties: properties && lazily(Object.keys(properties), (key) => follow(properties[key] ?? {})),
+    properties: properties && lazily(properties, (key) => follow(properties[key] ?? {})),
   };
 }
 
 /** Undefined for a key that nothing reads. */
 export function childSchema(schema: Schema, step: PathStep): Schema | undefined {
   const wanted = typeof step === 'number' ? 'array' : 'object';
-  if (schema.enum || (schema.type && ![schema.type].flat().includes(wanted))) return undefined;
+  if (schema.enum || schema.type?.includes(wanted) === false) return undefined;
   if (typeof step === 'number') return schema.items ?? {};
   return (dig(schema.properties, step) as Schema | undefined) ?? ((schema.additionalProperties ?? {}) || undefined);
 }
@@ -47,13 +49,19 @@ export function refined(
   additions: Record<string, Schema>,
   extraKeys: Schema['properties'] = {},
 ): Schema {
-  const refine = (own: Schema, path: string, extra: Schema['properties'] = {}): Schema => {
+  const parents = new Set(
+    Object.keys(additions).flatMap((path) => [...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index))),
+  );
+  const refine = (own: Schema, path: string, extra?: Schema['properties']): Schema => {
     const merged = { ...own, ...(dig(additions, path) as Schema), ...(own.enum && { enum: own.enum }) };
     const prefix = path && `${path}.`;
-    if (path && !Object.keys(additions).some((each) => each.startsWith(prefix))) return merged;
+    if (path && !parents.has(path)) return merged;
     const child = (key: string): Schema =>
       refine((dig(extra, key) ?? dig(own.properties, key)) as Schema, prefix + key);
-    return { ...merged, properties: lazily([...new Set([...keysOf(own), ...Object.keys(extra)])], child) };
+    const keys = extra
+      ? Object.fromEntries([...keysOf(own), ...Object.keys(extra)].map((key) => [key, {}]))
+      : own.properties;
+    return { ...merged, properties: lazily(keys ?? {}, child) };
   };
   const global: Schema = { ...schema.properties?.global, type: 'object', additionalProperties: undefined };
   return refine(schema, '', { global, ...extraKeys });

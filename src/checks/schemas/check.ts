@@ -24,7 +24,7 @@ const TYPES: Record<JsonType, [name: string, fits: (value: unknown) => boolean]>
 };
 
 export function hasType({ type }: Schema, value: unknown): boolean {
-  return type === undefined || [type].flat().some((each) => TYPES[each][1](value));
+  return Array.isArray(type) ? type.some((each) => TYPES[each][1](value)) : !type || TYPES[type][1](value);
 }
 
 function typeHint(wanted: string, value: unknown): string {
@@ -59,8 +59,8 @@ function faultOf(
   { type, minimum, maximum, maxItems = Infinity }: Schema,
   value: unknown,
 ): Issue | undefined {
-  const types = [type ?? []].flat();
   if (!hasType({ type }, value)) {
+    const types = [type ?? []].flat();
     const wanted = Object.entries(TYPES)
       .flatMap(([each, [name]]) => (types.includes(each as JsonType) ? name : []))
       .join(' or ');

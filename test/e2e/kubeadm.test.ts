@@ -1,4 +1,4 @@
-// The docs' kubeadm script, as it is written, with the single executable.
+// The docs' kubeadm script and the README's quick start, as they are written, with the single executable.
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -11,11 +11,16 @@ import { CALICO_IMAGES } from '../support/real-calico.ts';
 
 const script = blocksIn('docs/integrations.md', 'sh').find((block) => block.includes('kubeadm init'));
 
-async function bootstrap(variables, images = []) {
+/** Shell lines that give a node cnistrap and Helm. */
+function withPrograms(variables = '') {
   const bin = tempFolder();
   singleExecutable(bin);
   symlinkSync(helmPath(4), join(bin, 'helm'));
-  const setUp = `export HOME=${bin} PATH=${bin}:$PATH ${variables}; cd`;
+  return `export HOME=${bin} PATH=${bin}:$PATH ${variables}; cd`;
+}
+
+async function bootstrap(variables, images = []) {
+  const setUp = withPrograms(variables);
   const lab = await startLab({ nodes: 1, images, kubeadm: `${setUp}\n${script}` });
   onTestFinished(() => lab.stop());
   const onFirstNode = (text) =>
@@ -40,3 +45,17 @@ describe.runIf(needsRealNodes())('the kubeadm script brings up one node, and the
     bootstrap('', CALICO_IMAGES),
   );
 });
+
+test.runIf(needsRealNodes() && needsImages(...CALICO_IMAGES) && needsFullRun())(
+  "the README's quick start prints what the README shows",
+  { timeout: 15 * 60_000 },
+  async () => {
+    const block = blocksIn('README.md', 'sh').find((each) => each.includes('kubeadm init'));
+    const kubeadm = `${withPrograms()}\nexec 2>&1\n${block.replace(/^npm install.*\n/, '')}`;
+    const lab = await startLab({ nodes: 1, images: CALICO_IMAGES, kubeadm });
+    onTestFinished(() => lab.stop());
+    const shown = blocksIn('README.md', 'text')[0].match(/^(?!\$ ).+/gm);
+    expect(lab.log('kubeadm-init').split('\n')).toEqual(expect.arrayContaining(shown));
+    expect(await lab.readyNodes()).toEqual(['n1']);
+  },
+);

@@ -213,7 +213,7 @@ export async function withProbes<T>(
     writes.push(writing.catch(() => {}));
     return writing;
   };
-  const start = async (spec: ProbeSpec, limit = runtime.clock.now() + ACCOUNT_MS): Promise<KubeObject> => {
+  const start = async (spec: ProbeSpec, limit: number): Promise<KubeObject> => {
     try {
       return await create(probePod(run, spec));
     } catch (error) {
@@ -223,8 +223,9 @@ export async function withProbes<T>(
     }
   };
   const gather: Probes['gather'] = async (specs, workMs) => {
-    const started = await Promise.all(specs.map((spec) => start(spec)));
-    refused = undefined;
+    const limit = runtime.clock.now() + Math.min(ACCOUNT_MS, startMs);
+    const started = await Promise.all(specs.map((spec) => start(spec, limit)));
+    if (lacksAccount(refused)) refused = undefined;
     return awaitReports(session, run, started, { startMs, workMs });
   };
   const cleanUp = (): Promise<Problem[]> => Promise.all(writes).then(() => remove(session, run, [...made]));

@@ -1,3 +1,4 @@
+import type { Query } from './cluster.ts';
 import type { Finding } from './findings.ts';
 import type { Transition } from './lifecycle.ts';
 import type { KubeObject, ObjectRef, ResourceType } from './objects.ts';
@@ -28,9 +29,20 @@ export interface Fence {
   permit(before: KubeObject, after: KubeObject): Record<string, string> | undefined;
 }
 
+/** A setting that makes a change safer, and lasts only as long as the change. */
+export interface Precaution {
+  does: string;
+  isDue(transition: Transition): boolean;
+  /** What it is written to. */
+  queries: Query[];
+  take(object: KubeObject): Repair | undefined;
+  drop(object: KubeObject): Repair | undefined;
+}
+
 /** How a plugin changes a running network. */
 export interface Staging {
   interim?(transition: Transition): InterimWrite[];
+  precaution?: Precaution;
   /** Whether the plugin has no way back from this change. */
   isOneWay?(transition: Transition): boolean;
   /** A ConfigMap's data with the defaults spelled out, where an agent would otherwise keep what it finds on its node. */

@@ -54,6 +54,7 @@ import { deployRelease, repairRevision, restoreGuard } from './steps/helm.ts';
 import { dropHold, holdAgents, openUndoPoint } from './steps/hold.ts';
 import { prepareNamespace } from './steps/namespace.ts';
 import { applyEarlyObjects, applyLateObjects } from './steps/objects.ts';
+import { dropPrecaution, takePrecaution } from './steps/precaution.ts';
 import { proveTraffic } from './steps/prove.ts';
 import { closeRecord, dropOwnRecord, openRecord } from './steps/record.ts';
 import {
@@ -154,6 +155,7 @@ const DEPLOY_NETWORK = [
   proveResumed,
   openNewWay,
   watchTraffic,
+  takePrecaution,
   openFence,
   shareObjects,
   ...DEPLOY,
@@ -164,6 +166,7 @@ const DEPLOY_NETWORK = [
   findUnreached,
   proveChange,
   proveTraffic,
+  dropPrecaution,
   closeRecord,
   applyLateObjects,
 ];

@@ -5,6 +5,7 @@ import { operatorChartLike, stagedChart } from '../support/charts.ts';
 import { eventually, fullRun, suiteFolder } from '../support/index.ts';
 import { hintedCommands, history, onLab, wipe } from '../support/on-lab.ts';
 import { startStandInOperator } from '../support/stand-in-operator.ts';
+import { killAt } from './migration/looks.ts';
 
 const NETWORK = 'installation.calicoNetwork';
 const INSTALLATION = '/apis/operator.tigera.io/v1/installations/default';
@@ -90,6 +91,20 @@ describe('Calico', () => {
     expect(await felix()).toEqual({ healthPort: 9099, vxlanPort: 4790, logSeverityScreen: 'Debug' });
     expect(await change('rollback', '1')).toMatchObject(ok);
     expect(await felix()).toEqual({ healthPort: 9099, logSeverityScreen: 'Debug' });
+  });
+
+  test('Felix checks its routes often while a pool changes, and no longer, also after a kill', async () => {
+    const override = async () =>
+      (await lab.get(`${FELIX}/default`)).metadata.annotations?.['config.projectcalico.org/RouteRefreshInterval'];
+    const args = ['upgrade', '--reuse-values', '--no-verify', ...pools({ ...POOL, nodeSelector: '!has(edge)' })];
+    await killAt(lab, override, args);
+    expect(await override()).toBe('1.5');
+    expect(await run('rollback', '--no-verify')).toMatchObject(ok);
+    expect(await override()).toBeUndefined();
+
+    expect(await run(...args)).toMatchObject({ ...ok, stderr: expect.stringContaining('Felix checks its routes') });
+    expect(await override()).toBeUndefined();
+    expect(await change('rollback')).toMatchObject(ok);
   });
 
   test("U15: a rollback goes by its revision's profile", async () => {

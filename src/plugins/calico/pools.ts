@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { sortOutcomes } from '../../checks/engine.ts';
 import { checkPodRanges } from '../../checks/network/pod-ranges.ts';
 import { canonical, familyOf, parseRanges } from '../../common/cidr.ts';
@@ -139,5 +140,13 @@ export function stalePools(objects: readonly KubeObject[]): { pool: KubeObject; 
     );
     const words = differing.map(([key, value]) => `${key} is ${live(key)}, not ${value}`).join('; ');
     return differing.length > 0 ? { pool, wanted: Object.fromEntries(differing), words } : [];
+  });
+}
+
+/** Whether any of the present pools is changed or removed. */
+export function altersPools(now: readonly Pool[], then: readonly Pool[]): boolean {
+  return now.some((pool) => {
+    const next = then.find(({ cidr }) => isSameRange(cidr, pool.cidr));
+    return !next || !isDeepStrictEqual(poolSpecOf(pool), poolSpecOf(next));
   });
 }

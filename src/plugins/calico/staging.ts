@@ -1,18 +1,15 @@
-import { isDeepStrictEqual } from 'node:util';
 import { dig, mappingsAt, textAt } from '../../common/data.ts';
 import { Kinds } from '../../manifests/kinds.ts';
 import { patched } from '../../manifests/merge-patch.ts';
 import { findObject, refOf } from '../../manifests/objects.ts';
 import { containerNamed } from '../../manifests/workloads.ts';
 import type { InterimWrite, KubeObject, Staging, Transition, Values } from '../../model/index.ts';
-import { effectiveInstallation, type Pool } from './effective.ts';
+import { effectiveInstallation } from './effective.ts';
 import { fence } from './fence.ts';
 import { poolWrites } from './pool-writes.ts';
-import { isSameRange, poolSpecOf } from './pools.ts';
+import { altersPools, isSameRange } from './pools.ts';
 import { INSTALLATION, RESOURCES, WORKLOAD_NAMESPACE } from './recognition.ts';
-
-const counterpart = (pool: Pool, others: readonly Pool[]): Pool | undefined =>
-  others.find(({ cidr }) => isSameRange(cidr, pool.cidr));
+import { quickRouteRefresh } from './route-refresh.ts';
 
 /** Felix follows a pool on every node at once, so whatever a changed pool relies on has to be there first. */
 function interim({ before, after, version, facts }: Transition): InterimWrite[] {
@@ -27,10 +24,7 @@ function interim({ before, after, version, facts }: Transition): InterimWrite[] 
     ref: refOf(live),
     patch: { spec: { calicoNetwork } },
   });
-  const isAltered = now.ipPools.some((pool) => {
-    const next = counterpart(pool, then.ipPools);
-    return !next || !isDeepStrictEqual(poolSpecOf(pool), poolSpecOf(next));
-  });
+  const isAltered = altersPools(now.ipPools, then.ipPools);
   const added = mappingsAt(next, 'spec', 'calicoNetwork', 'ipPools').filter(
     (pool) => !now.ipPools.some(({ cidr, name }) => isSameRange(cidr, textAt(pool, 'cidr')) || name === pool.name),
   );
@@ -81,6 +75,7 @@ function agentsFrom(objects: readonly KubeObject[]): KubeObject[] {
 
 export const staging: Staging = {
   interim,
+  precaution: quickRouteRefresh,
   agentsFrom,
   // BIRD is not ready without a session.
   needsPeer: (before, after) => runsBird(after) && !runsBird(before),

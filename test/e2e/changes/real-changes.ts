@@ -19,11 +19,21 @@ const SIDE_NETWORK = everywhere((node) =>
     'ip link delete virbr0',
   ),
 );
+/** What Felix does to itself now and then, when it gives its tunnel another address. */
+const LOST_NEIGHBOURS = everywhere((node) =>
+  onNode(
+    node,
+    `address() { ip -4 -brief address show vxlan.calico; }; was=$(address)
+    { while [ "$(address)" = "$was" ]; do sleep 0.2; done; sleep 1; ip neighbour flush dev vxlan.calico nud permanent; } >/dev/null 2>&1 &
+    echo $! >/run/holder`,
+    'kill $(cat /run/holder) || true',
+  ),
+);
 const waive = (rule) => ['--waive', `${rule}=to see the undo`];
 
 const refused = (name, args, rule, fault = {}) => ({ name, args, outcome: 'refused', rule, reach: 'none', ...fault });
 const undone = (name, args, rule, reach, fault = {}) => ({ name, args, outcome: 'reverted', rule, reach, ...fault });
-const good = (name, args, reach) => ({ name, args, outcome: 'ready', reach });
+const good = (name, args, reach, fault = {}) => ({ name, args, outcome: 'ready', reach, ...fault });
 
 const NETWORK = 'installation.calicoNetwork';
 const felix = (...pairs) =>
@@ -81,7 +91,12 @@ export const CALICO_CHANGES = [
     ['--profile', 'calico-vxlan', ...set(`${NETWORK}.bgp=Disabled`), ...pools(LOW)],
     'all',
   ),
-  good('U3, U13: a swap of pools', pools({ ...LOW, disableNewAllocations: true }, HIGH), 'all'),
+  good(
+    'U3, U13: a swap of pools, in which the tunnels lose their neighbours',
+    pools({ ...LOW, disableNewAllocations: true }, HIGH),
+    'all',
+    LOST_NEIGHBOURS,
+  ),
   good('address detection by InternalIP', detection({ kubernetes: 'NodeInternalIP' }), 'changed'),
   good(
     'no tunnel within the subnet',

@@ -2,13 +2,16 @@ import { describe, expect, test } from 'vitest';
 import { batchSize, budgetOf } from '../../../src/change/batches.ts';
 import { interimWrites, undoPointFor } from '../../../src/change/live.ts';
 import { reachOfRelease } from '../../../src/change/reach.ts';
+import { transitionOf } from '../../../src/change/transition.ts';
 import { driftFindings } from '../../../src/checks/drift.ts';
 import { dependencies } from '../../../src/checks/guards/dependencies.ts';
 import { restartsAtOnce } from '../../../src/checks/guards/staging.ts';
 import { networkState } from '../../../src/checks/guards/state.ts';
 import { proxyMode } from '../../../src/diagnosis/platform/cluster.ts';
+import { patched } from '../../../src/manifests/merge-patch.ts';
 import { dataPath } from '../../../src/plugins/calico/data-path.ts';
 import { poolWrites } from '../../../src/plugins/calico/pool-writes.ts';
+import { quickRouteRefresh } from '../../../src/plugins/calico/route-refresh.ts';
 import { pluginNamed } from '../../../src/plugins/registry.ts';
 import { baselineOf, extended, failsBySizeAlone, withoutMixedSizes } from '../../../src/probes/baseline.ts';
 import { clusterSuits } from '../../../src/release/checks.ts';
@@ -83,6 +86,34 @@ describe('what comes first', () => {
 
   test('a pool that another tool has dropped is never deleted for the operator', () => {
     expect(poolWrites([installation({ ipPools: [NEWER] }), livePool(OLD), livePool(NEWER)], () => false)).toEqual([]);
+  });
+});
+
+describe('a tunnel that may move', () => {
+  const OVERRIDE = 'config.projectcalico.org/RouteRefreshInterval';
+  const felix = (annotations) => ({ kind: 'FelixConfiguration', metadata: { name: 'default', annotations } });
+  const PLAIN = { ...OLD, encapsulation: 'None' };
+
+  test.each([
+    ['a pool closes', [OLD], [{ ...OLD, disableNewAllocations: true }, NEWER], true],
+    ['a pool goes', [OLD, NEWER], [NEWER], true],
+    ['a pool is added', [OLD], [OLD, NEWER], false],
+    ['the tunnels end', [OLD], [PLAIN], false],
+    ['there are none', [PLAIN], [{ ...PLAIN, natOutgoing: 'Disabled' }], false],
+  ])('%s', (_, now, then, isDue) => {
+    expect(quickRouteRefresh.isDue(transitionOf(calico({ ipPools: now }, { ipPools: then })))).toBe(isDue);
+  });
+
+  test("a person's own override is neither replaced nor removed", () => {
+    const own = felix({ [OVERRIDE]: '30' });
+    expect([quickRouteRefresh.take(own), quickRouteRefresh.drop(own)]).toEqual([undefined, undefined]);
+  });
+
+  test("the copy that Calico's API server makes of the override goes with it", () => {
+    const taken = patched(felix({ team: 'net' }), quickRouteRefresh.take(felix()).patch).metadata.annotations;
+    const copied = (annotations) =>
+      felix({ ...annotations, 'projectcalico.org/metadata': JSON.stringify({ generation: 2, annotations }) });
+    expect(patched(copied(taken), quickRouteRefresh.drop(copied(taken)).patch)).toEqual(copied({ team: 'net' }));
   });
 });
 

@@ -42,6 +42,8 @@ export interface Precaution {
 /** How a plugin changes a running network. */
 export interface Staging {
   interim?(transition: Transition): InterimWrite[];
+  /** The same for an undo: a patch that a custom resource gets before its earlier content. */
+  firstOfUndo?(live: KubeObject, earlier: KubeObject): Values | undefined;
   precaution?: Precaution;
   /** Whether the plugin has no way back from this change. */
   isOneWay?(transition: Transition): boolean;

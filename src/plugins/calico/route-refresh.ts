@@ -4,7 +4,7 @@
 
 import { dig, isMapping, parseJson } from '../../common/data.ts';
 import { patched } from '../../manifests/merge-patch.ts';
-import { findObject, idOf, refOf } from '../../manifests/objects.ts';
+import { findObject, refOf } from '../../manifests/objects.ts';
 import type { KubeObject, Precaution, Repair, Transition } from '../../model/index.ts';
 import { effectiveInstallation } from './effective.ts';
 import { altersPools } from './pools.ts';
@@ -39,7 +39,7 @@ function drop(felix: KubeObject): Repair | undefined {
     dig(copy, 'annotations', OVERRIDE) === SECONDS && {
       [COPY]: JSON.stringify(patched(copy, { annotations: without })),
     };
-  const says = `Gave ${idOf(felix)} its own interval for checking routes back`;
+  const says = 'Felix checks its routes at its usual interval again';
   return { ref: refOf(felix), patch: { metadata: { annotations: { ...without, ...inCopy } } }, says };
 }
 

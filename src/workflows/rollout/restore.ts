@@ -33,11 +33,20 @@ async function restoreKept(point: UndoPoint, fence: Fence | undefined, cluster: 
 }
 
 export async function restoreObjects(point: UndoPoint, plugin: Plugin, { cluster, runtime }: Means): Promise<void> {
-  const { fence, derived } = plugin.staging ?? {};
+  const { fence, derived, firstOfUndo } = plugin.staging ?? {};
+  const derive = async (mayDelete: (object: KubeObject) => boolean): Promise<void> => {
+    for (const each of derived?.(await readState(cluster, plugin), mayDelete) ?? [])
+      await repair(cluster, each, runtime.progress);
+  };
+  for (const { ref, content } of point.objects) {
+    const live = firstOfUndo && content && (await cluster.get(ref));
+    const patch = live && sparingHands(live, firstOfUndo(live, { ...live, ...content }) ?? {});
+    if (!patch || Object.keys(patch).length === 0) continue;
+    await cluster.patch(ref, patch);
+    await derive(() => false);
+  }
   await restoreKept(point, fence, cluster);
-  const isNew = ({ metadata }: KubeObject): boolean => !point.derived.includes(metadata.uid ?? '');
-  for (const each of derived?.(await readState(cluster, plugin), isNew) ?? [])
-    await repair(cluster, each, runtime.progress);
+  await derive(({ metadata }) => !point.derived.includes(metadata.uid ?? ''));
 }
 
 /**

@@ -103,6 +103,11 @@ export const CALICO_CHANGES = [
     pools({ ...LOW, disableNewAllocations: true }, { ...HIGH, encapsulation: 'VXLANCrossSubnet' }),
     'all',
   ),
+  good(
+    'one pool closes, and one that is listed after it opens again',
+    pools({ ...HIGH, encapsulation: 'VXLANCrossSubnet', disableNewAllocations: true }, LOW),
+    'all',
+  ),
 ];
 
 const flannelArgs = (...more) => json('flannel.args', ['--ip-masq', '--kube-subnet-mgr', ...more]);

@@ -12,6 +12,7 @@ import { patched } from '../../../src/manifests/merge-patch.ts';
 import { dataPath } from '../../../src/plugins/calico/data-path.ts';
 import { poolWrites } from '../../../src/plugins/calico/pool-writes.ts';
 import { quickRouteRefresh } from '../../../src/plugins/calico/route-refresh.ts';
+import { staging } from '../../../src/plugins/calico/staging.ts';
 import { pluginNamed } from '../../../src/plugins/registry.ts';
 import { baselineOf, extended, failsBySizeAlone, withoutMixedSizes } from '../../../src/probes/baseline.ts';
 import { clusterSuits } from '../../../src/release/checks.ts';
@@ -82,6 +83,15 @@ describe('what comes first', () => {
       ['newer', false],
       ['old', true],
     ]);
+  });
+
+  test('a closed pool opens again before the other one closes, in an undo too', () => {
+    const [closed, open] = [true, false].map((disableNewAllocations) => (each) => ({ ...each, disableNewAllocations }));
+    const [now, then] = [{ ipPools: [OLD, closed(NEWER)] }, { ipPools: [closed(OLD), NEWER] }];
+    const both = { ipPools: [OLD, open(NEWER)] };
+    expect(patches(calico(now, then))).toEqual([both]);
+    expect(staging.firstOfUndo(installation(now), installation(then))).toEqual({ spec: { calicoNetwork: both } });
+    expect(patches(calico(now, { ipPools: [OLD, NEWER] }))).toEqual([]);
   });
 
   test('a pool that another tool has dropped is never deleted for the operator', () => {

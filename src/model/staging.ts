@@ -33,6 +33,8 @@ export interface Fence {
 export interface Precaution {
   does: string;
   isDue(transition: Transition): boolean;
+  /** How long the agents need to take it up. */
+  settleMs: number;
   /** What it is written to. */
   queries: Query[];
   take(object: KubeObject): Repair | undefined;

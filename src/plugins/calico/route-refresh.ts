@@ -46,6 +46,8 @@ function drop(felix: KubeObject): Repair | undefined {
 export const quickRouteRefresh: Precaution = {
   does: `Have Felix check its routes every ${SECONDS} seconds, since a tunnel that moves can lose them`,
   isDue: mayMoveTunnels,
+  // Felix restarts for it. One that learns of its new address while it starts drops the routes, and restarts once more.
+  settleMs: 6000,
   queries: [IP_POOL, NATIVE_IP_POOL].map((query) => ({
     ...query,
     kind: RESOURCES.defaultFelixConfiguration,

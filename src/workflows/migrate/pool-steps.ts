@@ -15,7 +15,7 @@ import { inBatches } from '../api.ts';
 import { readState } from '../prepare/read.ts';
 import { askable } from '../release/inventory.ts';
 import { writeMigration } from '../release/migration.ts';
-import { writePrecaution } from '../rollout/precaution.ts';
+import { beginPrecaution } from '../rollout/precaution.ts';
 import type { Run } from '../run.ts';
 import type { MoveMeans, MoveStep } from './conduct.ts';
 import { type Fleet, PODS, withFleet } from './fleet.ts';
@@ -113,7 +113,7 @@ async function restartLaggards(
   await fleet.until(() => lagging().length === 0 || runtime.clock.now() > deadline);
   for (const { metadata } of lagging()) {
     // The change that removes the pool drops it.
-    await writePrecaution('take', move.plugin, cluster, runtime.progress);
+    await beginPrecaution(move.plugin, cluster, runtime);
     await fleet.restartAgent(metadata.name);
     if (move.request.verify !== false) await prove(session, () => ({ ...options.probes, policy: move.request.policy }));
     runtime.advance();

@@ -14,7 +14,7 @@ import { readRecord, writeRecord } from '../release/record.ts';
 import { type Breach, BreachEverywhere } from './breach.ts';
 import { liftHold, readAgents } from './hold.ts';
 import { enter, ifStillOpen, type Open, type Recovery, undo } from './open-change.ts';
-import { writePrecaution } from './precaution.ts';
+import { endPrecaution } from './precaution.ts';
 import { compare } from './proof.ts';
 import { restoreObjects } from './restore.ts';
 import type { Rollout } from './rollout.ts';
@@ -54,7 +54,7 @@ async function leave(open: Open, result: InstallResult, rollout: Rollout): Promi
   const record = await readRecord(cluster);
   if (record)
     await writeRecord(cluster, { ...record, phase: undefined, ...(rollout.isCleared && { state: 'handed-over' }) });
-  await writePrecaution('drop', open.running.plugin, cluster, session.runtime.progress);
+  await endPrecaution(open.running.plugin, cluster, session.runtime);
   await cluster.delete(UNDO_POINT);
   const older: Problem = {
     rule: 'failed-before',

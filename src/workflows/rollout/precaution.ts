@@ -1,19 +1,27 @@
+// Both go by what the cluster shows, so any run can drop what a killed one has taken.
+
 import { absentIfForbidden } from '../../common/errors.ts';
-import type { Cluster, Plugin, Progress } from '../../model/index.ts';
+import type { Cluster, KubeObject, Plugin, Precaution, Runtime } from '../../model/index.ts';
 import { askable } from '../release/inventory.ts';
 import { repair } from '../wait.ts';
 
-/** It goes by what the cluster shows, so any run can drop what a killed one has taken. */
-export async function writePrecaution(
-  verb: 'take' | 'drop',
-  { staging: { precaution } = {} }: Plugin,
-  cluster: Cluster,
-  progress: Progress,
-): Promise<void> {
+async function objectsOf(cluster: Cluster, { queries }: Precaution): Promise<KubeObject[]> {
+  const lists = (await askable(cluster, queries)).map((query) => cluster.list(query).catch(absentIfForbidden));
+  return (await Promise.all(lists)).flatMap((list) => list ?? []);
+}
+
+/** Returns once the agents have had the time to take it up. */
+export async function beginPrecaution({ staging }: Plugin, cluster: Cluster, runtime: Runtime): Promise<void> {
+  const { precaution } = staging ?? {};
   if (!precaution) return;
-  for (const query of await askable(cluster, precaution.queries))
-    for (const object of (await cluster.list(query).catch(absentIfForbidden)) ?? []) {
-      const write = precaution[verb](object);
-      if (write) await repair(cluster, write, progress);
-    }
+  const writes = (await objectsOf(cluster, precaution)).flatMap((object) => precaution.take(object) ?? []);
+  for (const write of writes) await repair(cluster, write, runtime.progress);
+  if (writes.length > 0) await runtime.clock.sleep(precaution.settleMs, runtime.signal);
+}
+
+export async function endPrecaution({ staging }: Plugin, cluster: Cluster, runtime: Runtime): Promise<void> {
+  const { precaution } = staging ?? {};
+  if (!precaution) return;
+  const writes = (await objectsOf(cluster, precaution)).flatMap((object) => precaution.drop(object) ?? []);
+  for (const write of writes) await repair(cluster, write, runtime.progress);
 }

@@ -27,7 +27,7 @@ import { withAgent } from './agents.ts';
 import { withDefaultsSpelledOut } from './defaults.ts';
 import { agentTracker } from './due.ts';
 import { liftHold, readAgents } from './hold.ts';
-import { writePrecaution } from './precaution.ts';
+import { endPrecaution } from './precaution.ts';
 import { compare } from './proof.ts';
 import { restoreObjects, restoreRelease } from './restore.ts';
 
@@ -173,7 +173,7 @@ const closeUndo: UndoStep = {
     const [{ point }, { cluster, runtime, report }] = [undoing, run];
     const { current } = await running(undoing, run);
     if (report.provenNodes) await noteProof(cluster, current, 'passed');
-    await writePrecaution('drop', undoing.plugin, cluster, runtime.progress);
+    await endPrecaution(undoing.plugin, cluster, runtime);
     await liftHold(cluster, point.agents, runtime);
     const handOver = point.record && {
       ...point.record,

@@ -3,7 +3,7 @@ import { isStaged, openChange } from '../../change/live.ts';
 import { transitionOf } from '../../change/transition.ts';
 import { changesRelease } from '../../change/writes.ts';
 import type { Precaution } from '../../model/index.ts';
-import { writePrecaution } from '../rollout/precaution.ts';
+import { beginPrecaution, endPrecaution } from '../rollout/precaution.ts';
 import type { ChangeStep } from './step.ts';
 
 const REACH = 'every node at once';
@@ -18,7 +18,7 @@ export const takePrecaution: ChangeStep = {
     const { does } = due(change) ?? {};
     return does !== undefined && { name: 'precaution', does, reach: REACH, undo: 'It is dropped at the end' };
   },
-  apply: ({ rendered }, { cluster, runtime }) => writePrecaution('take', rendered.plugin, cluster, runtime.progress),
+  apply: ({ rendered }, { cluster, runtime }) => beginPrecaution(rendered.plugin, cluster, runtime),
 };
 
 export const dropPrecaution: ChangeStep = {
@@ -28,5 +28,5 @@ export const dropPrecaution: ChangeStep = {
       (due(change) || mayBeLeft) && { name: 'precaution', does: 'Drop any precaution of the change', reach: REACH }
     );
   },
-  apply: ({ rendered }, { cluster, runtime }) => writePrecaution('drop', rendered.plugin, cluster, runtime.progress),
+  apply: ({ rendered }, { cluster, runtime }) => endPrecaution(rendered.plugin, cluster, runtime),
 };

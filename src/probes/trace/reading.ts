@@ -63,9 +63,8 @@ export function risen(node: NodeReport): Set<string> {
 /** Whether a counter saw the burst. Undefined where other traffic could hide it. */
 export function sawBurst(node: NodeReport, counter: string): boolean | undefined {
   if (risen(node).has(counter)) return true;
-  const isRestless = excesses(node, ([least = 0]) => least).some(
-    ([key, excess]) => key === counter && excess >= BURST / 2,
-  );
+  // Less than a whole burst over the quietest tick is the probes' own traffic, in ticks of uneven length.
+  const isRestless = excesses(node, ([least = 0]) => least).some(([key, excess]) => key === counter && excess >= BURST);
   return isRestless || linesAfter(node, 'tick').length === 0 ? undefined : false;
 }
 

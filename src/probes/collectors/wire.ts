@@ -16,9 +16,11 @@ export function lastSeen(leg: Leg): { place: string; lost?: Leg & { to: End } } 
   const { isHost } = leg.to;
   // Which device the sender's pod had is not known, so an answer is followed only as far as a tunnel shows it.
   const toPod = leg.isReply ? undefined : isHost || sawBurst(far, `out ${wordAfter(routeOf(leg, leg.to), 'dev')}`);
+  // The node's counter has all that it forwards, so on a busy one the sender's own trial decides.
+  const isRouted = (!leg.isReply && linesAfter({ text: leg.trace.sender }, 'hop').includes('routed')) || undefined;
   const hops: [boolean | undefined, string, (Leg & { to: End })?][] = [
     [
-      tunnel ? sawBurst(near, `out ${tunnel.device}`) : leg.from.isHost || sawBurst(near, 'forwarded'),
+      tunnel ? sawBurst(near, `out ${tunnel.device}`) : leg.from.isHost || (sawBurst(near, 'forwarded') ?? isRouted),
       `inside node ${near.name}, before ${tunnel?.device ?? 'it forwards them'}`,
     ],
     // An uplink is too busy to show the burst, so with no tunnel the pod's own device is the next that can.

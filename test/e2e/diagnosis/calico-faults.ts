@@ -1,5 +1,5 @@
 import { eventually } from '../../support/index.ts';
-import { filter, onNode, onSwitch, PODS, repeated, sysctl, TABLE_52, table } from './planting.ts';
+import { busy, filter, onNode, onSwitch, PODS, repeated, sysctl, TABLE_52, table, together } from './planting.ts';
 import { restartDns, sh } from './tunnelnet.ts';
 
 /** Changes the Installation, and waits until `isDone` on each node and the agents have been replaced. */
@@ -234,6 +234,11 @@ export const UNDER_CALICO_BGP = [
     ...onSwitch(`-s ${PODS} -j DROP`),
     rule: 'pod-addresses-dropped',
     words: /not tunnelled.*VXLAN.*source and destination/s,
+  },
+  {
+    name: 'the same, while the sending node forwards other traffic',
+    ...together(onSwitch(`-s ${PODS} -j DROP`), busy('n1')),
+    rule: 'pod-addresses-dropped',
   },
   {
     name: 'calico#4869: the route to the other block is replaced',

@@ -29,3 +29,17 @@ export const TABLE_52 = onNode(
   `ip link add vpn0 up type veth peer name vpn1; ip link set vpn1 up; ip route add ${PODS} dev vpn0 table 52; ip rule add priority 5270 lookup 52`,
   'ip rule delete priority 5270; ip link delete vpn0',
 );
+/** Has the node forward datagrams to the switch, in uneven gusts, from a guest on a device that no agent picks. */
+export const busy = (node) =>
+  onNode(
+    node,
+    `unshare -n bash -c 'while sleep 0.2; do for _ in $(seq $((RANDOM % 300))); do echo >/dev/udp/198.18.0.1/9; done; done' >/dev/null 2>&1 &
+    echo $! >/run/holder; sleep 0.5
+    ip link add virbr0 up type veth peer name eth0 netns $!; ip address add 172.31.0.1/24 dev virbr0
+    nsenter -t $! -n sh -c 'ip link set eth0 up; ip address add 172.31.0.2/24 dev eth0; ip route add default via 172.31.0.1'`,
+    'ip link delete virbr0; kill $(cat /run/holder)',
+  );
+export const together = (...faults) => ({
+  plant: (lab) => Promise.all(faults.map(({ plant }) => plant(lab))),
+  mend: (lab) => Promise.all(faults.map(({ mend }) => mend(lab))),
+});

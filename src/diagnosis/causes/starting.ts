@@ -1,6 +1,6 @@
 // An install does not wait for what the network works without, so a look just after it finds such pods starting.
 
-import { conditionOf } from '../../manifests/objects.ts';
+import { conditionOf, isTrue } from '../../manifests/objects.ts';
 import { podLabelsOf, podSpecOf } from '../../manifests/workloads.ts';
 import type { ObservedWorkload, Pod } from '../../model/index.ts';
 import type { PodFault } from './pod-faults.ts';
@@ -11,9 +11,10 @@ const PERIOD_SECONDS = 10;
 /** A kubelet takes this long to report. */
 const REPORT_MS = 5000;
 
-function isAddOn({ workload, role }: ObservedWorkload): boolean {
-  const isDns = podLabelsOf(workload)['k8s-app'] === 'kube-dns';
-  return role === 'support' && workload.kind === 'Deployment' && !isDns && !podSpecOf(workload)?.hostNetwork;
+/** Of cluster DNS, one pod is needed. */
+function isAddOn({ workload, role, pods }: ObservedWorkload): boolean {
+  const isNeeded = podLabelsOf(workload)['k8s-app'] === 'kube-dns' && !pods.some((pod) => isTrue(pod, 'Ready'));
+  return role === 'support' && workload.kind === 'Deployment' && !isNeeded && !podSpecOf(workload)?.hostNetwork;
 }
 
 /** The first probe comes before most programs listen, so the second one counts. */

@@ -59,15 +59,19 @@ it('folds 500 nodes with one cause into one line, and drops what merely follows 
 describe('a pod that the network works without', () => {
   const degraded = { type: 'Degraded', status: 'True', reason: 'PodFailure', message: 'running but not ready' };
   const report = object('operator.tigera.io/v1', 'TigeraStatus', 'apiserver', { status: { conditions: [degraded] } });
-  const judged = (seconds, { restartCount = 0, role = 'support', spec = {} } = {}) => {
+  const ready = pod('n1', { conditions: [{ type: 'Ready', status: 'True' }] });
+  const DNS = { 'k8s-app': 'kube-dns' };
+  const judged = (seconds, { restartCount = 0, role = 'support', spec = {}, labels = {}, others = [] } = {}) => {
     const state = { running: { startedAt: new Date(-seconds * 1000).toISOString() } };
     const unready = object('v1', 'Pod', 'net/api-1', {
       spec: { nodeName: 'n1', containers: [{ name: 'main', readinessProbe: { periodSeconds: 60 } }] },
       status: { phase: 'Running', containerStatuses: [{ name: 'main', ready: false, restartCount, state }] },
     });
+    const deployment = workload('Deployment', 'net/api', spec);
+    deployment.spec.template.metadata = { labels };
     const watched = [
-      { workload: agent, role: 'agent', pods: [pod('n1', { conditions: [{ type: 'Ready', status: 'True' }] })] },
-      { workload: workload('Deployment', 'net/api', spec), role, pods: [slimPod(unready)] },
+      { workload: agent, role: 'agent', pods: [ready] },
+      { workload: deployment, role, pods: [slimPod(unready), ...others] },
     ];
     return causes([node('n1', { ready: true })], watched, [report]).map(({ rule, severity }) => [rule, severity]);
   };
@@ -76,7 +80,12 @@ describe('a pod that the network works without', () => {
     expect(judged(70)).toEqual([['optional-not-ready', 'info']]);
   });
 
+  it('may be one of cluster DNS, once another answers', () => {
+    expect(judged(5, { labels: DNS, others: [ready] })).toEqual([['optional-not-ready', 'info']]);
+  });
+
   it.each([
+    ['if cluster DNS has no other', 5, { labels: DNS }],
     ['after that probe', 130, {}],
     ['once it has been restarted', 5, { restartCount: 1 }],
     ['on the host network', 5, { spec: ON_HOST }],

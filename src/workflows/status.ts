@@ -191,6 +191,7 @@ export async function status(request: StatusRequest, session: Session): Promise<
     ...(stop ? [] : await unfinishedIn(cluster, inventory, running)),
     ...companionFindings(companions),
     ...(network?.fatal ? [network.fatal] : []),
+    ...(ending === 'blocker' && network?.blocker ? [network.blocker.problem] : []),
     ...(running ? releaseFindings(running) : []),
     ...componentFindings(network),
     ...(network?.problems ?? []),

@@ -169,11 +169,8 @@ describe.runIf(needsRealNodes() && needsFullRun())('on a running network', () =>
     const rulesOf = (result) => alarms(result).map(({ rule }) => rule);
     expect(rulesOf(await run('upgrade', '--set', 'note=only-a-label', '--no-verify'))).toEqual([]);
     const flags = ['--set', 'note=only-a-label,mtu=1400'];
-    expect(rulesOf(await run('upgrade', ...flags))).toEqual([
-      'config-not-in-effect',
-      'pods-keep-setting',
-      'disruptive-change',
-    ]);
+    // A run that waits restarts the agents itself.
+    expect(await run('upgrade', ...flags, '--no-wait')).toMatchObject({ exitCode: 0 });
     for (const command of ['status', 'doctor'])
       expect(wordsOf(alarms(await run(command))[0])).toMatch(/2 of 2 pods of DaemonSet\/kube-system\/tunnelnet/);
     expect(rulesOf(await run('upgrade', ...flags, '--restart-pods'))).toEqual([]);
@@ -192,9 +189,10 @@ describe.runIf(needsRealNodes() && needsFullRun())('on a running network', () =>
     expect(await run('status')).toMatchObject({ exitCode: 1, rules: ['node-without-agent'] });
     expect(await run('status', '--max-unready-nodes=1')).toMatchObject({ exitCode: 0 });
     await remove(lab, '/api/v1/nodes/n3');
-    expect(await run('upgrade', '--reuse-values', '--set', 'image=Not/Valid:1')).toMatchObject({
-      exitCode: 4,
-      rules: expect.arrayContaining(['image-pull']),
-    });
+    const invalid = ['upgrade', '--reuse-values', '--set', 'image=Not/Valid:1'];
+    const rules = expect.arrayContaining(['image-pull']);
+    expect(await run(...invalid)).toMatchObject({ exitCode: 1, rules, report: { outcome: 'refused' } });
+    await run(...invalid, '--no-wait');
+    expect(await run('status', '--wait')).toMatchObject({ exitCode: 1, rules });
   });
 });

@@ -63,7 +63,11 @@ describe.runIf(chart && needsImages(...CALICO_IMAGES) && needsFullRun())(
       expect((await lab.get('bgppeers.projectcalico.org', 'router')).spec.asNumber).toBe(64513);
       expect((await lab.get('networkpolicies.projectcalico.org', 'web')).spec.selector).toBe('app == "web"');
       expect(await run(...apply(EXTRAS))).toMatchObject({ why: '', exitCode: 0, report: { changed: false } });
-      expect((await run(...apply(EXTRAS.replace('198.18.0.1', 'nowhere')))).rules).toEqual(['extra-object']);
+      // It is refused only at the write, by when the change has begun. The corrected command ends it.
+      const wrong = await run(...apply(EXTRAS.replace('198.18.0.1', 'nowhere')));
+      expect(wrong.rules).toEqual(['extra-object', 'change-unfinished']);
+      expect(await run(...apply(EXTRAS))).toMatchObject({ why: '', exitCode: 0 });
+      expect((await run('status')).rules).not.toContain('change-unfinished');
     });
 
     test('a healthy cluster raises no alarm', async () => {

@@ -24,7 +24,7 @@ const scriptsAsText = {
 /** Vitest starts with the largest files. Those on real plugins are small and take longest, so they would end alone. */
 class RealPluginsFirst extends BaseSequencer {
   async sort(files) {
-    const rank = ({ moduleId }) => (/\/e2e\/real-[^/]+$/.test(moduleId) ? 0 : 1);
+    const rank = ({ moduleId }) => (/\/e2e\/[^/]*(real-|-differential)[^/]+$/.test(moduleId) ? 0 : 1);
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }

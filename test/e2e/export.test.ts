@@ -2,6 +2,8 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type Lab, startLab } from '../lab/index.ts';
 import { cnistrap } from '../support/cnistrap.ts';
 import { eventually, labnetChart, labnetProfile, labnetReady, needsFullRun, needsRealNodes } from '../support/index.ts';
+import { Cluster } from '../support/stand-in-operator/cluster.ts';
+import { installCrds } from '../support/stand-in-operator/crds.ts';
 
 describe.runIf(needsRealNodes())('export manifests', () => {
   let lab: Lab;
@@ -31,7 +33,13 @@ test.runIf(needsFullRun())("the API server takes the bundled chart's export", as
   const lab = await startLab({ simulated: true, nodes: 0 });
   try {
     const { stdout } = await cnistrap(['export', 'manifests', '--profile=calico-k3s'], { env: lab.env() });
-    await eventually(() => lab.run('kubectl', ['apply', '--server-side', '-f', '-'], { input: stdout, reject: true }));
+    const apply = (reject) => lab.run('kubectl', ['apply', '--server-side', '-f', '-'], { input: stdout, reject });
+    expect((await apply(false)).stderr).toContain('no matches for kind "Installation"');
+    const operator = await lab.get('deployment', 'tigera-operator', '--namespace=tigera-operator');
+    expect(operator.spec.template.spec.containers[0].args).toContain('-manage-crds=true');
+    // No pod runs here, so the stand-in makes the CRDs that this flag asks for.
+    await installCrds(new Cluster(lab.api), {});
+    await eventually(() => apply(true));
     const installation = await lab.get('installation', 'default');
     expect(installation.spec.calicoNetwork.ipPools[0].cidr).toBe('10.42.0.0/16');
     expect((await lab.get('jobs', '--all-namespaces')).items).toEqual([]);
